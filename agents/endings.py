@@ -1,6 +1,29 @@
 """Every way that a run can end or pause."""
 
+from enum import StrEnum
+
 from agents.types import Ceiling, Micros, Question, Status, Value, dollars
+
+
+class Cause(StrEnum):
+    """The causes that something acts on. They are stored, and shown in `dayshift runs list --failed`."""
+
+    SCRIPT = "script"
+    """A script raised."""
+    RESTARTED = "script: restarted"
+    """A script had begun to write when the process died, so it was not run again."""
+    PAUSED = "breaker: paused"
+    MODEL_OUTAGE = "model: outage"
+    SANDBOX = "sandbox"
+    LOST = "lost"
+    """Its workflow died, and could not be resumed."""
+    SETUP = "setup"
+    REFUSED = "refused"
+    BUG = "bug"
+
+
+PASSING = (Cause.MODEL_OUTAGE, Cause.SANDBOX, Cause.LOST)
+"""The same request may well succeed a little later."""
 
 
 class Ending(Value):
@@ -39,7 +62,7 @@ def failed(cause: str, answer: str) -> Ending:
 
 def paused_by_admin() -> Ending:
     answer = "An admin has paused Dayshift, so I have stopped. Ask again after `/dayshift resume`."
-    return Ending(status="stopped", cause="breaker: paused", answer=answer)
+    return Ending(status="stopped", cause=Cause.PAUSED, answer=answer)
 
 
 def breaker(name: str, answer: str) -> Ending:
@@ -47,7 +70,9 @@ def breaker(name: str, answer: str) -> Ending:
 
 
 def bug(run_id: str) -> Ending:
-    return failed("bug", f"Something went wrong inside Dayshift. The log has the details, under `{run_id}`.")
+    return failed(
+        Cause.BUG, f"Something went wrong inside Dayshift. The log has the details, under `{run_id}`."
+    )
 
 
 def describe(ceiling: Ceiling) -> str:

@@ -9,7 +9,7 @@ from typing import Protocol
 from pydantic import ValidationError
 
 from agents import endings, prompts
-from agents.actions.base import Action, Bench, Observation
+from agents.actions.base import Action, Observation, RunContext
 from agents.actions.tools import usable
 from agents.endings import Ending, Halt
 from agents.model import history
@@ -47,7 +47,7 @@ class Listens(Protocol):
 
 @dataclass
 class Agent:
-    bench: Bench
+    context: RunContext
     model: Model
     actions: Sequence[type[Action]]
     limits: Limits
@@ -64,7 +64,7 @@ class Agent:
             reply = await self._think()
             if (
                 reply.stop == "end"
-                and self.bench.state.turns == 1
+                and self.context.state.turns == 1
                 and WRITTEN_CALL.search(reply.message.text)
             ):
                 self.messages.append(user(NOT_RUN))
@@ -85,32 +85,35 @@ class Agent:
         """Most turns take one step. Only when that finds something to do first are there more."""
 
         async def ask() -> Reply:
-            return await self.model.ask(self.bench.caller, await self._prompt(), "turn")
+            return await self.model.ask(self.context.caller, await self._prompt(), "turn")
 
         async def ask_if_ready() -> Reply | None:
             is_long = history.cut(self.messages, self.model.settings.history_tokens)
             return None if is_long or (self.listener and await self.listener.has_news()) else await ask()
 
-        steps, guard = self.bench.steps, self.bench.guard
+        steps, guard = self.context.steps, self.context.guard
         await self.report("Thinking")
         if (reply := await steps.run("think", Reply | None, ask_if_ready, guard)) is None:
             if self.listener:
                 await self.listener.take_in()
             await self._compact()
             reply = await steps.run("think again", Reply, ask, guard)
-        self.bench.state.turns += 1
+        self.context.state.turns += 1
         self.messages.append(reply.message)
         return reply
 
     async def _prompt(self) -> Prompt:
-        bench = self.bench
-        tools = search.overview(await usable(bench), bench.gate.catalogue.toolsets, TOOLS_BYTES)
+        context = self.context
+        tools = search.overview(await usable(context), context.gate.catalogue.toolsets, TOOLS_BYTES)
         return Prompt(
             system=prompts.render(
-                "system", tools=tools, skills=bench.skills.overview(SKILLS_BYTES), direct=bench.state.direct
+                "system",
+                tools=tools,
+                skills=context.skills.overview(SKILLS_BYTES),
+                direct=context.state.direct,
             ),
             messages=self.messages,
-            tools=[action.describe() for action in self.actions if await action.offered(bench)],
+            tools=[action.describe() for action in self.actions if await action.offered(context)],
         )
 
     async def _act(self, said: Message) -> Ending | None:
@@ -138,7 +141,7 @@ class Agent:
         if kind is None:
             advice = f"You have no tool {call.name}. Import tools.* in execute_code, or use call_tool."
             return Observation(text=advice, failure="no such action")
-        if kind.does_work and self.bench.state.needs_plan:
+        if kind.does_work and self.context.state.needs_plan:
             return Observation(text="Plan mode: call propose_plan first.", failure="no plan")
         try:
             action = kind.model_validate({k: v for k, v in call.arguments.items() if v is not None})
@@ -146,11 +149,11 @@ class Agent:
             wrong = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
             return Observation(text=f"Wrong arguments for {call.name}: {wrong}", failure="wrong arguments")
         await self.report(action.label)
-        return await action.take(self.bench)
+        return await action.take(self.context)
 
     def _watch(self, call: Call, seen: Observation) -> None:
         """Break out of a rut: first by giving up on code, then by giving up."""
-        state = self.bench.state
+        state = self.context.state
         if not seen.failure:
             answer = f"I stopped because I made the same call {LIKE_CALLS} times, with the same result."
             self._count_repeat(repr((call.name, call.arguments, seen.text, seen.image)), answer)
@@ -164,7 +167,9 @@ class Agent:
         state.direct = True
         self._failures.clear()
         self.messages[-1] = result(call, seen.text + DIRECT, is_error=True)
-        self.bench.steps.note("fallback", agent=self.bench.caller.agent, mode="direct", after=seen.failure)
+        self.context.steps.note(
+            "fallback", agent=self.context.caller.agent, mode="direct", after=seen.failure
+        )
 
     def _count_repeat(self, key: str, answer: str) -> None:
         self._seen[key] += 1
@@ -172,21 +177,21 @@ class Agent:
             raise Halt(endings.breaker("same call", answer))
 
     async def _compact(self) -> None:
-        steps, request = self.bench.steps, self.bench.request
+        steps, request = self.context.steps, self.context.request
 
         async def summarise() -> tuple[int, str] | None:
             if index := history.cut(self.messages, self.model.settings.history_tokens):
                 await self.report("Summarising the thread so far")
-                return index, await history.summarise(self.model, self.bench.caller, self.messages[:index])
+                return index, await history.summarise(self.model, self.context.caller, self.messages[:index])
             return None
 
-        if made := await steps.run("compact", tuple[int, str] | None, summarise, self.bench.guard):
+        if made := await steps.run("compact", tuple[int, str] | None, summarise, self.context.guard):
             self.messages[:] = history.compacted(self.messages, *made, request.text)
 
     def _limit_reached(self) -> str | None:
-        if self.bench.state.turns >= self.limits.steps:
+        if self.context.state.turns >= self.limits.steps:
             return f"{self.limits.steps} steps"
-        if self.bench.steps.seconds >= self.limits.seconds:
+        if self.context.steps.seconds >= self.limits.seconds:
             return f"{self.limits.seconds:g} seconds"
         return None
 

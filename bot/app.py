@@ -19,12 +19,12 @@ from agents.actions.skills import LoadSkill
 from agents.actions.tools import CallTool, FindTools
 from agents.budget.breakers import Switches
 from agents.budget.ledger import Ledger
+from agents.durable.replicas import Replica
 from agents.model.chat import Model
 from agents.runs.cards import Cards
 from agents.runs.desk import Runs
 from agents.runs.parts import Parts
 from agents.runs.records import Records
-from agents.runs.replicas import Replica
 from agents.runs.workflows import launched
 from agents.sandbox.pool import Sandboxes
 from agents.skills.library import Library
@@ -40,7 +40,7 @@ from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.gate import Gate
 from agents.toolbox.journal import Journal
 from agents.toolbox.mcp import McpToolset
-from agents.trace import Trace
+from agents.trace.events import Trace
 from agents.types import SetupError, Toolset, View, now
 from bot import operation
 from bot.config import Config

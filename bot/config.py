@@ -10,8 +10,8 @@ from dotenv.parser import parse_stream
 from pydantic import AfterValidator, Field, field_validator
 
 from agents.budget.settings import BudgetSettings
+from agents.durable.settings import ReplicaSettings
 from agents.model.settings import ModelSettings
-from agents.runs.settings import ReplicaSettings
 from agents.sandbox.settings import SandboxSettings
 from agents.settings import ApprovalSettings, Limits
 from agents.skills.settings import SkillSettings

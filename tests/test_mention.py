@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.playground import scenery, stops
+from bot.playground import seed, stops
 from bot.playground.model import code, say
 from bot.playground.slack.render import content
 from bot.playground.turns import Turns
@@ -68,8 +68,8 @@ async def test_total_by_city_with_a_chart(serve, workspace, model):
 async def test_a_mention_is_answered_with_a_chart_on_modal(modal_service, serve, workspace, model):
     bot = await serve(sample=True, sandbox={"backend": "modal"})
     model.default = Turns({})
-    mention = await workspace.mention(stops.SALES.text, files={"sales.csv": scenery.sales_csv()})
-    rows = [line.split(",") for line in scenery.sales_csv().decode().splitlines()]
+    mention = await workspace.mention(stops.SALES.text, files={"sales.csv": seed.sales_csv()})
+    rows = [line.split(",") for line in seed.sales_csv().decode().splitlines()]
     yangon = sum(float(row[3]) for row in rows if row[1] == "Yangon")
     assert f"{yangon:,.2f}" in content(await workspace.answer(mention, seconds=90))
     assert (await chart_of(workspace, mention)).startswith(b"\x89PNG")

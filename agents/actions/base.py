@@ -10,13 +10,13 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from agents.durable.steps import Steps
 from agents.endings import Ending
 from agents.sandbox.sandbox import Sandbox
 from agents.skills.library import Library
 from agents.skills.settings import SkillSettings
-from agents.steps import Steps
+from agents.toolbox.cell_calls import CellCalls
 from agents.toolbox.gate import Gate
-from agents.toolbox.visit import Visit
 from agents.types import Caller, Json, Question, Receipt, Request, Value
 
 
@@ -67,7 +67,7 @@ class Team(Protocol):
 
 
 @dataclass
-class Bench:
+class RunContext:
     request: Request
     caller: Caller
     state: State
@@ -82,7 +82,7 @@ class Bench:
     has_variables: bool = False
     """Whether the model has reason to think that the kernel holds variables."""
     lost_variables: bool = False
-    visit: Visit | None = None
+    visit: CellCalls | None = None
 
     async def guard(self) -> None:
         if self.visit and self.visit.halt:
@@ -119,14 +119,16 @@ class Action(BaseModel):
         """What people see while it runs."""
         raise NotImplementedError
 
-    async def perform(self, bench: Bench) -> Observation:
+    async def perform(self, context: RunContext) -> Observation:
         raise NotImplementedError
 
-    async def take(self, bench: Bench) -> Observation:
-        return await bench.steps.run(self.tool_name, Observation, lambda: self.perform(bench), bench.guard)
+    async def take(self, context: RunContext) -> Observation:
+        return await context.steps.run(
+            self.tool_name, Observation, lambda: self.perform(context), context.guard
+        )
 
     @classmethod
-    async def offered(cls, bench: Bench) -> bool:
+    async def offered(cls, context: RunContext) -> bool:
         return True
 
     @classmethod

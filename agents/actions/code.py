@@ -5,10 +5,10 @@ import time
 from pydantic import ConfigDict
 
 from agents import prompts
-from agents.actions.base import Action, Bench, Observation
+from agents.actions.base import Action, Observation, RunContext
+from agents.durable.steps import step_id
 from agents.sandbox.cells import MAX_OUTPUT, CellResult
-from agents.steps import step_id
-from agents.toolbox.visit import Visit
+from agents.toolbox.cell_calls import CellCalls
 from agents.types import Json, Question, ToolError, Value, keep_ends
 
 
@@ -17,31 +17,31 @@ class Cell(Value):
     question: Question | None = None
 
 
-async def open_visit(bench: Bench, via: str) -> Visit | str:
+async def open_visit(context: RunContext, via: str) -> CellCalls | str:
     """Open the gate for this step, or say why the step must not run again."""
-    step, journal = step_id(), bench.gate.journal
+    step, journal = step_id(), context.gate.journal
     if attempted := await journal.attempted_in(step):
         # A second go could make its writes in another order, or with other arguments.
-        await journal.revoke(bench.request.id, {write.tool for write in attempted})
+        await journal.revoke(context.request.id, {write.tool for write in attempted})
         return prompts.render("interrupted", writes=attempted)
-    caller = bench.caller.model_copy(update={"via": via})
-    bench.visit = await bench.gate.open(bench.request, caller, step, bench.state.refused)
-    return bench.visit
+    caller = context.caller.model_copy(update={"via": via})
+    context.visit = await context.gate.open(context.request, caller, step, context.state.refused)
+    return context.visit
 
 
-async def run_cell(bench: Bench, code: str, title: str, max_output: int = MAX_OUTPUT) -> Cell:
+async def run_cell(context: RunContext, code: str, title: str, max_output: int = MAX_OUTPUT) -> Cell:
     started, result = time.monotonic(), None
     try:
-        if isinstance(visit := await open_visit(bench, "code"), str):
+        if isinstance(visit := await open_visit(context, "code"), str):
             result = CellResult(output="", error=visit, failure="interrupted")
             return Cell(result=result)
-        stubs = [entry.stub for entry in await bench.gate.catalogue.entries(visit.caller)]
-        result = await bench.box.run(code, stubs, visit.call, max_output=max_output)
+        stubs = [entry.stub for entry in await context.gate.catalogue.entries(visit.caller)]
+        result = await context.box.run(code, stubs, visit.call, max_output=max_output)
     finally:
-        bench.gate.trace.add(
-            bench.request.id,
+        context.gate.trace.add(
+            context.request.id,
             "cell",
-            agent=bench.caller.agent,
+            agent=context.caller.agent,
             title=title,
             code=code,
             output=keep_ends(result.output, MAX_OUTPUT) if result else "",
@@ -53,14 +53,14 @@ async def run_cell(bench: Bench, code: str, title: str, max_output: int = MAX_OU
     return Cell(result=result, question=None if result.error else visit.question())
 
 
-async def run_own_code(bench: Bench, code: str, max_output: int = MAX_OUTPUT) -> CellResult:
+async def run_own_code(context: RunContext, code: str, max_output: int = MAX_OUTPUT) -> CellResult:
     """Run a few lines of the host's, with no tools and no trace."""
 
     async def no_tools(tool: str, arguments: dict[str, Json]) -> Json:
         raise ToolError("No tool can be called here.")
 
-    result = await bench.box.run(code, [], no_tools, max_output=max_output)
-    bench.lost_variables |= result.fresh
+    result = await context.box.run(code, [], no_tools, max_output=max_output)
+    context.lost_variables |= result.fresh
     return result
 
 
@@ -79,30 +79,30 @@ class ExecuteCode(Action):
         return self.title or "Running code"
 
     @classmethod
-    async def offered(cls, bench: Bench) -> bool:
-        return not bench.state.direct
+    async def offered(cls, context: RunContext) -> bool:
+        return not context.state.direct
 
-    async def take(self, bench: Bench) -> Observation:
-        if bench.state.direct:
+    async def take(self, context: RunContext) -> Observation:
+        if context.state.direct:
             return Observation(
                 text="Code is switched off for this run. Use call_tool.", failure="code is off"
             )
-        observation = await super().take(bench)
-        bench.has_variables, bench.lost_variables = True, False
-        bench.state.ran_code |= not observation.failure
+        observation = await super().take(context)
+        context.has_variables, context.lost_variables = True, False
+        context.state.ran_code |= not observation.failure
         return observation
 
-    async def perform(self, bench: Bench) -> Observation:
-        bench.visit = None
-        cell = await run_cell(bench, self.code, self.label)
+    async def perform(self, context: RunContext) -> Observation:
+        context.visit = None
+        cell = await run_cell(context, self.code, self.label)
         text = prompts.render(
             "cell",
             result=cell.result,
-            forgot=(cell.result.fresh or bench.lost_variables) and bench.has_variables,
-            staged=bench.visit.staged if bench.visit else [],
-            rehearsal=bench.caller.writes == "rehearse",
-            sent=await bench.gate.journal.attempted_in(step_id())
-            if cell.result.error and bench.visit
+            forgot=(cell.result.fresh or context.lost_variables) and context.has_variables,
+            staged=context.visit.staged if context.visit else [],
+            rehearsal=context.caller.writes == "rehearse",
+            sent=await context.gate.journal.attempted_in(step_id())
+            if cell.result.error and context.visit
             else [],
         )
         return Observation(text=text, failure=cell.result.failure, question=cell.question)

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from agents import prompts
-from agents.actions.base import Action, Bench, Observation, Task
+from agents.actions.base import Action, Observation, RunContext, Task
 
 
 class Delegate(Action):
@@ -20,14 +20,14 @@ class Delegate(Action):
     def label(self) -> str:
         return f"Starting {len(self.tasks)} subagent{'' if len(self.tasks) == 1 else 's'}"
 
-    async def take(self, bench: Bench) -> Observation:
-        assert bench.team
-        if len(self.tasks) > bench.team.room:
-            text = f"This run has room for {bench.team.room} more subagents. Merge the tasks."
+    async def take(self, context: RunContext) -> Observation:
+        assert context.team
+        if len(self.tasks) > context.team.room:
+            text = f"This run has room for {context.team.room} more subagents. Merge the tasks."
             return Observation(text=text, failure="too many subagents")
-        ids = [await bench.team.spawn(task) for task in self.tasks]
+        ids = [await context.team.spawn(task) for task in self.tasks]
         if self.wait:
-            return await Collect(ids=ids).take(bench)
+            return await Collect(ids=ids).take(context)
         return Observation(text=f"Started subagents {ids}. Call collect before you answer.")
 
 
@@ -43,8 +43,8 @@ class Collect(Action):
     def label(self) -> str:
         return "Waiting for subagents"
 
-    async def take(self, bench: Bench) -> Observation:
-        assert bench.team
-        ids = self.ids or bench.team.uncollected
-        findings = await bench.team.collect(ids)
+    async def take(self, context: RunContext) -> Observation:
+        assert context.team
+        ids = self.ids or context.team.uncollected
+        findings = await context.team.collect(ids)
         return Observation(text=prompts.render("findings", ids=ids, findings=findings))

@@ -1,7 +1,7 @@
 import base64
 import re
 
-from agents.actions.base import Action, Bench, Observation
+from agents.actions.base import Action, Observation, RunContext
 from agents.actions.code import run_own_code
 
 # Pictures are decoded and shrunk in the sandbox: the host parses no file that a stranger made.
@@ -32,8 +32,8 @@ class ViewImage(Action):
     def label(self) -> str:
         return f"Looking at {self.path}"
 
-    async def perform(self, bench: Bench) -> Observation:
-        result = await run_own_code(bench, SHRINK.format(path=self.path), max_output=2_500_000)
+    async def perform(self, context: RunContext) -> Observation:
+        result = await run_own_code(context, SHRINK.format(path=self.path), max_output=2_500_000)
         found = re.search(r"<png>((?:[A-Za-z0-9+/]{4})*[A-Za-z0-9+/=]{4})</png>", result.output)
         if found and base64.b64decode(found[1][:12]).startswith(b"\x89PNG"):
             return Observation(text=f"{self.path} is shown below.", image=found[1])

@@ -1,6 +1,6 @@
 from pydantic import BaseModel, Field
 
-from agents.actions.base import Action, Bench, Observation
+from agents.actions.base import Action, Observation, RunContext
 from agents.actions.tools import usable
 from agents.toolbox.catalogue import Entry
 from agents.types import Allowance, Json, Question, ToolError
@@ -28,32 +28,34 @@ class ProposePlan(Action):
         return "Proposing a plan"
 
     @classmethod
-    async def offered(cls, bench: Bench) -> bool:
-        return bench.state.needs_plan or any(entry.effect == "write" for entry in await usable(bench))
+    async def offered(cls, context: RunContext) -> bool:
+        return context.state.needs_plan or any(entry.effect == "write" for entry in await usable(context))
 
-    async def perform(self, bench: Bench) -> Observation:
-        if bench.caller.writes == "rehearse":
+    async def perform(self, context: RunContext) -> Observation:
+        if context.caller.writes == "rehearse":
             return Observation(text="This is a rehearsal, so no plan is needed. Go ahead.")
         try:
-            wanted = [await self._allowance(bench, name, asked) for name, asked in self.allow.items()]
+            wanted = [await self._allowance(context, name, asked) for name, asked in self.allow.items()]
             writes = [(entry, allowance) for entry, allowance in wanted if entry.effect == "write"]
             allow = [allowance for _, allowance in writes]
             question = Question(kind="plan", summary=self.summary, steps=self.steps, allow=allow)
-            question = bench.gate.approvers.address(question, bench.request, [entry for entry, _ in writes])
+            question = context.gate.approvers.address(
+                question, context.request, [entry for entry, _ in writes]
+            )
         except ToolError as error:
             return Observation(text=f"The plan was not posted. {error}", failure="bad plan")
         return Observation(text="The plan is posted, and waits for approval.", question=question)
 
     @staticmethod
-    async def _allowance(bench: Bench, name: str, asked: int | Fixed) -> tuple[Entry, Allowance]:
-        entry = await bench.gate.catalogue.resolve(name)
+    async def _allowance(context: RunContext, name: str, asked: int | Fixed) -> tuple[Entry, Allowance]:
+        entry = await context.gate.catalogue.resolve(name)
         fixed = Fixed(count=asked) if isinstance(asked, int) else asked
-        if entry.name not in {entry.name for entry in await usable(bench)}:
+        if entry.name not in {entry.name for entry in await usable(context)}:
             raise ToolError(f"{entry.name} may not be used here.")
-        if entry.name in bench.state.refused:
+        if entry.name in context.state.refused:
             raise ToolError(f"A write to {entry.name} was rejected. Do not ask again until a person does.")
-        if not 0 < fixed.count <= bench.gate.max_calls:
-            raise ToolError(f"The count for {entry.name} must be from 1 to {bench.gate.max_calls}.")
+        if not 0 < fixed.count <= context.gate.max_calls:
+            raise ToolError(f"The count for {entry.name} must be from 1 to {context.gate.max_calls}.")
         keys = {parameter.name: parameter.key for parameter in entry.stub.parameters}
         arguments = {keys.get(key, key): value for key, value in fixed.arguments.items()}
         return entry, Allowance(tool=entry.name, count=fixed.count, arguments=arguments)

@@ -4,7 +4,7 @@ import json
 from fnmatch import fnmatchcase
 
 from agents import prompts
-from agents.actions.base import Action, Bench, Observation
+from agents.actions.base import Action, Observation, RunContext
 from agents.actions.code import run_own_code
 from agents.actions.tools import usable
 from agents.skills.settings import SkillSettings
@@ -15,19 +15,19 @@ MAX_MATCHES = 8
 WRITE_SETTINGS = "__import__('pathlib').Path({path!r}).write_text({text!r}, 'utf-8')"
 
 
-async def unmet_need(bench: Bench, skill: Skill) -> str | None:
-    names = [entry.name.lower() for entry in await usable(bench)]
+async def unmet_need(context: RunContext, skill: Skill) -> str | None:
+    names = [entry.name.lower() for entry in await usable(context)]
     met = any(fnmatchcase(name, glob.lower()) for name in names for glob in skill.needs)
     return skill.needs_hint if skill.needs and not met else None
 
 
-async def install(bench: Bench, skill: Skill) -> str:
+async def install(context: RunContext, skill: Skill) -> str:
     """Returns the skill's instructions."""
-    request, library, zone = bench.request, bench.skills, bench.gate.ledger.zone
-    args = bench.skill_settings.get(skill.name, SkillSettings()).args_for(request.channel) | request.args
-    await bench.gate.links.heard(request.thread, json.dumps(args, ensure_ascii=False))
+    request, library, zone = context.request, context.skills, context.gate.ledger.zone
+    args = context.skill_settings.get(skill.name, SkillSettings()).args_for(request.channel) | request.args
+    await context.gate.links.heard(request.thread, json.dumps(args, ensure_ascii=False))
     needed = [other for other in library.all() if library.is_bundled(other)] + [skill]
-    await bench.box.mount_skills({each.name: each.folder for each in needed})
+    await context.box.mount_skills({each.name: each.folder for each in needed})
     settings = {
         "now": request.created_at.astimezone(zone).isoformat(),
         "timezone": zone.key,
@@ -38,7 +38,7 @@ async def install(bench: Bench, skill: Skill) -> str:
         "args": args,
     }
     code = WRITE_SETTINGS.format(path=f"inputs/{skill.name}.json", text=json.dumps(settings))
-    if error := (await run_own_code(bench, code)).error:
+    if error := (await run_own_code(context, code)).error:
         raise ToolError(f"The skill {skill.name} could not be set up: {error}")
     return prompts.render("skill", skill=skill)
 
@@ -55,12 +55,14 @@ class LoadSkill(Action):
     def label(self) -> str:
         return f"Loading {self.name}"
 
-    async def perform(self, bench: Bench) -> Observation:
+    async def perform(self, context: RunContext) -> Observation:
         try:
-            skill = bench.skills.get(self.name)
+            skill = context.skills.get(self.name)
         except LookupError as error:
-            rows = [f"{s.name}: {s.description[:200]}" for s in bench.skills.search(self.name)[:MAX_MATCHES]]
+            rows = [
+                f"{s.name}: {s.description[:200]}" for s in context.skills.search(self.name)[:MAX_MATCHES]
+            ]
             return Observation(text="\n".join(["Load one of these by name:", *rows]) if rows else str(error))
-        if hint := await unmet_need(bench, skill):
+        if hint := await unmet_need(context, skill):
             return Observation(text=f"{skill.name} cannot be used here. Tell the requester: {hint}")
-        return Observation(text=f"Loaded {skill.name}.", pinned=await install(bench, skill))
+        return Observation(text=f"Loaded {skill.name}.", pinned=await install(context, skill))

@@ -4,7 +4,7 @@ import json
 
 from pydantic import Field
 
-from agents.actions.base import Action, Bench, Observation
+from agents.actions.base import Action, Observation, RunContext
 from agents.actions.code import open_visit
 from agents.toolbox import search
 from agents.toolbox.catalogue import Entry
@@ -13,11 +13,13 @@ from agents.types import Json, Staged, ToolError, keep_ends
 DIRECT_RESULT = 4_000
 
 
-async def usable(bench: Bench) -> list[Entry]:
+async def usable(context: RunContext) -> list[Entry]:
     """The tools that this run may call, from code or directly."""
-    callers = [bench.caller.model_copy(update={"via": via}) for via in ("code", "direct")]
-    found = {entry.name: entry for caller in callers for entry in await bench.gate.catalogue.entries(caller)}
-    return [entry for entry in found.values() if entry.effect == "read" or bench.caller.writes != "refuse"]
+    callers = [context.caller.model_copy(update={"via": via}) for via in ("code", "direct")]
+    found = {
+        entry.name: entry for caller in callers for entry in await context.gate.catalogue.entries(caller)
+    }
+    return [entry for entry in found.values() if entry.effect == "read" or context.caller.writes != "refuse"]
 
 
 class FindTools(Action):
@@ -33,11 +35,11 @@ class FindTools(Action):
         return "Looking for a tool"
 
     @classmethod
-    async def offered(cls, bench: Bench) -> bool:
-        return bool(bench.gate.catalogue.toolsets)
+    async def offered(cls, context: RunContext) -> bool:
+        return bool(context.gate.catalogue.toolsets)
 
-    async def perform(self, bench: Bench) -> Observation:
-        return Observation(text=search.find(await usable(bench), self.query))
+    async def perform(self, context: RunContext) -> Observation:
+        return Observation(text=search.find(await usable(context), self.query))
 
 
 class CallTool(Action):
@@ -53,11 +55,13 @@ class CallTool(Action):
         return f"Calling {self.name}"
 
     @classmethod
-    async def offered(cls, bench: Bench) -> bool:
-        return bench.state.direct or any(entry.rule.callers == ["direct"] for entry in await usable(bench))
+    async def offered(cls, context: RunContext) -> bool:
+        return context.state.direct or any(
+            entry.rule.callers == ["direct"] for entry in await usable(context)
+        )
 
-    async def perform(self, bench: Bench) -> Observation:
-        if isinstance(visit := await open_visit(bench, "direct"), str):
+    async def perform(self, context: RunContext) -> Observation:
+        if isinstance(visit := await open_visit(context, "direct"), str):
             return Observation(text=visit, failure="interrupted")
         try:
             result = await visit.call(self.name, self.arguments)

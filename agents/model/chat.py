@@ -12,12 +12,12 @@ from agents import endings
 from agents.budget.breakers import ProviderBreaker, Switches
 from agents.budget.ledger import Hold, Ledger
 from agents.budget.prices import Price
+from agents.durable.steps import waiting
 from agents.endings import Ending, Halt
 from agents.model.messages import Prompt
 from agents.model.provider import AttemptFailed, Provider, Reply
 from agents.model.settings import ModelSettings
-from agents.steps import waiting
-from agents.trace import Trace
+from agents.trace.events import Trace
 from agents.types import Caller
 
 ATTEMPTS = 3

@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from agents import endings
-from agents.actions.base import Bench
+from agents.actions.base import RunContext
 from agents.endings import Ending
 from agents.model import history
 from agents.model.messages import user
 from agents.runs.decisions import count
 from agents.runs.parts import Parts
-from agents.runs.records import Conversation
+from agents.runs.records import History
 from agents.types import Card, Outcome, SetupError, ToolError, dollars, keep_ends, now
 
 
@@ -22,18 +22,18 @@ from agents.types import Card, Outcome, SetupError, ToolError, dollars, keep_end
 class Conclusion:
     id: str
     parts: Parts
-    bench: Bench
-    conversation: Conversation
+    context: RunContext
+    conversation: History
     before: dict[str, str] | None
     """The versions of the files in outputs/ before any code ran. None if none did."""
 
     async def reach(self, ending: Ending) -> None:
-        steps = self.bench.steps
+        steps = self.context.steps
         ending, outcome = await steps.run("finish", tuple[Ending, Outcome], partial(self._finish, ending))
         await steps.run("deliver", None, partial(self._deliver, ending, outcome))
 
     async def _finish(self, ending: Ending) -> tuple[Ending, Outcome]:
-        request, conversation = self.bench.request, self.conversation
+        request, conversation = self.context.request, self.conversation
         ending = await self._unless_unanswerable(ending)
         answer = "\n\n".join(filter(None, [ending.answer, *await self._notices(ending)]))
         conversation.messages = history.closed(conversation.messages)
@@ -48,26 +48,26 @@ class Conclusion:
             run_id=request.id,
             status=ending.status,
             answer=answer,
-            receipt=await self.bench.receipt(),
+            receipt=await self.context.receipt(),
             card=await self._card(ending),
-            ran_code=self.bench.state.ran_code and request.routine is None,
+            ran_code=self.context.state.ran_code and request.routine is None,
         )
 
     async def _unless_unanswerable(self, ending: Ending) -> Ending:
         """A stopped run asks nothing more, and nobody is there to add budget to a fire."""
         if ending.question is None:
             return ending
-        if self.bench.request.schedule and (ceiling := ending.question.ceiling):
+        if self.context.request.schedule and (ceiling := ending.question.ceiling):
             return endings.failed(
                 ending.cause, f"It reached {endings.describe(ceiling)}.{endings.resets(ceiling)}"
             )
-        run = await self.parts.records.run(self.bench.request.id)
+        run = await self.parts.records.run(self.context.request.id)
         return endings.stopped() if run and run.stopped_by is not None else ending
 
     async def _card(self, ending: Ending) -> Card | None:
         if ending.question is None:
             return None
-        request, expires_at = self.bench.request, now() + timedelta(hours=self.parts.approvals.expire_hours)
+        request, expires_at = self.context.request, now() + timedelta(hours=self.parts.approvals.expire_hours)
         card = Card(
             **ending.question.model_dump(),
             id=self.id,
@@ -81,7 +81,7 @@ class Conclusion:
     async def _notices(self, ending: Ending) -> list[str]:
         """What the host tells people itself, whatever the model says."""
         gate = self.parts.gate
-        attempted = await gate.journal.attempted_by(self.bench.request.id)
+        attempted = await gate.journal.attempted_by(self.context.request.id)
         notices = [
             f"**Outcome unknown:** `{write.tool}` with `{keep_ends(json.dumps(write.arguments), 200)}` "
             "was sent, but no reply came. Check whether it happened; I will not send it again."
@@ -95,25 +95,27 @@ class Conclusion:
         return notices + [
             f"_Heads-up: {dollars(ceiling.spent)} of {endings.describe(ceiling)} is spent."
             f"{endings.resets(ceiling)}_"
-            for ceiling in await gate.ledger.warnings(self.bench.caller, self.id)
+            for ceiling in await gate.ledger.warnings(self.context.caller, self.id)
         ]
 
     async def _deliver(self, ending: Ending, outcome: Outcome) -> None:
         # Fetching and delivering are one step: a replica that takes over has none of these copies.
-        bench = self.bench
+        context = self.context
         files, left_out = ([], []) if self.before is None or ending.silent else await self._fetch(self.before)
         answer = "\n\n".join(filter(None, [outcome.answer, *left_out]))
-        view = self.parts.views[bench.request.view]
-        await view.deliver(bench.request, outcome.model_copy(update={"files": files, "answer": answer}))
+        view = self.parts.views[context.request.view]
+        await view.deliver(context.request, outcome.model_copy(update={"files": files, "answer": answer}))
         ending = ending.model_copy(update={"answer": answer})
-        await self.parts.records.end(bench.request.id, ending, bench.state, bench.steps.seconds)
+        await self.parts.records.end(context.request.id, ending, context.state, context.steps.seconds)
 
     async def _fetch(self, before: dict[str, str]) -> tuple[list[Path], list[str]]:
         folder = self.parts.files_dir / hashlib.sha256(self.id.encode()).hexdigest()[:16]
         try:
             changed = [
-                path for path, version in (await self.bench.outputs()).items() if before.get(path) != version
+                path
+                for path, version in (await self.context.outputs()).items()
+                if before.get(path) != version
             ]
-            return await self.bench.box.fetch(sorted(changed), folder) if changed else ([], [])
+            return await self.context.box.fetch(sorted(changed), folder) if changed else ([], [])
         except (ToolError, SetupError) as error:
             return [], [f"_I could not fetch any files that this run made. {error}_"]

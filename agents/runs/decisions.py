@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from agents import endings, prompts
-from agents.actions.base import Bench
+from agents.actions.base import RunContext
 from agents.endings import Ending, Halt
 from agents.model.messages import Message, user
 from agents.toolbox.journal import Journaled
@@ -13,13 +13,13 @@ from agents.types import Card, Decision, Question, Write, keep_ends
 
 
 async def carry_out(
-    bench: Bench,
+    context: RunContext,
     card: Card,
     messages: list[Message],
     report: Callable[[str], Awaitable[None]],
 ) -> Ending | None:
     """Act on the decision and tell the model of it. Returns an ending if the run does not go on."""
-    request, gate, decision = bench.request, bench.gate, card.decision
+    request, gate, decision = context.request, context.gate, card.decision
     assert decision, "only a decided card is resumed"
     messages.append(user(prompts.render("decision", request=request, card=card)))
     match decision.action, card.kind:
@@ -30,46 +30,50 @@ async def carry_out(
         case ("void", _) | ("reject", "plan" | "budget"):
             return endings.stopped()
         case "reject", _:
-            bench.state.refused += [write.tool for write in card.writes]
+            context.state.refused += [write.tool for write in card.writes]
         case "changes", _:
-            bench.state.refused = []
+            context.state.refused = []
         case "approve", "plan":
-            await bench.steps.run("grant", None, partial(gate.journal.grant, request.id, card.id, card.allow))
-            bench.state.needs_plan = False
+            await context.steps.run(
+                "grant", None, partial(gate.journal.grant, request.id, card.id, card.allow)
+            )
+            context.state.needs_plan = False
         case "approve", "budget" if card.ceiling:
             top_up = partial(
                 gate.ledger.top_up, card.id, card.ceiling.account, decision.amount or card.amount
             )
-            await bench.steps.run("top up", None, top_up)
-            if sent := await bench.steps.run("recall", list[Journaled], partial(_recall, bench)):
+            await context.steps.run("top up", None, top_up)
+            if sent := await context.steps.run("recall", list[Journaled], partial(_recall, context)):
                 messages.append(user(prompts.render("writes", writes=sent[-100:])))
     if decision.action == "approve" and card.writes:
         await report(f"Sending {count(len(card.writes) - len(decision.leave_out))}")
-        return await _send(bench, card, decision, messages)
-    if bench.state.scripted and decision.action != "approve":
+        return await _send(context, card, decision, messages)
+    if context.state.scripted and decision.action != "approve":
         return endings.stopped("Nothing was sent.")
     return None
 
 
-async def _recall(bench: Bench) -> list[Journaled]:
+async def _recall(context: RunContext) -> list[Journaled]:
     """The run's writes so far: the ceiling may have cut a cell short after it had made some."""
-    sent = await bench.gate.journal.attempted_by(bench.request.id)
-    if bench.state.scripted:  # A script starts again from the top, so its writes now need a card.
-        await bench.gate.journal.revoke(bench.request.id, {write.tool for write in sent})
+    sent = await context.gate.journal.attempted_by(context.request.id)
+    if context.state.scripted:  # A script starts again from the top, so its writes now need a card.
+        await context.gate.journal.revoke(context.request.id, {write.tool for write in sent})
     return sent
 
 
-async def _send(bench: Bench, card: Card, decision: Decision, messages: list[Message]) -> Ending | None:
+async def _send(
+    context: RunContext, card: Card, decision: Decision, messages: list[Message]
+) -> Ending | None:
     """Make the approved calls in order, up to the first that does not succeed."""
-    caller = bench.caller.model_copy(update={"via": card.via})
+    caller = context.caller.model_copy(update={"via": card.via})
     batch = without(card.writes, set(decision.leave_out))
-    bench.state.refused += sorted({write.tool for write in card.writes if write not in batch})
+    context.state.refused += sorted({write.tool for write in card.writes if write not in batch})
     asked = card.model_dump(include={"approvers", "admins_approve", "via"})
     done: list[Journaled] = []
     try:
         for write in batch:
-            send = partial(bench.gate.send_approved, bench.request, caller, write)
-            done.append(await bench.steps.run("send", Journaled, send))
+            send = partial(context.gate.send_approved, context.request, caller, write)
+            done.append(await context.steps.run("send", Journaled, send))
             if done[-1].state != "sent":
                 break
     except Halt as halt:
@@ -89,9 +93,9 @@ async def _send(bench: Bench, card: Card, decision: Decision, messages: list[Mes
     if done and done[-1].state != "sent":
         if rest := without(batch[len(done) - 1 :], {done[-1].number}):
             return endings.asking(Question.about(rest, **asked), _tally(done, batch))
-        if bench.state.scripted:
+        if context.state.scripted:
             return endings.failed("write failed", _tally(done, batch))
-    return endings.answered(_tally(done, batch)) if bench.state.scripted else None
+    return endings.answered(_tally(done, batch)) if context.state.scripted else None
 
 
 def without(writes: list[Write], numbers: set[int]) -> list[Write]:

@@ -10,8 +10,8 @@ from weakref import WeakValueDictionary
 import structlog
 
 from agents import endings
-from agents.runs import words
-from agents.runs.listening import steers
+from agents.runs import keywords
+from agents.runs.inbox import steers
 from agents.runs.parts import Parts
 from agents.runs.records import UNFINISHED, WORKING
 from agents.runs.workflows import Workflows
@@ -67,17 +67,17 @@ class Runs:
         recent, limit = self._last_minute, self.parts.limits.requests_a_minute
         while recent and recent[0][0] < time.monotonic() - 60:
             recent.popleft()
-        is_exempt = request.schedule or words.word(request) == "stop"
+        is_exempt = request.schedule or keywords.keyword(request) == "stop"
         if is_exempt or sum(user == request.user for _, user in recent) < limit:
             return ""
         return f"That is over {limit} requests in a minute, so I did not start it. Send it again shortly."
 
     async def _start(self, request: Request) -> None:
         """Act on what a request means for the thread's earlier runs, then queue it. Safe to repeat."""
-        said = words.word(request)
+        said = keywords.keyword(request)
         for run in await self.parts.records.unfinished(request.thread):
             earlier = run.request
-            if earlier.created_at > request.created_at or words.word(earlier):
+            if earlier.created_at > request.created_at or keywords.keyword(earlier):
                 continue
             if said in ("stop", "new") and (request.admin or earlier.user == request.user):
                 await self._stop(earlier, by=request.id, user=request.user)
@@ -93,7 +93,7 @@ class Runs:
         if run is None or run.status not in UNFINISHED:
             return "That run has already ended."
         if not admin and user != run.request.user:
-            return words.MAY_NOT_STOP
+            return keywords.MAY_NOT_STOP
         await self._stop(run.request, by=user, user=user)
         return "Stopping."
 

@@ -2,7 +2,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.actions.base import Action, Bench, State
+from agents.actions.base import Action, RunContext, State
+from agents.durable.steps import Steps
 from agents.model.chat import Model
 from agents.runs.cards import Cards
 from agents.runs.records import Records
@@ -12,7 +13,6 @@ from agents.sandbox.sandbox import Sandbox
 from agents.settings import ApprovalSettings, Limits
 from agents.skills.library import Library
 from agents.skills.settings import SkillSettings
-from agents.steps import Steps
 from agents.toolbox.builtin.memory import Memory
 from agents.toolbox.gate import Gate
 from agents.types import Caller, Request, View
@@ -43,7 +43,7 @@ class Parts:
     def watch(self, caller: Caller, team: str | None = None) -> Watch:
         return Watch(caller, self.gate.switches, self.gate.ledger, self.sandboxes, team)
 
-    def bench(
+    def context(
         self,
         request: Request,
         caller: Caller,
@@ -51,7 +51,9 @@ class Parts:
         box: Sandbox,
         steps: Steps,
         team: str | None = None,
-    ) -> Bench:
+    ) -> RunContext:
         """`team` is the one that a subagent belongs to."""
         check = self.watch(caller, team).check
-        return Bench(request, caller, state, box, self.gate, steps, check, self.skills, self.skill_settings)
+        return RunContext(
+            request, caller, state, box, self.gate, steps, check, self.skills, self.skill_settings
+        )

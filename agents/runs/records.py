@@ -22,7 +22,7 @@ UNFINISHED_IN = (
 )
 
 
-class Conversation(BaseModel):
+class History(BaseModel):
     """What a thread keeps from one run to the next."""
 
     messages: list[Message] = Field(default_factory=list)
@@ -139,13 +139,13 @@ class Records(Queries):
         return int(db.execute(upsert.returning(threads.c.generation)).scalar_one())
 
     @reads
-    def conversation(self, db: Connection, thread: str) -> Conversation:
-        return Conversation.model_validate(
+    def conversation(self, db: Connection, thread: str) -> History:
+        return History.model_validate(
             db.scalar(select(threads.c.conversation).where(threads.c.id == thread)) or {}
         )
 
     @transaction
-    def remember(self, db: Connection, thread: str, conversation: Conversation) -> None:
+    def remember(self, db: Connection, thread: str, conversation: History) -> None:
         db.execute(
             threads.update()
             .where(threads.c.id == thread)

@@ -6,18 +6,18 @@ from agents import endings, prompts
 from agents.actions import skills
 from agents.actions.base import State
 from agents.actions.code import Cell, run_cell
+from agents.durable.steps import Steps, ending_for
 from agents.endings import Ending
 from agents.loop import Agent
 from agents.model import history
 from agents.model.messages import Message
 from agents.runs import decisions
 from agents.runs.conclusion import Conclusion
-from agents.runs.listening import Listener
+from agents.runs.inbox import Inbox
 from agents.runs.parts import Parts
-from agents.runs.records import Conversation, Run
+from agents.runs.records import History, Run
 from agents.runs.subagents import Start, Subagents
 from agents.sandbox.sandbox import Sandbox
-from agents.steps import Steps, ending_for
 from agents.types import (
     Caller,
     Card,
@@ -35,7 +35,7 @@ class Stretch:
         self,
         parts: Parts,
         run: Run,
-        conversation: Conversation,
+        conversation: History,
         card: Card | None,
         box: Sandbox,
         steps: Steps,
@@ -53,9 +53,9 @@ class Stretch:
         self.before: dict[str, str] | None = {} if request.schedule and card else None
         self.team = Subagents(self.id, parts, steps, start, self._show)
         state = run.state or State(needs_plan=request.plan and not request.rehearsal)
-        self.bench = parts.bench(request, Caller.of(request), state, box, steps)
-        self.bench.team = self.team
-        self.bench.has_variables = any(said.calls for said in conversation.messages)
+        self.context = parts.context(request, Caller.of(request), state, box, steps)
+        self.context.team = self.team
+        self.context.has_variables = any(said.calls for said in conversation.messages)
 
     async def run(self) -> None:
         earlier = list(self.conversation.messages)
@@ -67,38 +67,38 @@ class Stretch:
         if ending.status == "over_budget" and not ending.answer:
             recent = [message for message in self.conversation.messages if message not in earlier]
             ending = ending.model_copy(update={"answer": _so_far(recent)})
-        await Conclusion(self.id, self.parts, self.bench, self.conversation, self.before).reach(ending)
+        await Conclusion(self.id, self.parts, self.context, self.conversation, self.before).reach(ending)
 
     async def _work(self) -> Ending:
-        parts, bench, messages = self.parts, self.bench, self.conversation.messages
-        listener = Listener(parts, bench, self.conversation)
-        if self.card and (ending := await decisions.carry_out(bench, self.card, messages, self._report)):
+        parts, context, messages = self.parts, self.context, self.conversation.messages
+        listener = Inbox(parts, context, self.conversation)
+        if self.card and (ending := await decisions.carry_out(context, self.card, messages, self._report)):
             return ending
         await self._report("Reading the thread")
-        self.before = await self.steps.run("prepare", dict[str, str], self._prepare, bench.guard)
+        self.before = await self.steps.run("prepare", dict[str, str], self._prepare, context.guard)
         script = self.request.script
         if self.request.skill:
             instructions, script = await self.steps.run(
-                "skill", tuple[str, str | None], self._open_skill, bench.guard
+                "skill", tuple[str, str | None], self._open_skill, context.guard
             )
             history.pin(messages, instructions)
-        bench.state.scripted = script is not None
-        if not bench.state.heard:
-            await listener.hear(self.request, bench.guard)
-            bench.state.heard = True
+        context.state.scripted = script is not None
+        if not context.state.heard:
+            await listener.hear(self.request, context.guard)
+            context.state.heard = True
         if script is not None:
             return await self._run_script(script)
-        agent = Agent(bench, parts.model, parts.actions, parts.limits, messages, listener, self._report)
+        agent = Agent(context, parts.model, parts.actions, parts.limits, messages, listener, self._report)
         return await agent.run()
 
     async def _prepare(self) -> dict[str, str]:
         """Fail before anything is spent if there is no sandbox or no model."""
         await self.parts.sandboxes.backend()
         await self.parts.gate.journal.grant(self.request.id, self.request.id, self.request.allow)
-        self.bench.box.warm()
+        self.context.box.warm()
         if self.request.script is None and self.request.skill is None:
             await self.parts.model.prepare()
-        return {} if self.request.schedule else await self.bench.outputs()
+        return {} if self.request.schedule else await self.context.outputs()
 
     async def _open_skill(self) -> tuple[str, str | None]:
         """The skill's instructions, and the script to run instead when there is no model."""
@@ -106,7 +106,7 @@ class Stretch:
             skill = self.parts.skills.get(self.request.skill or "")
         except LookupError as error:
             raise SetupError(str(error)) from None
-        if hint := await skills.unmet_need(self.bench, skill):
+        if hint := await skills.unmet_need(self.context, skill):
             raise SetupError(hint)
         if self.request.script is not None:
             script: str | None = self.request.script
@@ -115,12 +115,12 @@ class Stretch:
         else:
             script = None
             await self.parts.model.prepare()
-        return await skills.install(self.bench, skill), script
+        return await skills.install(self.context, skill), script
 
     async def _run_script(self, script: str) -> Ending:
         await self._report("Running the script")
-        work = partial(run_cell, self.bench, script, "Script", SCRIPT_OUTPUT)
-        cell = await self.steps.run("script", Cell, work, self.bench.guard)
+        work = partial(run_cell, self.context, script, "Script", SCRIPT_OUTPUT)
+        cell = await self.steps.run("script", Cell, work, self.context.guard)
         printed = cell.result.output.strip()
         said = prompts.render("script", script=script, printed=printed)
         self.conversation.messages.append(Message(role="assistant", text=said))
@@ -134,7 +134,7 @@ class Stretch:
         await self._show()
 
     async def _show(self) -> None:
-        shown = {"steps": self.titles, "subagents": self.team.lines, "receipt": await self.bench.receipt()}
+        shown = {"steps": self.titles, "subagents": self.team.lines, "receipt": await self.context.receipt()}
         self.view.progress(self.request, Progress(id=self.id, run_id=self.request.id, **shown))
 
 

@@ -6,11 +6,11 @@ from functools import partial
 
 from agents import prompts
 from agents.actions.base import State, Task
+from agents.durable.steps import Steps, ending_for
 from agents.endings import Ending
 from agents.loop import Agent
 from agents.model.messages import Message, user
 from agents.runs.parts import Parts
-from agents.steps import Steps, ending_for
 from agents.types import Caller, Request
 
 Start = Callable[[str, int, Task], Awaitable[Callable[[], Awaitable[Ending]]]]
@@ -87,15 +87,17 @@ async def work(
 
     try:
         async with parts.sandboxes.lease(request.thread, user=request.user, subagent=name) as box:
-            bench = parts.bench(request, caller, State(), box, steps, team)
+            context = parts.context(request, caller, State(), box, steps, team)
 
             async def brief() -> Message:
-                time = bench.local_time(request)
+                time = context.local_time(request)
                 return user(prompts.render("task", task=task, time=time, paths=sorted(await box.listing())))
 
-            messages.append(await steps.run("brief", Message, brief, bench.guard))
+            messages.append(await steps.run("brief", Message, brief, context.guard))
             actions = [action for action in parts.actions if action.for_subagents]
-            ending = await Agent(bench, parts.small_model, actions, parts.limits, messages, None, tell).run()
+            ending = await Agent(
+                context, parts.small_model, actions, parts.limits, messages, None, tell
+            ).run()
     except Exception as error:
         ending = ending_for(error, request.id)
     if ending.question:  # Only the parent can ask for budget. What was found so far goes to it.

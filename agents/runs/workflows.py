@@ -12,13 +12,13 @@ from dbos import DBOS, DBOSClient, SetEnqueueOptions, SetWorkflowID
 
 from agents import endings
 from agents.actions.base import Task
+from agents.durable.steps import Steps, ending_for
 from agents.endings import Ending, Halt
-from agents.runs import subagents, words
+from agents.runs import keywords, subagents
 from agents.runs.parts import Parts
-from agents.runs.records import Conversation, Run
+from agents.runs.records import History, Run
 from agents.runs.stretch import Stretch
 from agents.runs.subagents import Subagents
-from agents.steps import Steps, ending_for
 from agents.store.database import CONNECTIONS, IDLE_SECONDS
 from agents.types import Card, Json, Outcome, Request
 
@@ -59,7 +59,7 @@ class Workflows:
         """Queue a run, or its continuation after `card`. Doing so twice starts it once."""
         arguments = (request.id, card.id if card else None)
         with SetWorkflowID(card.id if card else request.id):
-            if words.word(request) in words.AT_ONCE:
+            if keywords.keyword(request) in keywords.AT_ONCE:
                 await DBOS.start_workflow_async(self._workflow, *arguments)
                 return
             # DBOS orders by time, which it keeps in whole seconds on SQLite before 3.42.
@@ -86,15 +86,15 @@ class Workflows:
     async def _carry_out(self, steps: Steps, card_id: str | None) -> None:
         parts = self.parts
         run, conversation, card = await steps.run(
-            "begin", tuple[Run, Conversation, Card | None], partial(self._begin, steps.run_id, card_id)
+            "begin", tuple[Run, History, Card | None], partial(self._begin, steps.run_id, card_id)
         )
         request, view = run.request, parts.views[run.request.view]
         steps.seconds = run.seconds
         if run.status == "merged":
             nothing = Outcome(id=request.id, run_id=request.id, status="done", answer="")
             await steps.run("deliver", None, partial(view.deliver, request, nothing))
-        elif words.word(request):
-            ending = await steps.run("word", Ending, partial(words.answer, parts, request))
+        elif keywords.keyword(request):
+            ending = await steps.run("word", Ending, partial(keywords.answer, parts, request))
             await steps.run("deliver", None, partial(self._say, request.id, request.id, ending))
         else:
             if card:
@@ -119,11 +119,11 @@ class Workflows:
 
         return result
 
-    async def _begin(self, run_id: str, card_id: str | None) -> tuple[Run, Conversation, Card | None]:
+    async def _begin(self, run_id: str, card_id: str | None) -> tuple[Run, History, Card | None]:
         parts = self.parts
         run = await parts.records.begin(run_id)
-        if words.word(run.request):  # So `new` works even on a conversation that cannot be read.
-            return run, Conversation(), None
+        if keywords.keyword(run.request):  # So `new` works even on a conversation that cannot be read.
+            return run, History(), None
         if card_id:
             await parts.cards.mark_resumed(card_id)
         return (

@@ -11,7 +11,7 @@ from modal.container_process import ContainerProcess
 from pydantic import TypeAdapter, ValidationError
 
 from agents.sandbox.backend import GUEST_PACKAGE, WORKSPACE, FileInfo, SandboxLost
-from agents.sandbox.guest.errands import REFUSED
+from agents.sandbox.guest.remote_files import REFUSED
 from agents.sandbox.modal_account import Account, reaching_modal
 from agents.sandbox.settings import SandboxSettings
 from agents.types import Json, SetupError, ToolError
@@ -68,36 +68,36 @@ class ModalWorkspace:
     async def listing(self) -> dict[str, FileInfo]:
         if self._sandbox is None and not await self._account.has_files(self._key):
             return {}
-        reply = await self._on_live_sandbox(lambda sandbox: self._errand(sandbox, "listing"))
+        reply = await self._on_live_sandbox(lambda sandbox: self._file_job(sandbox, "listing"))
         return _parse(dict[str, FileInfo], reply)
 
     async def read(self, path: str, limit: int) -> bytes:
         request = _line([path, limit])
         return await self._on_live_sandbox(
-            lambda sandbox: self._errand(sandbox, "read", request, limit=limit)
+            lambda sandbox: self._file_job(sandbox, "read", request, limit=limit)
         )
 
     async def write(self, path: str, data: bytes) -> None:
         request = _line(path) + data
-        await self._on_live_sandbox(lambda sandbox: self._errand(sandbox, "write", request, save=True))
+        await self._on_live_sandbox(lambda sandbox: self._file_job(sandbox, "write", request, save=True))
 
     async def install_skill(self, name: str, contents: Mapping[str, bytes]) -> None:
         sizes = {path: len(data) for path, data in contents.items()}
         request = b"".join([_line([name, sizes]), *contents.values()])
         async with self._installing:
-            await self._on_live_sandbox(lambda box: self._errand(box, "install_skill", request, save=True))
+            await self._on_live_sandbox(lambda box: self._file_job(box, "install_skill", request, save=True))
 
     async def overfull(self) -> bool:
-        return self._sandbox is not None and _parse(bool, await self._errand(self._sandbox, "overfull"))
+        return self._sandbox is not None and _parse(bool, await self._file_job(self._sandbox, "overfull"))
 
     async def settle(self) -> list[str]:
         if self._sandbox is None:
             raise SandboxLost("The Modal sandbox has ended.")
-        return _parse(list[str], await self._errand(self._sandbox, "settle", save=True))
+        return _parse(list[str], await self._file_job(self._sandbox, "settle", save=True))
 
     async def clear(self) -> None:
         if self._sandbox or await self._account.has_files(self._key):
-            await self._on_live_sandbox(lambda sandbox: self._errand(sandbox, "clear", save=True))
+            await self._on_live_sandbox(lambda sandbox: self._file_job(sandbox, "clear", save=True))
 
     async def close(self) -> None:
         if self._sandbox:
@@ -126,7 +126,7 @@ class ModalWorkspace:
                     async with reaching_modal(END_SECONDS):
                         await step()
 
-    async def _errand(
+    async def _file_job(
         self,
         sandbox: modal.Sandbox,
         name: str,
@@ -135,7 +135,7 @@ class ModalWorkspace:
         save: bool = False,
         limit: int = MAX_REPLY,
     ) -> bytes:
-        command = f"python -P -m {GUEST_PACKAGE}.errands {name} {self._settings.disk_mb << 20}"
+        command = f"python -P -m {GUEST_PACKAGE}.remote_files {name} {self._settings.disk_mb << 20}"
         command += f" && sync {WORKSPACE}" if save else ""
         async with reaching_modal(ERRAND_SECONDS):
             process = await sandbox.exec.aio("sh", "-c", command, text=False, timeout=ERRAND_SECONDS)

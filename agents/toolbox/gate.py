@@ -16,9 +16,9 @@ from agents.toolbox.builtin.links import Links
 from agents.toolbox.builtin.llm import LlmTools
 from agents.toolbox.builtin.web import WebTools
 from agents.toolbox.catalogue import Catalogue, Entry
+from agents.toolbox.cell_calls import CellCalls
 from agents.toolbox.journal import Journal, Journaled
-from agents.toolbox.visit import Visit
-from agents.trace import Trace
+from agents.trace.events import Trace
 from agents.types import (
     Caller,
     Json,
@@ -43,10 +43,12 @@ class Gate:
     links: Links
     max_calls: int
 
-    async def open(self, request: Request, caller: Caller, step: str, refused: Collection[str] = ()) -> Visit:
+    async def open(
+        self, request: Request, caller: Caller, step: str, refused: Collection[str] = ()
+    ) -> CellCalls:
         """Start the calls of one cell, or one direct call. Writes to `refused` tools get no card."""
         calls_left = self.max_calls - await self.trace.tool_calls(request.id)
-        return Visit(self, request, caller, step, refused, calls_left)
+        return CellCalls(self, request, caller, step, refused, calls_left)
 
     async def send_approved(self, request: Request, caller: Caller, write: Write) -> Journaled:
         """Make a call that a person approved, unless it was tried before."""

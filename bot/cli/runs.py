@@ -13,9 +13,9 @@ from agents.types import Json, SetupError, dollars
 from bot.cli.options import AsJson, ConfigPath, set_up
 
 if TYPE_CHECKING:
+    from agents.trace.account import Account, Summary
+    from agents.trace.archive import Archive
     from bot.config import Config
-    from bot.traces.account import Account, Summary
-    from bot.traces.archive import Archive
 
 app = typer.Typer(help="See what past runs did, and run their code again.", no_args_is_help=True)
 RunId = Annotated[str | None, typer.Argument(help="A run's id, or the start of one. Default: the latest.")]
@@ -97,7 +97,7 @@ def export(
     with _archive(settings) as archive:
         account = asyncio.run(_find(archive, run))
         if script:
-            from bot.traces import replay
+            from bot.terminal import replay
 
             written = asyncio.run(replay.export(settings, archive, account, script))
             print(*(f"Wrote {path}" for path in written), sep="\n")
@@ -125,15 +125,15 @@ def execute(
 ) -> None:
     """Run a script in the sandbox, with no model. Writes still ask. Exits with 0 only when it is done."""
     settings = set_up(context, config)
-    from bot.traces import replay
+    from bot.terminal import replay
 
     sys.exit(asyncio.run(replay.execute(settings, script, file or [], as_json=as_json)))
 
 
 @contextmanager
 def _archive(config: "Config") -> "Iterator[Archive]":
+    from agents.trace.archive import Archive
     from bot.data import open_database
-    from bot.traces.archive import Archive
 
     with open_database(config) as database:
         yield Archive(database)

@@ -14,7 +14,7 @@ from bot.cli.options import AsJson, ConfigPath, set_up
 
 if TYPE_CHECKING:
     from bot.config import Config
-    from bot.schedules.store import Kept, ScheduleStore
+    from bot.schedules.store import ScheduleStore, StoredSchedule
 
 app = typer.Typer(help="Look at the schedules, and try them.", no_args_is_help=True)
 
@@ -101,23 +101,23 @@ async def _store(config: "Config") -> "AsyncIterator[ScheduleStore]":
         yield ScheduleStore(database)
 
 
-async def _all(config: "Config", store: "ScheduleStore") -> "list[Kept]":
+async def _all(config: "Config", store: "ScheduleStore") -> "list[StoredSchedule]":
     """The file as it is now, whether or not a `serve` has read it, and those made in Slack."""
     from bot.schedules import definitions
-    from bot.schedules.store import Kept, Standing
+    from bot.schedules.store import ScheduleState, StoredSchedule
 
     stored = {kept.schedule.name: kept for kept in await store.all()}
     return [
-        Kept(
+        StoredSchedule(
             schedule=each,
-            standing=stored[each.name].standing if each.name in stored else Standing(),
+            standing=stored[each.name].standing if each.name in stored else ScheduleState(),
             cursor=None,
         )
         for each in definitions.read(config.schedules_file, config.timezone)
     ] + [kept for kept in stored.values() if not kept.schedule.in_file]
 
 
-async def _find(config: "Config", name: str) -> "Kept":
+async def _find(config: "Config", name: str) -> "StoredSchedule":
     async with _store(config) as store:
         known = {kept.schedule.name: kept for kept in await _all(config, store)}
     if name not in known:

@@ -6,9 +6,9 @@ from decimal import Decimal
 from fnmatch import fnmatchcase
 
 from agents.budget.settings import micros
+from agents.trace.account import Account
 from agents.types import dollars
 from bot.evals.cases import Case
-from bot.traces.account import Account
 
 NUMBER = re.compile(r"(?<![\w.])(-?)[$€£]?(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(\.\d+)?(?!\d|\.\d)")
 DATE = re.compile(r"\b\d{4}-\d\d(-\d\d)?\b")

@@ -10,13 +10,13 @@ from agents.runs.desk import Runs
 from agents.runs.records import WORKING
 from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.settings import McpServerSettings
+from agents.trace.archive import Archive
 from agents.types import Micros, Progress, Request, SetupError, Value
 from bot.app import running
 from bot.config import Config
 from bot.evals import judge
 from bot.evals.cases import Case
 from bot.terminal.view import TerminalView
-from bot.traces.archive import Archive
 
 EVAL = "eval"
 """The user, the channel and the view of a case's request."""

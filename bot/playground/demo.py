@@ -19,7 +19,7 @@ from agents.toolbox.settings import McpServerSettings
 from bot.app import serving
 from bot.config import Config
 from bot.operation.settings import OperationSettings
-from bot.playground import scenery
+from bot.playground import seed
 from bot.playground.model import ScriptedModel
 from bot.playground.page.server import open_page
 from bot.playground.slack import render
@@ -96,9 +96,9 @@ async def _playground(config: Config, own: bool) -> AsyncIterator[tuple[Tour, li
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dayshift-demo-")))
         workspace = await stack.enter_async_context(open_workspace())
-        scenery.add_chatter(workspace)
+        seed.add_chatter(workspace)
         if own:
-            scenery.add_named(workspace, config)
+            seed.add_named(workspace, config)
         else:
             kept = ("timezone",) if scripted else ("timezone", "model", "small_model", "sandbox", "budgets")
             config = Config(**{key: getattr(config, key) for key in kept}).rooted_at(folder)
@@ -128,7 +128,7 @@ def _on_scratch(config: Config, folder: Path, workspace: Workspace) -> Config:
         "mcpServers": {**config.mcpServers, "sample": sample},
     }
     if not config.git.repositories and REPORT not in config.skills:
-        has_history = scenery.make_repository(folder / "shop")
+        has_history = seed.make_repository(folder / "shop")
         repositories = {"shop": str(folder / "shop")} if has_history else {}
         args = {"title": "Weekly report (generated data)", "channels": ["#shop"], "github": []}
         report = SkillSettings(args=args | {"repositories": list(repositories)})

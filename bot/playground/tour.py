@@ -6,14 +6,14 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from agents.budget.settings import micros
+from agents.trace.archive import Archive
 from agents.types import Card
 from bot.app import Bot
 from bot.playground import stops
-from bot.playground.scenery import sales_csv
+from bot.playground.seed import sales_csv
 from bot.playground.slack.state import BOT_USER, Message
 from bot.playground.slack.workspace import ANA, GENERAL, Workspace
 from bot.playground.stops import Stop
-from bot.traces.archive import Archive
 
 ONE_CENT = micros(0.01)
 MAX_CARDS = 5

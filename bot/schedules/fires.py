@@ -14,10 +14,12 @@ from agents.toolbox.catalogue import Catalogue
 from agents.types import Allowance, Caller, Request, ToolError
 from bot.schedules.places import VIEW, Places
 from bot.schedules.results import Results
-from bot.schedules.store import Kept, Notice, ScheduleStore, Tick
+from bot.schedules.store import Notice, ScheduleStore, StoredSchedule, Tick
 
 
-async def request_for(kept: Kept, catalogue: Catalogue, id: str, channel: str, time: datetime) -> Request:
+async def request_for(
+    kept: StoredSchedule, catalogue: Catalogue, id: str, channel: str, time: datetime
+) -> Request:
     """Raises ToolError if `allow` names no tool."""
     schedule, standing = kept.schedule, kept.standing
     allow = [
@@ -70,7 +72,7 @@ class Fires:
             elif run.status not in UNFINISHED:
                 await self.results.take_in(kept, tick, run)
 
-    async def _fire(self, kept: Kept, tick: Tick) -> None:
+    async def _fire(self, kept: StoredSchedule, tick: Tick) -> None:
         if not (kept.is_active or tick.is_by_hand):
             await self.store.move(tick, "skipped", "it was paused")
         elif reason := await self._obstacle(kept, tick):
@@ -78,7 +80,7 @@ class Fires:
         elif await self.store.move(tick, "fired"):
             await self._start(kept, tick.model_copy(update={"status": "fired"}))
 
-    async def _obstacle(self, kept: Kept, tick: Tick) -> str | None:
+    async def _obstacle(self, kept: StoredSchedule, tick: Tick) -> str | None:
         parts = self.runs.parts
         ticks = await self.store.open_ticks(tick.schedule)
         fired = [other.id for other in ticks if other.status == "fired" and other.id != tick.id]
@@ -90,7 +92,7 @@ class Fires:
             return "its previous run had not ended"
         return "an admin has paused Dayshift" if await parts.gate.switches.paused_by() else None
 
-    async def _start(self, kept: Kept, tick: Tick) -> None:
+    async def _start(self, kept: StoredSchedule, tick: Tick) -> None:
         """Safe to repeat, as it is when Slack is away or the process dies before the request is stored."""
         schedule, catalogue = kept.schedule, self.runs.parts.gate.catalogue
         try:
@@ -107,7 +109,7 @@ class Fires:
         else:
             await self.runs.submit(request)
 
-    async def _check_servers(self, kept: Kept) -> None:
+    async def _check_servers(self, kept: StoredSchedule) -> None:
         """A job needs the servers that it names or called last time. A new prompt may need any."""
         schedule, toolsets = kept.schedule, self.runs.parts.gate.catalogue.toolsets
         text = " ".join([schedule.prompt, schedule.script or "", *schedule.allow, *(schedule.tools or [])])

@@ -8,7 +8,7 @@ from agents.types import Caller, Explanation, ToolError
 from bot.schedules import routines, summaries
 from bot.schedules.definitions import Schedule
 from bot.schedules.places import Places
-from bot.schedules.store import Kept, ScheduleStore
+from bot.schedules.store import ScheduleStore, StoredSchedule
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Proposal:
     caller: Caller
     time: datetime
 
-    async def explain(self, kept: Kept, before: Schedule | None) -> Explanation:
+    async def explain(self, kept: StoredSchedule, before: Schedule | None) -> Explanation:
         """Raises ToolError, with what to change."""
         _check_shape(kept.schedule)
         schedule, rehearsal = await self._spelled(kept.schedule), None

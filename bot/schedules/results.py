@@ -9,7 +9,7 @@ from agents import endings, prompts
 from agents.runs.desk import Runs
 from agents.runs.records import Run
 from agents.types import Json, Request, keep_ends
-from bot.schedules.store import Kept, Notice, ScheduleStore, Tick
+from bot.schedules.store import Notice, ScheduleStore, StoredSchedule, Tick
 
 PAUSE_AFTER = 3
 OUTAGE = re.compile(
@@ -26,7 +26,7 @@ class Results:
     runs: Runs
     clock: Callable[[], datetime]
 
-    async def take_in(self, kept: Kept, tick: Tick, run: Run) -> None:
+    async def take_in(self, kept: StoredSchedule, tick: Tick, run: Run) -> None:
         """Close a tick whose run has ended."""
         events = await self.runs.parts.gate.trace.of(tick.id)
         calls = [event.data for event in events if event.kind in ("tool", "refused")]
@@ -54,19 +54,21 @@ class Results:
             repair = await self._repair(kept, tick, run) if is_broken else None
             await self.fail(kept, tick, down or run.answer or "", repair)
 
-    async def succeed(self, kept: Kept, tick: Tick, notice: Notice | None = None, **standing: Json) -> None:
+    async def succeed(
+        self, kept: StoredSchedule, tick: Tick, notice: Notice | None = None, **standing: Json
+    ) -> None:
         await self.store.move(tick, "done", "", notice, failures=0, told=[], repair=None, **standing)
         if kept.schedule.at and kept.schedule.at <= self.clock():
             await self.store.delete(kept.schedule.name)
 
-    async def skip(self, kept: Kept, tick: Tick, reason: str) -> None:
+    async def skip(self, kept: StoredSchedule, tick: Tick, reason: str) -> None:
         schedule, told, notice = kept.schedule, kept.standing.told, None
         if reason not in told or tick.is_by_hand:
             text = f"I skipped the fire of {schedule.local(tick.due)}, because {reason}."
             notice = Notice.about(schedule, tick.id, text, "run")
         await self.store.move(tick, "skipped", reason, notice, told=sorted({*told, reason}))
 
-    async def fail(self, kept: Kept, tick: Tick, why: str, repair: str | None = None) -> None:
+    async def fail(self, kept: StoredSchedule, tick: Tick, why: str, repair: str | None = None) -> None:
         schedule, standing, why = kept.schedule, kept.standing, keep_ends(why, 1500)
         changes: dict[str, Json] = {"failures": standing.failures + 1, "repair": repair or standing.repair}
         notice = None
@@ -81,7 +83,7 @@ class Results:
             notice = Notice.about(schedule, tick.id, text, None if repair else "run")
         await self.store.move(tick, "failed", why, notice, **changes)
 
-    async def _repair(self, kept: Kept, tick: Tick, run: Run) -> str | None:
+    async def _repair(self, kept: StoredSchedule, tick: Tick, run: Run) -> str | None:
         """Ask the agent, once, to mend a routine. Returns the id of that run."""
         schedule, parts, id = kept.schedule, self.runs.parts, f"{tick.id}-repair"
         is_pinned = schedule.is_routine and run.request.script == schedule.script

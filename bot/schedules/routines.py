@@ -8,16 +8,16 @@ from functools import partial
 import yaml
 
 from agents.actions import skills
-from agents.actions.base import Action, Bench, Observation, State
+from agents.actions.base import Action, Observation, RunContext, State
 from agents.actions.code import run_cell
 from agents.actions.tools import CallTool
+from agents.durable.steps import Steps, guarded
 from agents.endings import Halt, answered
 from agents.runs.parts import Parts
-from agents.steps import Steps, guarded
 from agents.types import Caller, ToolError, Value
 from bot.schedules.definitions import Schedule
 from bot.schedules.fires import request_for
-from bot.schedules.store import Kept
+from bot.schedules.store import StoredSchedule
 
 
 class Rehearsal(Value):
@@ -27,7 +27,7 @@ class Rehearsal(Value):
     writes: dict[str, int]
 
 
-async def rehearse(parts: Parts, caller: Caller, kept: Kept, time: datetime) -> Rehearsal:
+async def rehearse(parts: Parts, caller: Caller, kept: StoredSchedule, time: datetime) -> Rehearsal:
     """Run the script as a fire would, in a fresh sandbox, with no write sent and no state saved."""
     schedule, catalogue, script = kept.schedule, parts.gate.catalogue, kept.schedule.script or ""
     # Its output is shown where it was asked for, so a tool must be allowed both there and at its destination.
@@ -41,14 +41,16 @@ async def rehearse(parts: Parts, caller: Caller, kept: Kept, time: datetime) -> 
     as_fire = Caller.of(request).model_copy(update={"agent": "rehearsal"})
     try:
         async with parts.sandboxes.lease(stage, user=request.user, subagent="rehearsal") as box:
-            bench = parts.bench(request, as_fire, State(), box, Steps(request.id, parts.gate.trace))
+            context = parts.context(request, as_fire, State(), box, Steps(request.id, parts.gate.trace))
             if schedule.skill:
-                await guarded(partial(skills.install, bench, parts.skills.get(schedule.skill)), bench.guard)
-            cell = await guarded(partial(run_cell, bench, script, "Rehearsal"), bench.guard)
+                await guarded(
+                    partial(skills.install, context, parts.skills.get(schedule.skill)), context.guard
+                )
+            cell = await guarded(partial(run_cell, context, script, "Rehearsal"), context.guard)
             files = [path for path in await box.listing() if path.startswith("outputs/")]
     finally:
         await parts.sandboxes.clear(stage)
-    if cell.result.error or bench.visit is None:
+    if cell.result.error or context.visit is None:
         raise ToolError(
             f"The rehearsal failed. It has no uploads and no earlier variables.\n{cell.result.error}"
         )
@@ -56,11 +58,11 @@ async def rehearse(parts: Parts, caller: Caller, kept: Kept, time: datetime) -> 
     words = set(re.findall(r"\w+", script))
     entries = await catalogue.entries(as_fire)
     named = {entry.name for entry in entries if {entry.stub.module, entry.stub.function} <= words}
-    staged = [write.tool for write in bench.visit.staged]
+    staged = [write.tool for write in context.visit.staged]
     return Rehearsal(
         output=cell.result.output.strip(),
         files=files,
-        tools=sorted(named | bench.visit.called),
+        tools=sorted(named | context.visit.called),
         writes={tool: staged.count(tool) for tool in staged},
     )
 
@@ -89,14 +91,14 @@ class ProposeRoutine(Action):
         return "Rehearsing the routine"
 
     @classmethod
-    async def offered(cls, bench: Bench) -> bool:
-        return bench.request.routine is not None
+    async def offered(cls, context: RunContext) -> bool:
+        return context.request.routine is not None
 
-    async def perform(self, bench: Bench) -> Observation:
-        if (fixed := bench.request.routine) is None:
+    async def perform(self, context: RunContext) -> Observation:
+        if (fixed := context.request.routine) is None:
             return Observation(text="Use tools.schedules.create(script=...) here.", failure="no routine")
         tool = "schedules.change" if "name" in fixed else "schedules.create"
-        return await CallTool(name=tool, arguments=self.model_dump() | fixed).perform(bench)
+        return await CallTool(name=tool, arguments=self.model_dump() | fixed).perform(context)
 
 
 class SkipPost(Action):
@@ -112,19 +114,21 @@ class SkipPost(Action):
         return "Nothing to report"
 
     @classmethod
-    async def offered(cls, bench: Bench) -> bool:
-        return bench.request.schedule is not None and bench.request.routine is None
+    async def offered(cls, context: RunContext) -> bool:
+        return context.request.schedule is not None and context.request.routine is None
 
-    async def take(self, bench: Bench) -> Observation:
-        if not await self.offered(bench):
+    async def take(self, context: RunContext) -> Observation:
+        if not await self.offered(context):
             return Observation(
                 text="Only a scheduled run can do that. Answer instead.", failure="no schedule"
             )
-        if await bench.steps.run("doubt", bool, partial(_has_unknown_outcome, bench)):
+        if await context.steps.run("doubt", bool, partial(_has_unknown_outcome, context)):
             return Observation(text="A write's outcome is unknown, so answer.", failure="unknown outcome")
-        bench.steps.note("skipped post", reason=self.reason)
+        context.steps.note("skipped post", reason=self.reason)
         raise Halt(answered("").model_copy(update={"silent": True}))
 
 
-async def _has_unknown_outcome(bench: Bench) -> bool:
-    return any(write.state == "sending" for write in await bench.gate.journal.attempted_by(bench.request.id))
+async def _has_unknown_outcome(context: RunContext) -> bool:
+    return any(
+        write.state == "sending" for write in await context.gate.journal.attempted_by(context.request.id)
+    )

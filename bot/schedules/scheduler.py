@@ -22,7 +22,7 @@ from bot.schedules import definitions
 from bot.schedules.definitions import Schedule
 from bot.schedules.fires import Fires
 from bot.schedules.places import Places
-from bot.schedules.store import SENDING_SECONDS, Kept, Notice, ScheduleStore, Tick
+from bot.schedules.store import SENDING_SECONDS, Notice, ScheduleStore, StoredSchedule, Tick
 
 BEAT_SECONDS = 2
 ON_TIME = timedelta(minutes=1)
@@ -123,7 +123,7 @@ class Scheduler:
                 text = f"I kept the last good schedules, because the file has a mistake:\n```\n{error}\n```"
                 await self.store.notify(Notice(id=id, text=text))
 
-    async def _advance(self, kept: Kept) -> None:
+    async def _advance(self, kept: StoredSchedule) -> None:
         schedule, moment = kept.schedule, self.clock()
         if kept.cursor is None:
             return await self.store.advance(kept, moment, [], None)

@@ -17,7 +17,7 @@ SENDING_SECONDS = 120
 Button = Literal["run", "resume"]
 
 
-class Standing(Value):
+class ScheduleState(Value):
     """What has become of a schedule."""
 
     paused: str | None = None
@@ -33,9 +33,9 @@ class Standing(Value):
     """The run of the one repair that a broken routine gets."""
 
 
-class Kept(Value):
+class StoredSchedule(Value):
     schedule: Schedule
-    standing: Standing
+    standing: ScheduleState
     cursor: datetime | None
     """Ticks up to here have been dealt with."""
 
@@ -96,14 +96,14 @@ class Notice(Value):
 
 class ScheduleStore(Queries):
     @reads
-    def all(self, db: Connection) -> list[Kept]:
+    def all(self, db: Connection) -> list[StoredSchedule]:
         return [
-            Kept.model_validate(row, from_attributes=True)
+            StoredSchedule.model_validate(row, from_attributes=True)
             for row in db.execute(select(schedules).order_by("name"))
         ]
 
     @reads
-    def get(self, db: Connection, name: str) -> Kept | None:
+    def get(self, db: Connection, name: str) -> StoredSchedule | None:
         return _get(db, name)
 
     @transaction
@@ -150,7 +150,7 @@ class ScheduleStore(Queries):
 
     @transaction
     def advance(
-        self, db: Connection, kept: Kept, to: datetime, new: Sequence[Tick], notice: Notice | None
+        self, db: Connection, kept: StoredSchedule, to: datetime, new: Sequence[Tick], notice: Notice | None
     ) -> None:
         """Move the cursor and record its ticks, unless another replica just did."""
         unmoved = schedules.update().where(
@@ -253,10 +253,10 @@ class ScheduleStore(Queries):
         return Schedule.model_validate(db.scalar(select(drafts.c.schedule).where(drafts.c.id == id)))
 
 
-def _get(db: Connection, name: str, *, lock: bool = False) -> Kept | None:
+def _get(db: Connection, name: str, *, lock: bool = False) -> StoredSchedule | None:
     query = select(schedules).where(schedules.c.name == name)
     row = db.execute(query.with_for_update() if lock else query).first()
-    return Kept.model_validate(row, from_attributes=True) if row else None
+    return StoredSchedule.model_validate(row, from_attributes=True) if row else None
 
 
 def _change(db: Connection, name: str, **standing: Json) -> None:

@@ -8,7 +8,7 @@ from agents.types import dollars, keep_ends
 from bot.card_text import visible
 from bot.schedules.definitions import Schedule
 from bot.schedules.routines import Rehearsal
-from bot.schedules.store import Kept, Tick
+from bot.schedules.store import StoredSchedule, Tick
 
 
 def proposal(
@@ -54,7 +54,7 @@ def proposal(
     return "\n\n".join(parts)
 
 
-def state(kept: Kept, time: datetime) -> str:
+def state(kept: StoredSchedule, time: datetime) -> str:
     schedule = kept.schedule
     if not schedule.enabled:
         return "switched off"

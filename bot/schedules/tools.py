@@ -16,7 +16,7 @@ from bot.schedules import summaries
 from bot.schedules.definitions import Cron, Name, Schedule
 from bot.schedules.places import Places
 from bot.schedules.proposals import Proposal
-from bot.schedules.store import Kept, ScheduleStore, Standing
+from bot.schedules.store import ScheduleState, ScheduleStore, StoredSchedule
 
 MAX_STATE_BYTES = 16_000
 MAX_IN_A_CHANNEL = 40
@@ -54,7 +54,7 @@ class FireTools(Builtin):
         run = await self.parts.records.run(caller.run_id)
         time = run.request.created_at if run and caller.agent != "rehearsal" else self.clock()
         zone, standing = (
-            (ZoneInfo(kept.schedule.timezone), kept.standing) if kept else (self.zone, Standing())
+            (ZoneInfo(kept.schedule.timezone), kept.standing) if kept else (self.zone, ScheduleState())
         )
         since = standing.last_good and standing.last_good.astimezone(zone).isoformat()
         return {"now": time.astimezone(zone).isoformat(), "since": since, "state": standing.saved}
@@ -133,7 +133,9 @@ class ScheduleTools(FireTools):
             catch_up=timedelta(days=7) if at else timedelta(hours=1),
             first_cost=None if script is None else await self._first_cost(caller),
         )
-        return await self._propose(caller, Kept(schedule=schedule, standing=Standing(), cursor=None), None)
+        return await self._propose(
+            caller, StoredSchedule(schedule=schedule, standing=ScheduleState(), cursor=None), None
+        )
 
     @write
     async def change(
@@ -197,14 +199,14 @@ class ScheduleTools(FireTools):
         await self.store.put(schedule, start)
         return {"name": schedule.name, "next": [schedule.local(due) for due in schedule.next_times(start, 1)]}
 
-    async def in_channel(self, channel: str) -> list[Kept]:
+    async def in_channel(self, channel: str) -> list[StoredSchedule]:
         return [
             kept
             for kept in await self.store.all()
             if await self.places.is_same(kept.schedule.channel, channel)
         ]
 
-    async def _own(self, caller: Caller, name: str) -> Kept:
+    async def _own(self, caller: Caller, name: str) -> StoredSchedule:
         kept = await self.store.get(name)
         if kept is None or not await self.places.is_same(kept.schedule.channel, caller.channel):
             raise ToolError(f"This channel has no schedule {name}. list_schedules gives their names.")
@@ -214,7 +216,7 @@ class ScheduleTools(FireTools):
             raise ToolError(f"Only the owner of {name}, or an admin, can change it.")
         return kept
 
-    async def _propose(self, caller: Caller, kept: Kept, before: Schedule | None) -> Explanation:
+    async def _propose(self, caller: Caller, kept: StoredSchedule, before: Schedule | None) -> Explanation:
         return await Proposal(self.parts, self.store, self.places, caller, self.clock()).explain(kept, before)
 
     async def _first_cost(self, caller: Caller) -> int:

@@ -17,19 +17,19 @@ from yarl import URL
 
 from agents.budget.spend import Spending
 from agents.runs.desk import Runs
+from agents.trace.archive import Archive
 from agents.types import Json, SetupError
 from bot.schedules.scheduler import Scheduler
-from bot.slack.clicks import Clicks
 from bot.slack.commands.responder import Responder
 from bot.slack.commands.table import Commands
 from bot.slack.details import Details
 from bot.slack.home import Home, OpenCards
-from bot.slack.intake import Intake
+from bot.slack.inbound.clicks import Clicks
+from bot.slack.inbound.intake import Intake
 from bot.slack.outbox import Outbox, Refused, Unreachable
 from bot.slack.people import Identity, People
 from bot.slack.settings import AccessSettings, SlackSettings
 from bot.slack.view import SlackView
-from bot.traces.archive import Archive
 
 WHERE = {
     "SLACK_BOT_TOKEN": "the Bot User OAuth Token (xoxb-...), under OAuth & Permissions",

@@ -8,16 +8,16 @@ from zoneinfo import ZoneInfo, available_timezones
 from markdown_it import MarkdownIt
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
+from agents.trace.account import Account, Verdict
+from agents.trace.archive import Archive
 from agents.types import Json, keep_ends
 from bot.slack import modals
-from bot.slack.answers import DETAILS
+from bot.slack.access import seen_by
 from bot.slack.blocks import section, small_print
 from bot.slack.commands.responder import Command, Responder
 from bot.slack.markdown import clip, escape
-from bot.slack.sight import seen_by
+from bot.slack.outbound.answers import DETAILS
 from bot.traces import markdown
-from bot.traces.account import Account, Verdict
-from bot.traces.archive import Archive
 
 MAX_BLOCKS = 60
 SECTION_SIZE = 2800

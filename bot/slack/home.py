@@ -12,13 +12,13 @@ from agents.store.tables import cards, runs
 from agents.types import Card, Json, Request, ToolError
 from bot.schedules import summaries
 from bot.schedules.scheduler import Scheduler
-from bot.slack import card_blocks
+from bot.slack.access import seen_by
 from bot.slack.blocks import header, listing, section, small_print
 from bot.slack.commands.spend import gauges
 from bot.slack.markdown import clip, escape
+from bot.slack.outbound import card_blocks
 from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import NotAllowed, People, Person
-from bot.slack.sight import seen_by
 
 EXAMPLES = """Mention me in a channel, or send me a message:
 • With a spreadsheet: _Total by city, with a chart_

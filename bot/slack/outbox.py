@@ -142,7 +142,7 @@ class Outbox:
         task.add_done_callback(report)
         return task
 
-    def whisper(self, channel: str, thread_ts: str | None, user: str, text: str) -> None:
+    def tell_privately(self, channel: str, thread_ts: str | None, user: str, text: str) -> None:
         """Show one person a sentence, in the background."""
         message: Json = {"channel": channel, "thread_ts": thread_ts, "user": user, "text": escape(text)}
         self.later(

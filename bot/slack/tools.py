@@ -10,11 +10,11 @@ from pydantic import Field
 
 from agents.toolbox.builtin.base import Builtin, Time, read, write
 from agents.types import Caller, Json, OutcomeUnknown, ToolError, Value
+from bot.slack.access import PATIENCE, Access
+from bot.slack.inbound.reading import readable
 from bot.slack.markdown import clip, escape, split, unescape
 from bot.slack.outbox import Limited, Outbox, Refused, SlackError, Unreachable
 from bot.slack.people import People
-from bot.slack.reach import PATIENCE, Reach
-from bot.slack.reading import readable
 
 COMINGS_AND_GOINGS = {"channel_join", "channel_leave", "group_join", "group_leave"}
 IN_DOUBT = "Slack did not confirm the post."
@@ -70,7 +70,7 @@ class SlackTools(Builtin):
     summary = "Read this conversation and public channels; post"
 
     def __init__(self, outbox: Outbox, people: People, timezone: str = "UTC") -> None:
-        self._outbox, self._people, self._reach = outbox, people, Reach(outbox, people)
+        self._outbox, self._people, self._access = outbox, people, Access(outbox, people)
         self._site: str | None = None
         self.zone = ZoneInfo(timezone)
 
@@ -98,7 +98,7 @@ class SlackTools(Builtin):
         A message has ts, time, user, author, bot, text, url, files, reactions, reply_count and
         replies (filled when `replies` is true). Past `limit`, the oldest are left out.
         """
-        there = await self._reach.to_read(caller, channel)
+        there = await self._access.to_read(caller, channel)
         window = {
             "inclusive": True,
             "oldest": since and f"{since.timestamp():.6f}",
@@ -116,7 +116,7 @@ class SlackTools(Builtin):
     @read
     async def thread(self, caller: Caller, ts: Ts, channel: str = "", limit: Limit = 1000) -> History:
         """A message and its replies."""
-        there = await self._reach.to_read(caller, channel)
+        there = await self._access.to_read(caller, channel)
         found = await _take(self._pages("conversations.replies", there, ts=ts), limit + 1)
         messages = [await self._message(there, message, []) for message in found[:limit]]
         return _history(there, messages, truncated=len(found) > limit)
@@ -124,8 +124,8 @@ class SlackTools(Builtin):
     @read
     async def channels(self, caller: Caller) -> list[Channel]:
         """Channels you may read, once joined."""
-        here = await self._reach.here(caller)
-        others = [] if await self._reach.confinement(caller, here) else await self._reach.public()
+        here = await self._access.here(caller)
+        others = [] if await self._access.confinement(caller, here) else await self._access.public()
         return [
             Channel(
                 id=channel["id"],
@@ -139,7 +139,7 @@ class SlackTools(Builtin):
     @read
     async def users(self, caller: Caller) -> list[User]:
         """The workspace's people."""
-        if reason := await self._reach.confinement(caller, await self._reach.here(caller)):
+        if reason := await self._access.confinement(caller, await self._access.here(caller)):
             raise ToolError(f"I can't list the workspace's people, because {reason}.")
         return [
             User(
@@ -162,7 +162,7 @@ class SlackTools(Builtin):
         """
         if len(parts := split(text)) != 1:
             raise ToolError(f"This needs {len(parts)} messages; post them in turn." if parts else "No text.")
-        there = await self._reach.to_post(caller, channel)
+        there = await self._access.to_post(caller, channel)
 
         async def give_up() -> None:
             """Asked before a post that may have landed would be sent again."""

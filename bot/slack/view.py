@@ -8,13 +8,14 @@ from weakref import WeakValueDictionary
 import structlog
 
 from agents.types import Card, Context, Json, Outcome, Progress, Request
-from bot.slack import cards, context, progress
-from bot.slack.answers import post_answer
-from bot.slack.conversation import Conversation, Tag, payload
+from bot.slack.inbound import context
 from bot.slack.markdown import escape
+from bot.slack.outbound import cards, progress
+from bot.slack.outbound.answers import post_answer
+from bot.slack.outbound.destination import Destination, Tag, payload
+from bot.slack.outbound.progress import Ticker
 from bot.slack.outbox import Outbox, Refused
 from bot.slack.people import People
-from bot.slack.progress import Ticker
 
 log = structlog.get_logger()
 
@@ -40,7 +41,7 @@ class SlackView:
     async def context(self, request: Request, after: str | None, folder: Path) -> Context:
         try:
             return await context.gather(
-                request, after or None, folder, self._conversation(request), self._people
+                request, after or None, folder, self._destination(request), self._people
             )
         except Exception:
             # Any app may post any shape of message, and none may fail a run.
@@ -53,24 +54,24 @@ class SlackView:
         if ticker := self._tickers.get(progress.id):
             ticker.show(progress)
         elif progress.id not in self._ended:
-            ticker = self._tickers[progress.id] = Ticker(self._conversation(request), progress)
+            ticker = self._tickers[progress.id] = Ticker(self._destination(request), progress)
             ticker.task.add_done_callback(lambda _: self._tickers.pop(progress.id))
 
     async def deliver(self, request: Request, outcome: Outcome) -> None:
         """Raises SlackError when neither the conversation nor the requester could be reached."""
-        conversation = self._conversation(request)
+        destination = self._destination(request)
         self._ended.append(outcome.id)
         if ticker := self._tickers.get(outcome.id):
             ticker.stop()
             await asyncio.wait([ticker.task], timeout=1)
         async with self._delivering.setdefault(outcome.id, asyncio.Lock()):
-            posted = await conversation.posted()
+            posted = await destination.posted()
             try:
-                await self._post(conversation, outcome, posted)
+                await self._post(destination, outcome, posted)
             except Refused as refusal:
-                await self._deliver_privately(request, outcome, conversation, refusal)
+                await self._deliver_privately(request, outcome, destination, refusal)
             finally:
-                ending = self._outbox.later(progress.end(conversation, outcome, ticker, posted))
+                ending = self._outbox.later(progress.end(destination, outcome, ticker, posted))
             # A rate limit on edits must not hold up the thread's next run.
             await asyncio.wait([ending], timeout=5)
 
@@ -86,31 +87,31 @@ class SlackView:
                 self._closed.append(card.id)
 
     async def _find_and_close(self, request: Request, card: Card) -> None:
-        conversation = self._conversation(request)
-        message = cards.tag(card).among(await conversation.posted())
+        destination = self._destination(request)
+        message = cards.tag(card).among(await destination.posted())
         if not message and request.user:
-            conversation = await conversation.direct(request.user)
-            message = cards.tag(card).among(await conversation.posted())
+            destination = await destination.direct(request.user)
+            message = cards.tag(card).among(await destination.posted())
         if message and not payload(message).get("closed"):
-            await self.close_at(card, conversation.channel, message["ts"])
+            await self.close_at(card, destination.channel, message["ts"])
 
-    async def _post(self, conversation: Conversation, outcome: Outcome, posted: list[Json]) -> None:
-        await post_answer(conversation, outcome, posted)
+    async def _post(self, destination: Destination, outcome: Outcome, posted: list[Json]) -> None:
+        await post_answer(destination, outcome, posted)
         if outcome.card:
-            await cards.post(conversation, self._people, outcome.card, posted)
+            await cards.post(destination, self._people, outcome.card, posted)
 
     async def _deliver_privately(
-        self, request: Request, outcome: Outcome, conversation: Conversation, refusal: Refused
+        self, request: Request, outcome: Outcome, destination: Destination, refusal: Refused
     ) -> None:
-        private = await conversation.direct(request.user)
+        private = await destination.direct(request.user)
         posted = await private.posted()
         notice = Tag("notice", outcome.run_id, f"{outcome.id}/elsewhere")
         if not notice.among(posted):
-            problem = f"I couldn't post in <#{conversation.channel}> ({escape(str(refusal))})"
+            problem = f"I couldn't post in <#{destination.channel}> ({escape(str(refusal))})"
             await private.post(
                 notice, f"{problem}, so your answer is below. {FIXES.get(refusal.code, '')}".strip()
             )
         await self._post(private, outcome, posted)
 
-    def _conversation(self, request: Request) -> Conversation:
-        return Conversation.of(request, self._outbox, self._people.me)
+    def _destination(self, request: Request) -> Destination:
+        return Destination.of(request, self._outbox, self._people.me)

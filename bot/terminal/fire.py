@@ -14,7 +14,7 @@ from bot.config import Config
 from bot.data import open_database
 from bot.schedules.fires import request_for
 from bot.schedules.scheduler import BEAT_SECONDS
-from bot.schedules.store import OPEN, Kept, ScheduleStore, Tick
+from bot.schedules.store import OPEN, ScheduleStore, StoredSchedule, Tick
 from bot.slack.connection import connect
 from bot.slack.scheduling.places import SlackPlaces
 from bot.slack.tools import SlackTools
@@ -22,7 +22,7 @@ from bot.terminal.session import TERMINAL, Session
 from bot.terminal.view import TerminalView
 
 
-async def fire(config: Config, kept: Kept, *, dry_run: bool) -> int:
+async def fire(config: Config, kept: StoredSchedule, *, dry_run: bool) -> int:
     """Returns the exit code."""
     if not dry_run:
         with open_database(config) as database:
@@ -32,7 +32,7 @@ async def fire(config: Config, kept: Kept, *, dry_run: bool) -> int:
     return await _here(config, kept, dry_run)
 
 
-async def _by_the_bot(store: ScheduleStore, kept: Kept) -> int | None:
+async def _by_the_bot(store: ScheduleStore, kept: StoredSchedule) -> int | None:
     asked = Tick.by_hand(kept.schedule, now())
     await store.add(asked)
     deadline = time.monotonic() + 2.5 * BEAT_SECONDS
@@ -49,7 +49,7 @@ async def _by_the_bot(store: ScheduleStore, kept: Kept) -> int | None:
     return 0 if tick.status == "done" else 1
 
 
-async def _here(config: Config, kept: Kept, dry_run: bool) -> int:
+async def _here(config: Config, kept: StoredSchedule, dry_run: bool) -> int:
     schedule, view, id = kept.schedule, TerminalView(), f"{kept.schedule.name}-{uuid.uuid4().hex[:8]}"
     if schedule.reminder:
         print(f"Reminder: {schedule.reminder}")

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, tzinfo
 from itertools import groupby
 
-from agents.types import dollars
-from bot.traces.account import (
+from agents.trace.account import (
     MAIN,
     Account,
     Cell,
@@ -18,6 +17,7 @@ from bot.traces.account import (
     ToolCall,
     Verdict,
 )
+from agents.types import dollars
 
 MAX_ALIKE = 5
 """How many plain reads of one tool in a row are shown. Writes and failures are all shown."""

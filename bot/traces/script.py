@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from bot.traces.account import MAIN, Account, Cell, Verdict
+from agents.trace.account import MAIN, Account, Cell, Verdict
 
 FILE = re.compile(r"[\w./ -]+\.[a-zA-Z]\w{1,6}")
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)

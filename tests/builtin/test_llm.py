@@ -9,7 +9,7 @@ from agents.endings import Halt
 from agents.model.chat import Model
 from agents.model.settings import ModelSettings
 from agents.toolbox.builtin.llm import LlmTools
-from agents.trace import Trace
+from agents.trace.events import Trace
 from agents.types import ToolError
 from bot.playground.model import Reply, say
 from tests.builtin.calling import calling

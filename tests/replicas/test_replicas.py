@@ -7,7 +7,7 @@ import pytest
 
 from agents.budget.ledger import Ledger
 from agents.budget.settings import BudgetSettings
-from agents.runs.replicas import Replica
+from agents.durable.replicas import Replica
 from agents.types import Caller, SetupError
 from bot.app import serving
 from bot.playground.model import code, say, use

@@ -1,7 +1,7 @@
 import pytest
 
-from bot.slack import progress
 from bot.slack.connection import connect
+from bot.slack.outbound import progress
 from bot.slack.settings import AccessSettings, SlackSettings
 
 

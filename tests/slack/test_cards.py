@@ -8,7 +8,7 @@ from agents.types import Allowance, Card, Ceiling, Decision, Write, now
 from bot.playground.slack import rules
 from bot.playground.slack.render import content
 from bot.playground.slack.workspace import ANA
-from bot.slack import changes
+from bot.slack.inbound import changes
 from tests.slack.values import outcome_for, request_for
 
 

@@ -11,7 +11,7 @@ import pytest
 from bot.playground.slack.state import BOT_USER, User
 from bot.playground.slack.workspace import ADMIN, ANA, BEN, GENERAL
 from bot.slack.connection import connect
-from bot.slack.intake import Intake
+from bot.slack.inbound.intake import Intake
 from bot.slack.settings import AccessSettings, SlackSettings
 from tests.harness import SHARED
 from tests.slack.values import outcome_for, progress_for

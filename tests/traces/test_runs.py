@@ -1,10 +1,10 @@
 import json
 
+from agents.trace.account import Account, Cell
+from agents.trace.archive import Archive
 from agents.types import Request, now
 from bot.playground.model import code, fail, say, use
 from bot.traces import markdown
-from bot.traces.account import Account, Cell
-from bot.traces.archive import Archive
 from bot.traces.script import script
 from tests.processes import dayshift, write_config
 

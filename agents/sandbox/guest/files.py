@@ -1,6 +1,6 @@
 """Works on a workspace's files without following a link, since a cell may have made it.
 
-The host calls this itself for the local jail. On Modal, `errands.py` runs it in the sandbox.
+The host calls this itself for the local jail. On Modal, `remote_files.py` runs it in the sandbox.
 """
 
 import contextlib

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from agents.budget.spend import DAYS, Period, Spender, Spending, Statement
 from agents.types import Json, Micros, dollars
-from bot.slack import uploads
 from bot.slack.blocks import section, small_print
 from bot.slack.commands.responder import Command, Reply
-from bot.slack.conversation import Conversation
 from bot.slack.markdown import escape
+from bot.slack.outbound import uploads
+from bot.slack.outbound.destination import Destination
 from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import People, Person
 
@@ -59,7 +59,7 @@ class Spend:
 
     async def _send_chart(self, command: Command, title: str, days: list[Period]) -> str:
         """A reply that only one person sees cannot hold a file, so the chart goes to their DM."""
-        here = Conversation.from_now(self.outbox, self.people.me, command.channel)
+        here = Destination.from_now(self.outbox, self.people.me, command.channel)
         with tempfile.TemporaryDirectory(prefix="dayshift-") as folder:
             path = Path(folder, "spending.png")
             await asyncio.to_thread(_draw, title, days, path)

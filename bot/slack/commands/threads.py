@@ -7,11 +7,11 @@ from weakref import WeakValueDictionary
 from agents.types import Request
 from bot.slack.blocks import section
 from bot.slack.commands.responder import Command, Reply
-from bot.slack.conversation import Address, Conversation, Tag
+from bot.slack.inbound.reading import readable
 from bot.slack.markdown import clip, escape
+from bot.slack.outbound.destination import Address, Destination, Tag
 from bot.slack.outbox import Outbox, Refused
 from bot.slack.people import People
-from bot.slack.reading import readable
 from bot.slack.view import FIXES, SlackView
 
 
@@ -54,7 +54,7 @@ class Threads:
         return None
 
     async def _open(self, command: Command, did: str, text: str) -> str:
-        top = Conversation.from_now(self._outbox, self._people.me, command.channel)
+        top = Destination.from_now(self._outbox, self._people.me, command.channel)
         tag = Tag("request", command.id, command.id)
         # The mention makes the requester follow the thread, and so hear of the answer.
         said = clip(f"<@{command.person.id}> {did}{text and ': '}{escape(text)}", 3000)

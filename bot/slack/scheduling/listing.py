@@ -8,7 +8,7 @@ from agents.budget.ledger import Ledger
 from agents.types import Json
 from bot.schedules import summaries
 from bot.schedules.scheduler import Scheduler
-from bot.schedules.store import Kept, Tick
+from bot.schedules.store import StoredSchedule, Tick
 from bot.slack.blocks import section, small_print
 from bot.slack.commands.responder import Command, Reply, Responder
 from bot.slack.markdown import clip, escape
@@ -37,7 +37,7 @@ class ScheduleList:
         here = [kept for kept in stored if await places.is_same(kept.schedule.channel, command.channel)]
         return await self.blocks(here) if here else NONE_YET
 
-    async def blocks(self, shown: list[Kept]) -> list[Json]:
+    async def blocks(self, shown: list[StoredSchedule]) -> list[Json]:
         blocks: list[Json] = []
         for kept in shown[:MAX_SHOWN]:
             schedule = kept.schedule

@@ -10,12 +10,12 @@ import structlog
 
 from agents.types import Caller, Json, ToolError
 from bot.schedules.store import Notice
+from bot.slack.access import Access
 from bot.slack.blocks import button, section
-from bot.slack.conversation import CLOCK_SKEW, Conversation, Tag
 from bot.slack.markdown import clip, escape, split, unescape
+from bot.slack.outbound.destination import CLOCK_SKEW, Destination, Tag
 from bot.slack.outbox import Outbox, Refused
 from bot.slack.people import NotAllowed, People
-from bot.slack.reach import Reach
 
 ACTION = "schedule:"
 """A button's action id is this and a verb. Its value is the schedule's name."""
@@ -63,7 +63,7 @@ class SlackPlaces:
 
     async def reachable(self, caller: Caller, channel: str) -> str:
         with _refusals("I cannot see that channel."):
-            return str((await Reach(self._outbox, self._people).to_post(caller, channel))["id"])
+            return str((await Access(self._outbox, self._people).to_post(caller, channel))["id"])
 
     async def is_same(self, written: str, channel: str) -> bool:
         return await self._id(written) == channel
@@ -88,16 +88,16 @@ class SlackPlaces:
         if notice.button:
             blocks.append({"type": "actions", "elements": [schedule_button(notice.button, notice.schedule)]})
         since = f"{notice.at.timestamp() - CLOCK_SKEW:.6f}"
-        channel = Conversation(
+        channel = Destination(
             self._outbox, self._people.me, await self._id(notice.channel) or "", None, since
         )
         tag = Tag("notice", "", f"schedule/{notice.id}")
 
         async def post(user: str | None) -> bool:
             try:
-                conversation = await channel.direct(user) if user else channel
-                if not tag.among(await conversation.posted()):
-                    await conversation.post(tag, text, blocks)
+                destination = await channel.direct(user) if user else channel
+                if not tag.among(await destination.posted()):
+                    await destination.post(tag, text, blocks)
             except Refused as refusal:
                 log.warning("A notice was refused", schedule=notice.schedule, problem=str(refusal))
                 return False

@@ -11,10 +11,10 @@ from agents.types import Caller, Json, Request, ToolError
 from bot.schedules import cron
 from bot.schedules.places import Places
 from bot.slack import modals
-from bot.slack.answers import REPEAT
 from bot.slack.commands.responder import Command, Reply, Responder
-from bot.slack.conversation import Address
 from bot.slack.modals import Invalid
+from bot.slack.outbound.answers import REPEAT
+from bot.slack.outbound.destination import Address
 from bot.slack.people import NotAllowed
 
 DAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")

@@ -6,10 +6,10 @@ from pathlib import Path
 from agents.runs.records import Records
 from agents.toolbox import placeholders
 from agents.toolbox.journal import Journal
-from agents.trace import Trace
+from agents.trace.events import Trace
 from agents.types import Card, Context, Outcome, Progress, Request
-from bot.slack.answers import post_files
-from bot.slack.conversation import Conversation, Tag
+from bot.slack.outbound.answers import post_files
+from bot.slack.outbound.destination import Destination, Tag
 from bot.slack.outbox import Outbox
 from bot.slack.people import People
 from bot.slack.view import SlackView
@@ -74,7 +74,7 @@ class FireView:
             "receipt": outcome.receipt and outcome.receipt.model_copy(update=first_cost),
         }
         await self.slack.deliver(request, outcome.model_copy(update=message))
-        channel = Conversation.of(request, self.outbox, self.people.me)
+        channel = Destination.of(request, self.outbox, self.people.me)
         key, posted = f"{outcome.id}/1", await channel.posted()
         tags = (Tag("answer", request.id, key), Tag("answer", request.id, f"{key}/plain/0"))
         if post := tags[0].among(posted) or tags[1].among(posted):
@@ -86,5 +86,5 @@ class FireView:
         """The owner's DM; but the channel when there is no owner, or when someone else must approve."""
         if not request.user or (card and request.user not in card.approvers):
             return request
-        direct = await Conversation.of(request, self.outbox, self.people.me).direct(request.user)
+        direct = await Destination.of(request, self.outbox, self.people.me).direct(request.user)
         return request.model_copy(update={"address": {"channel": direct.channel}})

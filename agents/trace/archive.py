@@ -4,9 +4,9 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from agents.store.database import Queries, reads
 from agents.store.tables import accounts, runs
-from agents.trace import Event, Trace
+from agents.trace.account import Account, Summary, entries
+from agents.trace.events import Event, Trace
 from agents.types import Request
-from bot.traces.account import Account, Summary, entries
 
 
 class Archive(Queries):

@@ -15,12 +15,12 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from agents.types import Json, Request
 from bot.operation.settings import MIN_RETENTION_DAYS
-from bot.slack.context import shared_files
-from bot.slack.conversation import Address
+from bot.slack.inbound.context import shared_files
+from bot.slack.inbound.reading import readable
+from bot.slack.outbound.destination import Address
+from bot.slack.outbound.progress import STOP
 from bot.slack.outbox import Outbox
 from bot.slack.people import NotAllowed, People
-from bot.slack.progress import STOP
-from bot.slack.reading import readable
 from bot.slack.view import SlackView
 
 ANYTHING = re.compile("")
@@ -71,7 +71,9 @@ class Intake:
             reply = await self._runs.stop(action["value"], user, person.admin)
         except NotAllowed as refusal:
             reply = str(refusal)
-        self._outbox.whisper(body["channel"]["id"], body.get("message", {}).get("thread_ts"), user, reply)
+        self._outbox.tell_privately(
+            body["channel"]["id"], body.get("message", {}).get("thread_ts"), user, reply
+        )
         await ack()
 
     async def on_other(self, ack: AsyncAck) -> None:
@@ -88,7 +90,7 @@ class Intake:
         except NotAllowed as refusal:
             if id not in self._turned_away:
                 self._turned_away.append(id)
-                self._outbox.whisper(channel, event.get("thread_ts"), user, str(refusal))
+                self._outbox.tell_privately(channel, event.get("thread_ts"), user, str(refusal))
             return
         thread_ts = event.get("thread_ts") or (None if direct else ts)
         files = tuple(

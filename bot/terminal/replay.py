@@ -10,13 +10,13 @@ from agents.endings import Halt
 from agents.runs.parts import Parts
 from agents.sandbox.backend import SandboxLost
 from agents.sandbox.pool import Sandboxes
+from agents.trace.account import Account
+from agents.trace.archive import Archive
 from agents.types import Caller, Request, SetupError, ToolError
 from bot.app import running
 from bot.config import Config
 from bot.terminal.session import TERMINAL, Session
 from bot.terminal.view import TerminalView
-from bot.traces.account import Account
-from bot.traces.archive import Archive
 from bot.traces.script import script
 from bot.yaml_file import read_text
 

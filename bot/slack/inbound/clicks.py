@@ -6,9 +6,9 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from agents.runs.desk import Runs
 from agents.types import Decision, Json, Value
-from bot.slack import changes
-from bot.slack.card_blocks import APPROVE, CHANGES, REJECT
+from bot.slack.inbound import changes
 from bot.slack.modals import Invalid
+from bot.slack.outbound.card_blocks import APPROVE, CHANGES, REJECT
 from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import NotAllowed, People, Person
 from bot.slack.view import SlackView
@@ -49,7 +49,7 @@ class Clicks:
         except NotAllowed as error:
             refusal = str(error)
         if refusal:
-            self._outbox.whisper(clicked.channel, body["message"].get("thread_ts"), user, refusal)
+            self._outbox.tell_privately(clicked.channel, body["message"].get("thread_ts"), user, refusal)
         await ack()
 
     async def on_changes(self, ack: AsyncAck, body: dict[str, Json], view: dict[str, Json]) -> None:

@@ -10,8 +10,8 @@ import aiohttp
 
 from agents.secrets import redact
 from agents.types import Json
-from bot.slack.conversation import Conversation
-from bot.slack.downloads import numbered
+from bot.slack.inbound.downloads import numbered
+from bot.slack.outbound.destination import Destination
 from bot.slack.outbox import Outbox, Refused, SlackError, Unreachable
 
 MAX_UNZIPPED = 10
@@ -35,7 +35,7 @@ def already_shared(paths: list[Path], posted: list[Json], after: str) -> bool:
     return any(file.get("title") in expected for message in later for file in message.get("files") or [])
 
 
-async def share(conversation: Conversation, paths: list[Path]) -> dict[str, str]:
+async def share(destination: Destination, paths: list[Path]) -> dict[str, str]:
     """Share the files in one message. Returns the reason for each that could not be."""
     failed: dict[str, str] = {}
     sent: dict[str, str] = {}
@@ -43,7 +43,7 @@ async def share(conversation: Conversation, paths: list[Path]) -> dict[str, str]
     readers = {name: partial(_read, path) for name, path in named.items()}
     for name, read in ({ARCHIVE: partial(_zipped, named)} if len(named) > MAX_UNZIPPED else readers).items():
         try:
-            sent[await _send(conversation.outbox, name, await asyncio.to_thread(read))] = name
+            sent[await _send(destination.outbox, name, await asyncio.to_thread(read))] = name
         except SlackError as error:
             failed[name] = str(error)
         except OSError as error:
@@ -52,18 +52,18 @@ async def share(conversation: Conversation, paths: list[Path]) -> dict[str, str]
     async def landed() -> bool:
         # Slack shares a file a little after it says yes.
         for _ in range(4):
-            if any(f["id"] in sent for m in await conversation.posted() for f in m.get("files") or []):
+            if any(f["id"] in sent for m in await destination.posted() for f in m.get("files") or []):
                 return True
             await asyncio.sleep(0.5)
         return False
 
     try:
         if sent:
-            await conversation.outbox.call(
+            await destination.outbox.call(
                 "files.completeUploadExternal",
                 files=[{"id": id, "title": name} for id, name in sent.items()],
-                channel_id=conversation.channel,
-                thread_ts=conversation.thread_ts,
+                channel_id=destination.channel,
+                thread_ts=destination.thread_ts,
                 landed=landed,
                 patience=PATIENCE,
             )

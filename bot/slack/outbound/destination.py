@@ -55,7 +55,7 @@ def payload(message: Json) -> Json:
 
 
 @dataclass(frozen=True)
-class Conversation:
+class Destination:
     outbox: Outbox
     me: Identity
     channel: str
@@ -64,17 +64,17 @@ class Conversation:
     """The bot posted nothing for this request before this `ts`."""
 
     @classmethod
-    def of(cls, request: Request, outbox: Outbox, me: Identity) -> "Conversation":
+    def of(cls, request: Request, outbox: Outbox, me: Identity) -> "Destination":
         address = Address.of(request)
         since = request.position or f"{request.created_at.timestamp() - CLOCK_SKEW:.6f}"
         return cls(outbox, me, address.channel, address.thread_ts, since)
 
     @classmethod
-    def from_now(cls, outbox: Outbox, me: Identity, channel: str) -> "Conversation":
+    def from_now(cls, outbox: Outbox, me: Identity, channel: str) -> "Destination":
         """The top level of a channel, for posts that no stored request led to."""
         return cls(outbox, me, channel, None, f"{time.time() - CLOCK_SKEW:.6f}")
 
-    async def direct(self, user: str) -> "Conversation":
+    async def direct(self, user: str) -> "Destination":
         """The bot's DM with `user`."""
         opened = await self.outbox.call("conversations.open", users=user)
         return replace(self, channel=opened["channel"]["id"], thread_ts=None)

@@ -1,10 +1,10 @@
 """An outcome as messages and files. Whatever `posted` already holds is not sent again."""
 
 from agents.types import Json, Outcome
-from bot.slack import uploads
 from bot.slack.blocks import button, small_print
-from bot.slack.conversation import Conversation, Tag
 from bot.slack.markdown import clip, escape, split, unescape
+from bot.slack.outbound import uploads
+from bot.slack.outbound.destination import Destination, Tag
 from bot.slack.outbox import Refused
 
 BAD_BLOCKS = {
@@ -18,24 +18,24 @@ PLAIN_SIZE = 3500
 REPEAT, DETAILS = "answer:repeat", "answer:details"
 
 
-async def post_answer(conversation: Conversation, outcome: Outcome, posted: list[Json]) -> None:
+async def post_answer(destination: Destination, outcome: Outcome, posted: list[Json]) -> None:
     parts = split(outcome.answer)
     if not parts and outcome.files:
         parts = ["Here is the file." if len(outcome.files) == 1 else "Here are the files."]
     for number, part in enumerate(parts, 1):
         tag = Tag("answer", outcome.run_id, f"{outcome.id}/{number}")
-        last = await _post_part(conversation, tag, part, outcome if number == len(parts) else None, posted)
+        last = await _post_part(destination, tag, part, outcome if number == len(parts) else None, posted)
     if outcome.files:
-        await post_files(conversation, outcome, posted, after=last["ts"])
+        await post_files(destination, outcome, posted, after=last["ts"])
 
 
-async def post_files(conversation: Conversation, outcome: Outcome, posted: list[Json], after: str) -> None:
+async def post_files(destination: Destination, outcome: Outcome, posted: list[Json], after: str) -> None:
     notice = Tag("notice", outcome.run_id, f"{outcome.id}/files")
     if not outcome.files or notice.among(posted) or uploads.already_shared(outcome.files, posted, after):
         return
-    if failed := await uploads.share(conversation, outcome.files):
+    if failed := await uploads.share(destination, outcome.files):
         lines = [f"I couldn't upload {name} ({reason})." for name, reason in failed.items()]
-        await conversation.post(
+        await destination.post(
             notice, escape("\n".join([*lines, "Ask me to make it again, or to show it as text."]))
         )
 
@@ -55,7 +55,7 @@ def _footer(outcome: Outcome) -> list[Json]:
 
 
 async def _post_part(
-    conversation: Conversation, tag: Tag, part: str, closing: Outcome | None, posted: list[Json]
+    destination: Destination, tag: Tag, part: str, closing: Outcome | None, posted: list[Json]
 ) -> Json:
     def plain_tag(number: int) -> Tag:
         return Tag(tag.kind, tag.run_id, f"{tag.key}/plain/{number}")
@@ -65,7 +65,7 @@ async def _post_part(
     if not plain_tag(0).among(posted):
         blocks = [{"type": "markdown", "text": part}, *(_footer(closing) if closing else [])]
         try:
-            return await conversation.post(tag, clip(escape(unescape(part)), 3000), blocks)
+            return await destination.post(tag, clip(escape(unescape(part)), 3000), blocks)
         except Refused as error:
             if error.code not in BAD_BLOCKS:
                 raise
@@ -73,5 +73,5 @@ async def _post_part(
     receipt = f" {closing.receipt}" if closing and closing.receipt else ""
     texts[-1] += f"\n\n_Slack refused the formatting, so this is plain text._{receipt}"
     for number, text in enumerate(texts):
-        message = plain_tag(number).among(posted) or await conversation.post(plain_tag(number), text)
+        message = plain_tag(number).among(posted) or await destination.post(plain_tag(number), text)
     return message

@@ -31,7 +31,7 @@ MAX_STAGED = 500
 
 
 @dataclass
-class Visit:
+class CellCalls:
     gate: "Gate"
     request: Request
     caller: Caller

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 
 from agents import endings
 from agents.endings import Ending, Halt
-from agents.trace import Trace
+from agents.trace.events import Trace
 from agents.types import Json, SetupError, ToolError
 
 T = TypeVar("T")
@@ -22,16 +22,19 @@ Guard = Callable[[], Awaitable[None]]
 
 GUARD_SECONDS = 0.25
 _waits: ContextVar[list[tuple[float, float]]] = ContextVar("waits")
+_reasons: ContextVar[list[str]] = ContextVar("reasons")
 log = structlog.get_logger()
 
 
 @contextmanager
-def waiting() -> Iterator[None]:
-    """Marks time spent in a queue, which does not count against a run's limit."""
-    started = time.monotonic()
+def waiting(why: str = "") -> Iterator[None]:
+    """Marks time spent in a queue, which does not count against a run's limit. People are shown `why`."""
+    started, shown = time.monotonic(), _reasons.get([])
+    shown.append(why)
     try:
         yield
     finally:
+        shown.remove(why)
         _waits.get([]).append((started, time.monotonic()))
 
 

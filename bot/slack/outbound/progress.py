@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from agents.types import Json, Outcome, Progress, Status
 from bot.slack.blocks import button, section, small_print
-from bot.slack.conversation import Conversation, Tag, payload
 from bot.slack.markdown import clip, escape
+from bot.slack.outbound.destination import Destination, Tag, payload
 from bot.slack.outbox import SlackError
 
 STOP = "stop"
@@ -28,13 +28,13 @@ ENDINGS: dict[Status, str] = {
 class Ticker:
     """Keeps a progress message up to date until it is told to stop."""
 
-    def __init__(self, conversation: Conversation, progress: Progress) -> None:
+    def __init__(self, destination: Destination, progress: Progress) -> None:
         self.ts: str | None = None
-        self._conversation = conversation
+        self._destination = destination
         self._tag = Tag("progress", progress.run_id, progress.id)
         self._stopping = asyncio.Event()
         self.show(progress)
-        self.task = conversation.outbox.later(self._run())
+        self.task = destination.outbox.later(self._run())
 
     def show(self, progress: Progress) -> None:
         self.progress, self._heard = progress, time.monotonic()
@@ -55,9 +55,9 @@ class Ticker:
 
     async def _open(self) -> bool:
         """Post the message, unless it is there from before a restart or a dropped connection."""
-        conversation = self._conversation
+        destination = self._destination
         try:
-            earlier = self._tag.among(await conversation.posted(patience=0))
+            earlier = self._tag.among(await destination.posted(patience=0))
         except SlackError:
             return False
         if earlier:
@@ -65,13 +65,13 @@ class Ticker:
             if payload(earlier).get("ended"):
                 self.stop()
         elif not self._stopping.is_set():
-            message = conversation.message(self._tag, *self._content())
-            self.ts = (await conversation.outbox.offer("chat.postMessage", **message) or {}).get("ts")
+            message = destination.message(self._tag, *self._content())
+            self.ts = (await destination.outbox.offer("chat.postMessage", **message) or {}).get("ts")
         return bool(self.ts and not earlier)
 
     async def _edit(self, ts: str) -> bool:
         text, blocks = self._content()
-        outbox, channel = self._conversation.outbox, self._conversation.channel
+        outbox, channel = self._destination.outbox, self._destination.channel
         message = {"text": text, "blocks": blocks, "metadata": self._tag.metadata()}
         return bool(await outbox.offer("chat.update", channel=channel, ts=ts, **message))
 
@@ -90,20 +90,18 @@ class Ticker:
         ]
 
 
-async def end(
-    conversation: Conversation, outcome: Outcome, ticker: Ticker | None, posted: list[Json]
-) -> None:
+async def end(destination: Destination, outcome: Outcome, ticker: Ticker | None, posted: list[Json]) -> None:
     """Shrink the progress message, if there is one, to a line with no button."""
     tag = Tag("progress", outcome.run_id, outcome.id)
     message = tag.among(posted)
     if ticker:
         await asyncio.wait([ticker.task])
-        message = message or ({"ts": ticker.ts} if ticker.ts else tag.among(await conversation.posted()))
+        message = message or ({"ts": ticker.ts} if ticker.ts else tag.among(await destination.posted()))
     if message and not payload(message).get("ended"):
         text = ENDINGS[outcome.status]
-        await conversation.outbox.call(
+        await destination.outbox.call(
             "chat.update",
-            channel=conversation.channel,
+            channel=destination.channel,
             ts=message["ts"],
             text=text,
             blocks=[small_print(text)],

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from agents.budget.prices import Usage
-from agents.trace import Event
+from agents.trace.events import Event
 from agents.types import Decision, Micros, Request, Value
 
 MAIN = "main"

@@ -5,10 +5,10 @@ import asyncio
 from agents import endings
 from agents.endings import Ending
 from agents.runs.parts import Parts
-from agents.runs.records import Conversation
+from agents.runs.records import History
 from agents.types import Caller, Request
 
-WORDS = ("stop", "new", "files", "help")
+KEYWORDS = ("stop", "new", "files", "help")
 AT_ONCE = ("stop", "help", "refused")
 """These do not wait for the thread's turn."""
 MAX_LISTED = 50
@@ -25,15 +25,15 @@ tools, and answer here. I ask before I change anything. While I work, write to m
 - `help` shows this"""
 
 
-def word(request: Request) -> str | None:
+def keyword(request: Request) -> str | None:
     if request.refusal:
         return "refused"
     said = request.text.strip(" \n.!?`*_").lower()
-    return said if said in WORDS and request.is_talk else None
+    return said if said in KEYWORDS and request.is_talk else None
 
 
 async def answer(parts: Parts, request: Request) -> Ending:
-    match word(request):
+    match keyword(request):
         case "stop":
             return endings.answered(await _stop(parts, request))
         case "new":
@@ -41,7 +41,7 @@ async def answer(parts: Parts, request: Request) -> Ending:
             await parts.sandboxes.clear(request.thread)
             await parts.records.enter(request.thread, process="")
             await parts.records.remember(
-                request.thread, Conversation(position=request.position, position_at=request.created_at)
+                request.thread, History(position=request.position, position_at=request.created_at)
             )
             return endings.answered("Starting afresh: I have forgotten this conversation and its files.")
         case "refused":
@@ -57,7 +57,7 @@ async def _stop(parts: Parts, request: Request) -> str:
     if flagged := await parts.records.flagged_by(request):
         in_time = [await _stops(parts, run_id) for run_id in flagged]
         return "" if any(in_time) else "That run had already ended."
-    if any(not word(run.request) for run in await parts.records.unfinished(request.thread)):
+    if any(not keyword(run.request) for run in await parts.records.unfinished(request.thread)):
         return MAY_NOT_STOP
     return "Nothing is running here."
 

@@ -4,11 +4,11 @@ from decimal import Decimal
 from pathlib import Path
 
 from agents.types import Context, Json, Remark, Request, keep_ends
-from bot.slack.conversation import Address, Conversation, kind
-from bot.slack.downloads import PATIENCE, download
+from bot.slack.inbound.downloads import PATIENCE, download
+from bot.slack.inbound.reading import readable
+from bot.slack.outbound.destination import Address, Destination, kind
 from bot.slack.outbox import SlackError
 from bot.slack.people import People
-from bot.slack.reading import readable
 
 MAX_MESSAGES = 100
 MAX_DOWNLOADS = 20
@@ -17,18 +17,18 @@ WORTH_READING = (None, "file_share", "thread_broadcast", "bot_message", "me_mess
 
 
 async def gather(
-    request: Request, after: str | None, folder: Path, conversation: Conversation, people: People
+    request: Request, after: str | None, folder: Path, destination: Destination, people: People
 ) -> Context:
     problems: list[str] = []
     try:
-        messages = await _window(conversation, after, request.position)
+        messages = await _window(destination, after, request.position)
     except SlackError as error:
         messages = []
         problems.append(
             f"The earlier messages could not be read ({error}). Paste what matters into the request."
         )
     if len(messages) > MAX_MESSAGES:
-        messages = messages[: 1 if conversation.thread_ts else 0] + messages[1 - MAX_MESSAGES :]
+        messages = messages[: 1 if destination.thread_ts else 0] + messages[1 - MAX_MESSAGES :]
         problems.append(f"The conversation is long: only {len(messages)} of its messages were read.")
     messages = [m for m in messages if not people.me.wrote(m) or (after is None and kind(m) != "progress")]
     remarks = [await _remark(m, people) for m in messages if m["ts"] != request.position]
@@ -43,7 +43,7 @@ async def gather(
     paths = []
     for file in shared[-MAX_DOWNLOADS:]:
         try:
-            paths.append(await download(conversation.outbox, file, folder))
+            paths.append(await download(destination.outbox, file, folder))
         except (SlackError, OSError) as error:
             problems.append(f"{_name(file)} could not be fetched ({error}).")
     return Context(
@@ -51,18 +51,18 @@ async def gather(
     )
 
 
-async def _window(conversation: Conversation, after: str | None, upto: str) -> list[Json]:
+async def _window(destination: Destination, after: str | None, upto: str) -> list[Json]:
     """The messages in (after, upto], oldest first."""
-    if not upto and not conversation.thread_ts:
+    if not upto and not destination.thread_ts:
         return []
     found = {}
-    async for message in conversation.read(
+    async for message in destination.read(
         oldest=after, latest=upto or None, inclusive=True, patience=PATIENCE
     ):
         ts = Decimal(message["ts"])
         if Decimal(after or 0) < ts <= Decimal(upto or "inf") and message.get("subtype") in WORTH_READING:
             found[ts] = message
-        if not conversation.thread_ts and len(found) > MAX_MESSAGES:
+        if not destination.thread_ts and len(found) > MAX_MESSAGES:
             break
     return [found[ts] for ts in sorted(found)]
 

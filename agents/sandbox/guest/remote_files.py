@@ -1,6 +1,6 @@
 """Works on the workspace for a host that is on another machine.
 
-Usage: `python -m <this package>.errands NAME ROOM`, in the workspace. Arguments arrive on stdin as
+Usage: `python -m <this package>.remote_files NAME ROOM`, in the workspace. Arguments arrive on stdin as
 a line of JSON followed by any data. The reply, or with the status REFUSED the reason, goes to stdout.
 """
 
@@ -15,10 +15,10 @@ REFUSED = 3
 MAX_CHECKSUMMED = 16 << 20
 
 
-def perform(errand: str, room: int) -> bytes:
+def perform(job: str, room: int) -> bytes:
     root, stdin = Path(), sys.stdin.buffer
     reply: object = None
-    match errand:
+    match job:
         case "read":
             return files.read(root, *json.loads(stdin.readline()))
         case "write":

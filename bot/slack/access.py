@@ -1,17 +1,18 @@
-"""Which conversations a run may read or post to. Nothing is cached, as a channel can turn private."""
+"""Who may read or post to which conversation. Nothing is cached, as a channel can turn private."""
 
 import re
 from dataclasses import dataclass
 
 from agents.types import Caller, Json, ToolError
 from bot.slack.outbox import Outbox, Refused
-from bot.slack.people import People
+from bot.slack.people import People, Person
 
 PATIENCE = 45
+CLICK_PATIENCE = 1
 
 
 @dataclass(frozen=True)
-class Reach:
+class Access:
     """Conversations are as `conversations.info` gives them."""
 
     outbox: Outbox
@@ -66,6 +67,23 @@ class Reach:
         raise ToolError(
             f"There is no public channel {channel[:100]}. A private one or a DM is open only from inside."
         )
+
+
+async def seen_by(person: Person, channel: str, outbox: Outbox) -> str | None:
+    """What to call the conversation, if the person can read it."""
+    try:
+        info = await outbox.info(channel, CLICK_PATIENCE)
+        if info.get("is_im"):
+            return "your DM" if info.get("user") == person.id else None
+        if info.get("is_private") is not False or person.guest or person.outsider:
+            members = outbox.pages(
+                "conversations.members", "members", channel=channel, patience=CLICK_PATIENCE
+            )
+            if person.id not in [member async for member in members]:
+                return None
+    except Refused:
+        return None
+    return "a group DM" if info.get("is_mpim") else f"#{info['name']}"
 
 
 def _is_public(channel: Json) -> bool:

@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from agents.types import Card, Json
-from bot.slack import card_blocks, uploads
-from bot.slack.answers import BAD_BLOCKS
 from bot.slack.blocks import mrkdwn, section, small_print
-from bot.slack.conversation import Conversation, Tag
 from bot.slack.markdown import clip, escape
+from bot.slack.outbound import card_blocks, uploads
+from bot.slack.outbound.answers import BAD_BLOCKS
+from bot.slack.outbound.destination import Destination, Tag
 from bot.slack.outbox import Outbox, Refused
 from bot.slack.people import People
 
@@ -21,7 +21,7 @@ def tag(card: Card) -> Tag:
     return Tag("card", card.run_id, card.id)
 
 
-async def post(conversation: Conversation, people: People, card: Card, posted: list[Json]) -> None:
+async def post(destination: Destination, people: People, card: Card, posted: list[Json]) -> None:
     if tag(card).among(posted):
         return
     deciders = card_blocks.deciders(card, await people.name(card.requester))
@@ -31,13 +31,13 @@ async def post(conversation: Conversation, people: People, card: Card, posted: l
         nonlocal attached
         if cut:
             # The file goes first, so that nobody is asked to approve what they cannot read yet.
-            attached = attached or await _attach(conversation, card, posted)
+            attached = attached or await _attach(destination, card, posted)
             blocks.append(small_print(f"Shortened to fit. {attached}"))
         blocks.append({"type": "context", "elements": [mrkdwn(deciders)]})
-        if conversation.channel.startswith("D") and not await _may_approve_own(people, card):
+        if destination.channel.startswith("D") and not await _may_approve_own(people, card):
             blocks.append(small_print(UNSEEN))
         text = f"{card_blocks.title(card)} {deciders}"
-        await conversation.post(tag(card), text, [*blocks, card_blocks.buttons(card)])
+        await destination.post(tag(card), text, [*blocks, card_blocks.buttons(card)])
 
     await _show(card, send)
 
@@ -71,14 +71,14 @@ async def _show(card: Card, send: Callable[[list[Json], bool], Awaitable[None]])
         await send(*card_blocks.body(card, plain=True))
 
 
-async def _attach(conversation: Conversation, card: Card, posted: list[Json]) -> str:
+async def _attach(destination: Destination, card: Card, posted: list[Json]) -> str:
     """Share the whole card as a file, and say where it is."""
     name = f"{card.kind}-{hashlib.sha256(card.id.encode()).hexdigest()[:6]}.txt"
     if not uploads.already_shared([Path(name)], posted, after="0"):
         with tempfile.TemporaryDirectory(prefix="dayshift-") as folder:
             path = Path(folder, name)
             path.write_text(card_blocks.whole(card), encoding="utf-8", errors="backslashreplace")
-            if failed := await uploads.share(conversation, [path]):
+            if failed := await uploads.share(destination, [path]):
                 return f"I couldn't attach the whole ({failed[name]}). To see it all, ask for less at once."
     return f"The whole is attached as `{name}`."
 

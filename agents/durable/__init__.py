@@ -1,0 +1,1 @@
+"""What lets work outlive its process: DBOS, its steps, and replicas."""

@@ -1,0 +1,57 @@
+"""All work that repeats. A job that fails is logged, and its next round makes up for it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from datetime import UTC
+from typing import Self
+
+import structlog
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from agents.types import now
+
+Job = Callable[[], Awaitable[object]]
+log = structlog.get_logger()
+
+
+class Periodic:
+    """Leaving the block ends every job."""
+
+    def __init__(self) -> None:
+        self._timer = AsyncIOScheduler(timezone=UTC)
+        self._working: dict[str, asyncio.Task[None]] = {}
+
+    async def __aenter__(self) -> Self:
+        self._timer.start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._timer.shutdown(wait=False)
+        await asyncio.sleep(0)  # The timer stops on the loop's next turn.
+        while tasks := list(self._working.values()):
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    def every(self, seconds: float, name: str, job: Job) -> None:
+        """Starting now."""
+
+        async def ring() -> None:
+            self.start(name, job)
+
+        self._timer.add_job(
+            ring, "interval", seconds=seconds, next_run_time=now(), misfire_grace_time=None, coalesce=True
+        )
+
+    def start(self, name: str, job: Job) -> None:
+        """Once, unless a job of that name is still under way."""
+
+        async def attempt() -> None:
+            try:
+                await job()
+            except Exception:  # Slack or the database may be away.
+                log.exception("a periodic job failed", job=name)
+
+        if name not in self._working:
+            self._working[name] = asyncio.create_task(attempt())
+            self._working[name].add_done_callback(lambda _: self._working.pop(name))

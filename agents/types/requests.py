@@ -1,0 +1,71 @@
+"""What a run is asked to do."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from agents.types.base import Json, Micros, Value, now
+
+
+class Allowance(Value):
+    """Leave to call one tool a number of times without a card."""
+
+    tool: str
+    count: int = Field(gt=0)
+    arguments: dict[str, Json] = Field(default_factory=dict)
+    """Arguments that each call must have, with these values."""
+
+
+class Request(Value):
+    """One thing that a person or the clock asked for. Its id is also the id of its run."""
+
+    id: str
+    """Derived from the source, so that a second delivery is the same request."""
+    thread: str
+    """Requests in one thread share a history and a workspace, and run one at a time."""
+    user: str
+    channel: str
+    view: str
+    """The name of the View that answers."""
+    address: dict[str, Json] = Field(default_factory=dict)
+    """Where the answer goes. Only the view reads it."""
+    position: str = ""
+    """Where in its thread the request stands. Only the view reads it."""
+    text: str = ""
+    script: str | None = None
+    """Python to run in place of the model."""
+    skill: str | None = None
+    """A skill to follow. With no model, its own script runs."""
+    args: dict[str, Json] = Field(default_factory=dict)
+    """For the skill's scripts."""
+    since: datetime | None = None
+    """When the schedule last fired with success."""
+    brief: str = ""
+    """What the host tells the model about this request, beside the person's words."""
+    routine: dict[str, Json] | None = None
+    """When the run is to propose a routine: the arguments that are already settled."""
+    repeats: str | None = None
+    """The run that the routine is made from."""
+    only: list[str] | None = None
+    """The only tools that it may call."""
+    user_name: str = ""
+    timezone: str | None = None
+    """The requester's, or the schedule's."""
+    refusal: str = ""
+    """Why it is answered with this and not carried out."""
+    admin: bool = False
+    plan: bool = False
+    """Whether a plan must be approved before any code runs."""
+    budget: Micros | None = None
+    """Replaces the configured ceiling for a run."""
+    allow: list[Allowance] = Field(default_factory=list)
+    """Standing grants."""
+    schedule: str | None = None
+    rehearsal: bool = False
+    """Whether writes are only recorded, with no card and nothing sent."""
+    created_at: datetime = Field(default_factory=now)
+
+    @property
+    def is_talk(self) -> bool:
+        """Whether it is only a person's words."""
+        return self.script is None and self.skill is None and self.schedule is None and self.routine is None

@@ -1,0 +1,94 @@
+"""The seam to wherever requests come from and answers go."""
+
+from pathlib import Path
+from typing import Literal, Protocol
+
+from pydantic import Field
+
+from agents.types.base import Micros, Value, dollars
+from agents.types.cards import Card
+from agents.types.requests import Request
+
+Status = Literal["done", "needs_approval", "over_budget", "stopped", "failed"]
+
+
+class Remark(Value):
+    author: str
+    text: str
+    own: bool = False
+    """Whether the bot posted it."""
+
+
+class Context(Value):
+    """What a thread holds besides the request itself."""
+
+    remarks: list[Remark] = Field(default_factory=list)
+    files: list[Path] = Field(default_factory=list)
+    problems: list[str] = Field(default_factory=list)
+    """What could not be fetched, each with its reason and fix."""
+    position: str | None = None
+    """How far the thread has now been read, if not up to the request. Empty for nothing at all."""
+
+
+class Receipt(Value):
+    cost: Micros = 0
+    seconds: float = 0
+    tool_calls: int = 0
+    first_cost: Micros | None = None
+    """For a routine, the cost of the run that it was made from."""
+
+    def __str__(self) -> str:
+        calls = f"{self.tool_calls} tool call{'' if self.tool_calls == 1 else 's'}"
+        first = "" if self.first_cost is None else f" (the first run cost {dollars(self.first_cost)})"
+        return f"{dollars(self.cost)}{first} · {self.seconds:.0f}s · {calls}"
+
+
+class Outcome(Value):
+    """How a run ended or paused."""
+
+    id: str
+    """A run that pauses has several outcomes. Each is delivered once."""
+    run_id: str
+    status: Status
+    answer: str
+    """Markdown. With no answer and no files there is nothing to post."""
+    files: list[Path] = Field(default_factory=list)
+    """Regular files that the host owns."""
+    receipt: Receipt | None = None
+    """Absent from the replies to `stop`, `new`, `files` and `help`."""
+    card: Card | None = None
+    ran_code: bool = False
+    """Whether the model wrote code that could be repeated as a routine."""
+
+
+class Progress(Value):
+    """A run as it stands. Each one replaces the one before."""
+
+    id: str
+    """The id of the outcome that this leads to."""
+    run_id: str
+    steps: list[str]
+    """Titles, oldest first. The last is under way."""
+    subagents: list[str] = Field(default_factory=list)
+    """A line for each."""
+    receipt: Receipt
+
+
+class View(Protocol):
+    """Where a request came from and its answer goes."""
+
+    async def context(self, request: Request, after: str | None, folder: Path) -> Context:
+        """The thread from the position `after` up to the request, with its files saved in `folder`.
+
+        The request's own files are included. With no `after`, start from the top and include
+        the bot's own posts; otherwise the history already has them.
+        """
+
+    def progress(self, request: Request, progress: Progress) -> None:
+        """Show how the run is going. Returns at once, and may drop what it is given."""
+
+    async def deliver(self, request: Request, outcome: Outcome) -> None:
+        """Show the outcome exactly once, however often this is called, across restarts too."""
+
+    async def close_card(self, request: Request, card: Card) -> None:
+        """Replace a card's buttons with who decided what. May be called again."""

@@ -1,0 +1,1 @@
+"""What comes in from Slack: messages, files and clicks."""
