@@ -15,10 +15,12 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Table, create_engine, event, exc, func, make_url, select, text
+from sqlalchemy import URL, Connection, Table, create_engine, event, exc, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from agents.store import values
+from agents.store.pooling import IDLE_SECONDS as IDLE_SECONDS
+from agents.store.pooling import LIMIT_IDLING, UNPREPARED, sessionless
 from agents.store.tables import commits
 from agents.types import SetupError, now
 
@@ -28,8 +30,6 @@ S = TypeVar("S", bound="Queries")
 
 PATIENCE_SECONDS = 600
 """How long a query waits for a database that is locked or restarting."""
-IDLE_SECONDS = 15
-"""How long a frozen process may keep its locks on Postgres."""
 CONNECTIONS = 10
 PASSING = ("08", "25P03", "40", "53300", "55P03", "57P")
 """Postgres's codes for a lost connection, a deadlock, too many connections, and a restart."""
@@ -41,12 +41,14 @@ class Database:
     def __init__(self, url: str) -> None:
         parsed = _parse(url)
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
-        self.url = parsed.render_as_string(hide_password=False)
+        self.url = (parsed if self.is_sqlite else sessionless(parsed)).render_as_string(hide_password=False)
+        """For DBOS."""
         self.engine = create_engine(
             parsed,
             pool_size=CONNECTIONS,
             max_overflow=20 if self.is_sqlite else 0,
             pool_pre_ping=not self.is_sqlite,
+            connect_args={} if self.is_sqlite else UNPREPARED,
             json_serializer=values.as_json,
         )
         self.fence: Callable[[Connection], None] | None = None
@@ -83,7 +85,7 @@ class Database:
                 # Take the lock now: a transaction that reads first cannot wait for it later.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             elif write:
-                connection.execute(text(f"SET LOCAL idle_in_transaction_session_timeout = '{IDLE_SECONDS}s'"))
+                connection.exec_driver_sql(LIMIT_IDLING)
             if write and self.fence:
                 self.fence(connection)
             return work(connection)

@@ -25,19 +25,19 @@ def programs():
 class Postgres:
     def __init__(self, folder):
         self.folder = folder
-        self._options = {"cwd": folder, "env": {"LC_ALL": "C"}}
+        self.options = {"cwd": folder, "env": {"LC_ALL": "C"}}
         if os.getuid() == 0:  # Postgres refuses to run as root.
             shutil.chown(folder, "postgres")
-            self._options |= {"user": "postgres", "group": "postgres", "extra_groups": []}
+            self.options |= {"user": "postgres", "group": "postgres", "extra_groups": []}
         initdb = [programs() / "initdb", "data", "-U", "dayshift", "-A", "trust", "-E", "UTF8", "--no-sync"]
-        subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL, **self._options)
+        subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL, **self.options)
 
     def start(self):
         # A zone far from UTC, so that a time compared without its zone is noticed.
         settings = ["--fsync=off", "--listen_addresses=", "--timezone=Pacific/Auckland"]
         with (self.folder / "log").open("a") as log:
             command = [programs() / "postgres", "-D", "data", "-k", self.folder, *settings]
-            self._process = subprocess.Popen(command, stderr=log, **self._options)
+            self._process = subprocess.Popen(command, stderr=log, **self.options)
         while True:
             try:
                 return query(self._url("postgres"), "SELECT 1")
@@ -57,6 +57,31 @@ class Postgres:
 
     def _url(self, name):
         return f"postgresql://dayshift@/{name}?host={self.folder}"
+
+
+@contextmanager
+def running_pgbouncer(postgres):
+    """In transaction mode, and taking its server connections in turn, as it does under load."""
+    program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+    if not program:
+        (pytest.fail if os.environ.get("REQUIRE_POSTGRES") else pytest.skip)("needs `pgbouncer`")
+    folder = postgres.folder
+    (folder / "users").write_text('"dayshift" ""')
+    (folder / "pgbouncer.ini").write_text(
+        f"[databases]\n* = host={folder}\n[pgbouncer]\nunix_socket_dir = {folder}\nlisten_port = 6432\n"
+        "auth_type = trust\nauth_file = users\npool_mode = transaction\nserver_round_robin = 1\n"
+        # No setting of a session outlives its transaction, so none can work by luck.
+        "server_reset_query = RESET ALL\nserver_reset_query_always = 1\n"
+    )
+    with subprocess.Popen([program, "--quiet", "pgbouncer.ini"], **postgres.options) as process:
+        try:
+            while not (folder / ".s.PGSQL.6432").exists():
+                assert process.poll() is None
+                time.sleep(0.05)
+            yield f"{postgres.new_database()}&port=6432"
+        finally:
+            process.kill()
+            (folder / ".s.PGSQL.6432").unlink(missing_ok=True)
 
 
 def query(url, statement, *parameters):

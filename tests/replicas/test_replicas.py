@@ -121,7 +121,7 @@ async def test_a_replica_beside_a_live_one_takes_nothing_of_it(start, database):
         await start(replicas={"dead_after_seconds": 3})
         beats = set()
         others = "SELECT dead_at FROM replicas WHERE id <> %s"
-        url = database.url.replace("+psycopg", "")
+        url = str(database.engine.url).replace("+psycopg", "")
         await until(lambda: beats.update(query(url, others, peer.id)) or len(beats) > 8)
         await ledger.settle(hold, 10)
     assert await ledger.cost("r") == 10
