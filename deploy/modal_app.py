@@ -1,6 +1,7 @@
 """Hosts the bot on Modal: `modal deploy deploy/modal_app.py`. See docs/deployment.md."""
 
 import os
+import signal
 import subprocess
 import threading
 from pathlib import Path
@@ -30,8 +31,8 @@ app = modal.App("dayshift-bot")
     image=image,
     # Postgres is required: a container's disk goes with it, and a Volume has no locks for SQLite.
     secrets=[modal.Secret.from_name("dayshift", required_keys=["DATABASE_URL", "SLACK_BOT_TOKEN"])],
+    # With no target_concurrency it never scales. max_containers would leave no room for a rolling deploy.
     min_containers=REPLICAS,
-    max_containers=REPLICAS,
     cpu=1,
     memory=1024,
     port=3000,
@@ -49,11 +50,11 @@ class Bot:
     @modal.exit()
     def drain(self) -> None:
         self.stopping = True
-        self.process.terminate()
+        # Modal sends SIGTERM to every process, and a second one would cut the drain short.
+        self.process.send_signal(signal.SIGUSR1)
         self.process.wait()
 
     def _end_with_it(self) -> None:
-        """Modal replaces a container that has ended, so this one must not outlive the bot."""
-        self.process.wait()
-        if not self.stopping:
+        """Modal replaces a container that has ended, so this one must not outlive a bot that failed."""
+        if self.process.wait() and not self.stopping:
             os._exit(1)

@@ -21,17 +21,21 @@ async def _serve(config: "Config") -> None:
 
     from bot.app import serving
 
-    log, signals = structlog.get_logger(), asyncio.Queue[None]()
+    log, loop = structlog.get_logger(), asyncio.get_running_loop()
+    stopped, hurried = asyncio.Event(), asyncio.Event()
+    in_turn = iter([stopped])
     async with serving(config) as bot:
         for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, None)
+            loop.add_signal_handler(number, lambda: next(in_turn, hurried).set())
+        # For a wrapper that cannot know whether its host has sent SIGTERM here too.
+        loop.add_signal_handler(signal.SIGUSR1, stopped.set)
         log.info("ready", mode=config.slack.mode, port=bot.slack.port, replica=bot.runs.parts.process)
-        await signals.get()
+        await stopped.wait()
         log.info(
             "draining: a second signal hands the runs over at once", seconds=config.replicas.drain_seconds
         )
-        draining, hurried = asyncio.ensure_future(bot.drain()), asyncio.create_task(signals.get())
-        hurried.add_done_callback(lambda _: draining.cancel())
+        draining, hurry = asyncio.ensure_future(bot.drain()), asyncio.create_task(hurried.wait())
+        hurry.add_done_callback(lambda _: draining.cancel())
         await asyncio.wait([draining])
         if not draining.cancelled():
             draining.result()
