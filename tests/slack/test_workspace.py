@@ -95,3 +95,13 @@ async def test_a_command_a_button_a_modal_and_the_home_tab(workspace, client):
         await handler.close_async()
     assert workspace.state.modals == {}
     assert render.blocks(workspace.state.homes[ANA]) == "[ Because ]"
+
+
+async def test_it_can_refuse_every_call_for_a_while(workspace, client):
+    workspace.refuse("token_revoked", seconds=0)
+    outage = workspace.refuse("invalid_auth")
+    for call in (client.auth_test, client.users_list):
+        with pytest.raises(SlackApiError, match="invalid_auth"):
+            await call()
+    outage.times = 0
+    assert (await client.auth_test())["ok"]

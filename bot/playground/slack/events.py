@@ -39,8 +39,8 @@ class Events:
         """Slack's are 0, 60 and 300."""
         self.deliveries: list[Delivery] = []
         self.sockets: list[web.WebSocketResponse] = []
+        self.tickets: set[str] = set()
         self._state, self._session = state, session
-        self._tickets: set[str] = set()
         self._acks: dict[str, asyncio.Future[Json]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -57,12 +57,13 @@ class Events:
             await socket.close()
 
     def socket_url(self) -> str:
-        self._tickets.add(ticket := secrets.token_hex(8))
+        self.tickets.add(ticket := secrets.token_hex(8))
         return f"{self._state.url.replace('http', 'ws', 1)}/link/{ticket}"
 
     async def accept(self, request: web.Request) -> web.WebSocketResponse:
-        if request.match_info["ticket"] not in self._tickets or len(self.sockets) >= 10:
+        if request.match_info["ticket"] not in self.tickets or len(self.sockets) >= 10:
             raise web.HTTPForbidden
+        self.tickets.remove(request.match_info["ticket"])
         socket = web.WebSocketResponse(timeout=1)
         await socket.prepare(request)
         await socket.send_json({"type": "hello", "num_connections": len(self.sockets) + 1})

@@ -22,6 +22,7 @@ SCOPE_OF = {
     "files.info": "files:read",
     "files.": "files:write",
     "reactions.": "reactions:write",
+    "users.conversations": "channels:read",
     "users.": "users:read",
 }
 
@@ -63,14 +64,26 @@ class Methods:
     def conversations_members(self, args: Args) -> Args:
         return self._page("members", sorted(self._channel(args.get("channel"), member=False).members), args)
 
+    def users_conversations(self, args: Args) -> Args:
+        """Unlike `conversations.list`, it does not say `is_member`."""
+        self.users_info({"user": (user := args.get("user") or BOT_USER)})
+        theirs = [c.wire() for c in self._listed(args) if {user, BOT_USER} <= c.members]
+        return self._page(
+            "channels", [{k: v for k, v in c.items() if k != "is_member"} for c in theirs], args
+        )
+
     def conversations_list(self, args: Args) -> Args:
+        page = self._page("channels", self._listed(args), args)
+        return page | {"channels": [channel.wire() for channel in page["channels"]]}
+
+    def _listed(self, args: Args) -> list[Channel]:
         def listed(channel: Channel) -> bool:
             kind = "im" if channel.dm_with else "private_channel" if channel.private else "public_channel"
             seen = not channel.private or BOT_USER in channel.members
             hidden = channel.archived and _flag(args, "exclude_archived")
             return seen and not hidden and kind in args.get("types", "public_channel").split(",")
 
-        return self._page("channels", [c.wire() for c in self._state.channels.values() if listed(c)], args)
+        return [channel for channel in self._state.channels.values() if listed(channel)]
 
     def conversations_open(self, args: Args) -> Args:
         self.users_info({"user": args.get("users")})

@@ -1,6 +1,8 @@
 """The local workspace's HTTP routes, and the faults that can be laid in their way."""
 
 import asyncio
+import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -21,13 +23,15 @@ class Fault:
     """`how` is `delay`, `429`, `500`, `drop_before`, `drop_after`, or the name of a Slack error."""
 
     method: str
-    """A glob of API methods. `upload` and `download` name the transfers of a file's bytes."""
+    """A glob of API methods. `upload` and `download` move a file's bytes; `handshake` opens a socket."""
     how: str
     times: float = 1
     """How many more calls it will hit. Set it to 0 to end the fault."""
     seconds: float = 1
     """The delay, or the 429's Retry-After."""
     when: Callable[[Args], object] = lambda args: True
+    until: float = math.inf
+    """When it ends by itself, by `time.monotonic`."""
 
 
 @dataclass
@@ -42,12 +46,12 @@ class Server:
         self.methods = Methods(state, events)
         self.faults: list[Fault] = []
         self.calls: list[Call] = []
-        self._state = state
+        self._state, self._events = state, events
         self.app = web.Application(client_max_size=2**30, middlewares=[no_browsers])
         self.app.add_routes(
             [
                 web.route("*", "/api/{method}", self._api),
-                web.get("/link/{ticket}", events.accept),
+                web.get("/link/{ticket}", self._handshake),
                 web.post("/upload/{id}", self._upload),
                 web.get("/files/{id}/download", self._download),
                 web.post("/respond/{id}", self._respond),
@@ -69,6 +73,14 @@ class Server:
             Call(method, args),
             lambda: web.json_response({"ok": True} | self.methods.call(method, token, args), headers=scopes),
         )
+
+    async def _handshake(self, request: web.Request) -> web.StreamResponse:
+        """A socket's address is spent by the first try, even one that fails."""
+        self.calls.append(call := Call("handshake", dict(request.match_info)))
+        if fault := self._fault_for(call):
+            call.error = fault.how
+            self._events.tickets.discard(call.args["ticket"])
+        return await self._events.accept(request)
 
     async def _upload(self, request: web.Request) -> web.Response:
         file, content = self._state.files.get(request.match_info["id"]), await request.read()
@@ -137,7 +149,8 @@ class Server:
 
     def _fault_for(self, call: Call) -> Fault | None:
         for fault in self.faults:
-            if fault.times > 0 and fnmatchcase(call.method, fault.method) and fault.when(call.args):
+            lasts = fault.times > 0 and time.monotonic() < fault.until
+            if lasts and fnmatchcase(call.method, fault.method) and fault.when(call.args):
                 fault.times -= 1
                 return fault
         return None

@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import math
 import re
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -89,6 +90,10 @@ class Workspace:
         """Make the next call of `method` go wrong. See Fault for the ways and the options."""
         self.server.faults.append(Fault(method, how, **options))
         return self.server.faults[-1]
+
+    def refuse(self, error: str = "invalid_auth", seconds: float = math.inf) -> Fault:
+        """Answer every Web API call with `error`, for that long or until the fault's `times` is set to 0."""
+        return self.fail("*.*", error, times=math.inf, until=time.monotonic() + seconds)
 
     async def say(
         self,
