@@ -107,7 +107,7 @@ async def _all(config: "Config", store: "ScheduleStore") -> "list[StoredSchedule
     from bot.schedules.store import ScheduleState, StoredSchedule
 
     stored = {kept.schedule.name: kept for kept in await store.all()}
-    return [
+    every = [
         StoredSchedule(
             schedule=each,
             standing=stored[each.name].standing if each.name in stored else ScheduleState(),
@@ -115,6 +115,9 @@ async def _all(config: "Config", store: "ScheduleStore") -> "list[StoredSchedule
         )
         for each in definitions.read(config.schedules_file, config.timezone)
     ] + [kept for kept in stored.values() if not kept.schedule.in_file]
+    for warning in filter(None, (each.schedule.warning for each in every)):
+        print(warning, file=sys.stderr)
+    return every
 
 
 async def _find(config: "Config", name: str) -> "StoredSchedule":

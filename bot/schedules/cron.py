@@ -17,6 +17,8 @@ ALIASES = {
     "@annually": "0 0 1 1 *",
 }
 FIELDS = 'minute, hour, day of the month, month and weekday, as in "0 9 * * 1-5"'
+SPANS = {"minute": (0, 60), "hour": (0, 24), "day of the month": (1, 31), "month": (1, 12), "weekday": (0, 7)}
+"""Each field's first value, and how many it has."""
 
 
 def parse(written: str) -> str:
@@ -33,6 +35,35 @@ def parse(written: str) -> str:
     return expression
 
 
+def parse_strictly(written: str) -> str:
+    if problem := overlong_step(expression := parse(written)):
+        raise ValueError(problem)
+    return expression
+
+
+def overlong_step(expression: str) -> str | None:
+    """What is wrong with a step such as `*/90`, which crontab accepts and which never takes a step."""
+    for name, field, meant in zip(SPANS, expression.split(), _as_it_fires(expression), strict=True):
+        if field != meant:
+            return (
+                f"`{field}` steps past the end of the {name} field, which then starts again, so it means "
+                f"`{meant}`: {explain(expression)}. Use a step of at most {SPANS[name][1]}, list the "
+                "values, or use several schedules"
+            )
+    return None
+
+
+def _as_it_fires(expression: str) -> Iterator[str]:
+    for (first, span), field in zip(SPANS.values(), expression.split(), strict=True):
+        terms = [term.partition("/") for term in field.split(",")]
+        yield ",".join(
+            start.partition("-")[0].replace("*", str(first))
+            if int(step or 0) > span
+            else start + slash + step
+            for start, slash, step in terms
+        )
+
+
 def times_after(expression: str, timezone: str, after: datetime) -> Iterator[datetime]:
     # Started inside the repeated autumn hour, cronsim can give a time in the past.
     # Times in one zone compare by their wall clocks, hence the timestamps.
@@ -41,4 +72,4 @@ def times_after(expression: str, timezone: str, after: datetime) -> Iterator[dat
 
 
 def explain(expression: str) -> str:
-    return CronSim(expression, datetime.now(UTC)).explain()
+    return CronSim(" ".join(_as_it_fires(expression)), datetime.now(UTC)).explain()

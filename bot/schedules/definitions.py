@@ -51,7 +51,7 @@ def _user_id(user: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(_name)]
-Cron = Annotated[str, AfterValidator(cron.parse)]
+Cron = Annotated[str, AfterValidator(cron.parse_strictly)]
 
 
 class Schedule(Value):
@@ -96,6 +96,11 @@ class Schedule(Value):
             return f"{cron.explain(self.cron)} ({self.timezone})"
         return f"Once, on {self.local(self.at)}" if self.at else "Never"
 
+    @property
+    def warning(self) -> str | None:
+        problem = self.cron and cron.overlong_step(self.cron)
+        return f"The schedule {self.name}: {problem}." if problem else None
+
     def local(self, time: datetime) -> str:
         return f"{time.astimezone(ZoneInfo(self.timezone)):%a %b %-d at %H:%M %Z}"
 
@@ -111,7 +116,7 @@ class Schedule(Value):
 class ScheduleEntry(Settings):
     name: Name
     """What commands and notices call it. Its state and history go with the name."""
-    cron: Cron
+    cron: Annotated[str, AfterValidator(cron.parse)]
     """As crontab reads it: 0 and 7 are Sunday. `@daily` and the like work too."""
     timezone: Timezone | None = None
     """Default: the file's."""

@@ -114,6 +114,8 @@ class Scheduler:
             if self._read != self._synced and (self._read or not earlier):
                 await self.store.sync(self._read)
                 self._synced = self._read
+                for warning in filter(None, (schedule.warning for schedule in self._read)):
+                    log.warning(warning)
             self._problem = ""
         except SetupError as error:
             if str(error) != self._problem:

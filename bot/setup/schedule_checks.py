@@ -7,7 +7,7 @@ from agents.skills.settings import SkillSettings
 from agents.types import Caller, SetupError, ToolError
 from bot.config import Config
 from bot.schedules.definitions import Schedule, read
-from bot.setup.findings import Finding, count, failed, ok
+from bot.setup.findings import Finding, count, failed, ok, warning
 from bot.slack.connection import Slack
 from bot.slack.scheduling.places import SlackPlaces
 from bot.slack.tools import SlackTools
@@ -19,6 +19,8 @@ def enabled(config: Config) -> tuple[Finding, list[Schedule]]:
     except SetupError as error:
         return failed("schedules", str(error)), []
     on = [schedule for schedule in schedules if schedule.enabled]
+    if warnings := [schedule.warning for schedule in schedules if schedule.warning]:
+        return warning("schedules", "\n".join(warnings)), on
     return ok("schedules", f"{count(len(schedules), 'schedule')} in the file, {len(on)} enabled"), on
 
 

@@ -5,9 +5,14 @@ from random import Random
 from zoneinfo import ZoneInfo
 
 import pytest
+from typer.testing import CliRunner
 
-from agents.types import SetupError
+from agents.types import Caller, SetupError, ToolError, now
+from bot.cli.schedules import app
+from bot.config import Config
 from bot.schedules import cron, definitions
+from bot.schedules.tools import ScheduleTools
+from bot.setup import schedule_checks
 
 ZONES = ["America/New_York", "Europe/Berlin", "Australia/Lord_Howe", "America/Santiago", "Africa/Cairo"]
 
@@ -87,3 +92,38 @@ def test_a_file_as_people_save_it_is_read(tmp_path):
 def test_the_shipped_schedules_are_ready_to_enable():
     shipped = definitions.read(Path(__file__).parents[2] / "schedules.yaml", "UTC")
     assert [(s.skill, s.enabled) for s in shipped] == [("daily-digest", False), ("weekly-report", False)]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("*/90 * * * *", "0 * * * *"),
+        ("5,10-50/61 * * * *", "5,10 * * * *"),
+        ("0 */36 * * *", "0 0 * * *"),
+        ("0 9 */45 * *", "0 9 1 * *"),
+        ("0 9 1 */18 *", "0 9 1 1 *"),
+        ("0 9 * * mon/14", "0 9 * * mon"),
+    ],
+)
+async def test_a_step_past_its_field_is_described_as_it_fires_and_gets_no_card(written, meant):
+    assert first(written, "2027-03-06T00:00+00:00", 5) == first(meant, "2027-03-06T00:00+00:00", 5)
+    assert cron.explain(written) == cron.explain(meant) and cron.overlong_step(meant) is None
+    tools, caller = ScheduleTools(None, "UTC", None, now), Caller(run_id="r", user="u", channel="c")
+    for tool in ("create", "change"):
+        with pytest.raises(ToolError, match="steps past the end"):
+            await tools.explain(tool, {"name": "a", "cron": written, "prompt": "Hi"}, caller)
+
+
+def test_a_step_as_long_as_its_field_means_what_it_says():
+    assert cron.overlong_step("*/60 */24 */31 */12 */7") is None
+
+
+def test_a_file_with_a_step_past_its_field_loads_with_a_warning(tmp_path):
+    (tmp_path / "dayshift.yaml").write_text("timezone: UTC")
+    (tmp_path / "schedules.yaml").write_text(
+        'schedules: [{name: a, cron: "*/90 * * * *", channel: C0A, prompt: Hi}]'
+    )
+    finding, [schedule] = schedule_checks.enabled(Config().rooted_at(tmp_path))
+    assert finding.state == "warning" and "`*/90` steps past" in finding.text
+    listed = CliRunner().invoke(app, ["list", "--config", str(tmp_path / "dayshift.yaml")])
+    assert listed.exit_code == 0 and schedule.warning in listed.stderr and "90" not in listed.stdout
