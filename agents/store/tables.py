@@ -218,6 +218,8 @@ ticks = Table(
     Column("status", Text, nullable=False, index=True),
     Column("reason", Text, nullable=False),
     Column("saved", Document),
+    Column("retries", Integer, nullable=False, server_default="0"),
+    Column("spent", BigInteger, nullable=False, server_default="0"),
 )
 
 notices = Table(
