@@ -5,8 +5,8 @@ from io import StringIO
 from pathlib import Path
 from typing import Annotated, Self
 
-from dotenv import load_dotenv
 from dotenv.parser import parse_stream
+from dotenv.variables import parse_variables
 from pydantic import AfterValidator, Field, field_validator
 
 from agents.budget.settings import BudgetSettings
@@ -105,8 +105,8 @@ def load(path: Path | None = None) -> Config:
 
 
 def _load_env(path: Path) -> None:
-    text, literal = read_text(path), dict[str, str | None]()
-    for binding in parse_stream(StringIO(text)):
+    values: dict[str, str] = {}
+    for binding in parse_stream(StringIO(read_text(path))):
         source = binding.original.string
         line = binding.original.line + source.removesuffix(source.lstrip()).count("\n")
         # The library would skip these, or take them for a name with no value.
@@ -114,12 +114,12 @@ def _load_env(path: Path) -> None:
             raise SetupError(f"{path}:{line}: write this line as NAME=value, and close any quotes.")
         if binding.value and binding.value[0] in "\u201c\u201e\u2018":
             raise SetupError(f'{path}:{line}: these are curly quotes. Use straight ones: "...".')
-        if binding.key:
-            literal[binding.key] = binding.value if source.partition("=")[2].lstrip()[:1] == "'" else None
+        if binding.key and (value := binding.value) is not None:
+            # The library would expand ${...} in single quotes too.
+            if not source.partition("=")[2].lstrip().startswith("'"):
+                value = "".join(part.resolve(values | os.environ) for part in parse_variables(value))
+            values[binding.key] = value
     try:
-        for name, value in literal.items():
-            if value is not None:  # The library expands ${...} even in single quotes.
-                os.environ.setdefault(name, value)
-        load_dotenv(stream=StringIO(text))
+        os.environ.update({name: value for name, value in values.items() if name not in os.environ})
     except UnicodeEncodeError:
         raise SetupError(f"{path} has characters that this locale cannot hold. Set LC_ALL=C.UTF-8.") from None

@@ -1,6 +1,5 @@
 """Read a YAML file into a pydantic model. Every mistake is reported with its file, line and fix."""
 
-import codecs
 import os
 import re
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ import yaml
 from pydantic import AfterValidator, BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from agents.sandbox.guest.text import encoding_of
 from agents.types import SetupError
 
 MAX_BYTES = 2**20
@@ -68,8 +68,10 @@ def read_text(path: Path) -> str:
         raise SetupError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
     if len(raw) > MAX_BYTES:
         raise SetupError(f"{path} is larger than {MAX_BYTES // 2**20} MiB. Check that it is the right file.")
+    encoding = encoding_of(raw) or ""
     try:
-        text = raw.decode("utf-16" if raw[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
+        # A wrong guess would change a password unseen.
+        text = raw.decode(encoding if encoding.startswith("utf") else "utf-8")
     except UnicodeDecodeError as error:
         line = raw[: error.start].count(b"\n") + 1
         raise SetupError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None

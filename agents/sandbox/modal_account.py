@@ -18,7 +18,7 @@ from agents.sandbox.backend import ENVIRONMENT, GUEST, GUEST_PACKAGE, HOME, WORK
 from agents.sandbox.settings import SandboxSettings
 from agents.types import SetupError
 
-LIBRARIES = ("pandas", "numpy", "matplotlib", "openpyxl", "jinja2", "charset-normalizer", "tzdata")
+LIBRARIES = ("pandas", "numpy", "matplotlib", "openpyxl", "jinja2", "chardet", "tzdata")
 LIFE_SECONDS = 2 * 3600
 CONNECT_SECONDS = 30
 CREATE_SECONDS = 120

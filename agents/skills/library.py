@@ -3,10 +3,10 @@
 import difflib
 import os
 import re
-import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from agents.sandbox.guest.text import clip
 from agents.skills import ranking
 from agents.skills.skill import Skill, Skipped, read, slug
 
@@ -133,8 +133,7 @@ def _by_name(skills: list[Skill]) -> dict[str, Skill]:
 def _shorten(description: str, width: int | None) -> str:
     if width is None or len(description) <= width:
         return description
-    sentence = re.split(r"(?<=\.) ", description)[0]
-    return sentence if len(sentence) <= width else f"{textwrap.wrap(sentence, width - 3)[0]}..."
+    return clip(re.split(r"(?<=\.) ", description)[0], width)
 
 
 def _listed(names: list[str]) -> str:

@@ -1,65 +1,40 @@
-"""Keyword search over named texts: skills, and tools too."""
+"""Keyword search over named texts: skills, and tools too. SQLite does the stemming and the BM25."""
 
-import math
 import re
-from collections import Counter
+import sqlite3
 from collections.abc import Sequence
 from functools import lru_cache
 
-FILLER = {
-    "a",
-    "an",
-    "and",
-    "by",
-    "for",
-    "i",
-    "in",
-    "is",
-    "it",
-    "me",
-    "my",
-    "of",
-    "on",
-    "or",
-    "our",
-    "the",
-    "to",
-}
+FILLER = re.compile("an?|and|by|for|i|in|is|it|me|my|of|on|or|our|the|to")
 
 
 def scores(texts: Sequence[tuple[str, str]], query: str) -> list[float]:
-    """The BM25 score of each name and text. The name counts for more, and a like word for half."""
-    bags = [_bag(*text) for text in texts]
-    mean = max(1, sum(bag.total() for bag in bags) / max(1, len(bags)))
-    damping = [0.6 + 0.6 * bag.total() / mean for bag in bags]
-    known = set().union(*bags)
-    totals = [0.0] * len(bags)
-    for term in sorted(set(_terms(query)[:50])):
-        weights = {word: 1 if word == term else 0.5 for word in known if _alike(word, term)}
-        found = [sum(bag[word] * weight for word, weight in weights.items()) for bag in bags]
-        rarity = math.log((len(bags) + 1) / (sum(map(bool, found)) + 0.5))
-        totals = [sum_ + rarity * n / (n + k) for sum_, n, k in zip(totals, found, damping, strict=True)]
-    return totals
+    """The score of each name and text. The name counts for more, and a like word for less."""
+    terms = map(_alike, dict.fromkeys(_words(query)[:50]))
+    ranked = "SELECT rowid, -bm25(texts, 3, 1) FROM texts(?)"
+    found = dict(_index(tuple(texts)).execute(ranked, [" OR ".join(terms) or '""']))
+    return [found.get(at, 0.0) for at in range(len(texts))]
 
 
-def _alike(word: str, term: str) -> bool:
-    """As are "repo" and "repository", or "analyse" and "analysis"."""
-    stem = max(4, min(len(word), len(term)) - 2)
-    return word[:stem] == term[:stem]
+def _alike(word: str) -> str:
+    """So that "analyse" finds analysis, "repo" repository, and "repository" repo."""
+    start = word[: max(4, len(word) - 2)]
+    return f'"{word}" OR "{start}"{"*" if len(word) > 3 else ""} OR "{word[:4]}"'
 
 
-@lru_cache(maxsize=4096)
-def _bag(name: str, text: str) -> Counter[str]:
-    return Counter(3 * _terms(name) + _terms(text[:2000]))
+@lru_cache(maxsize=8)
+def _index(texts: tuple[tuple[str, str], ...]) -> sqlite3.Connection:
+    index = sqlite3.connect(":memory:", check_same_thread=False)
+    index.execute("CREATE VIRTUAL TABLE texts USING fts5(name, text, tokenize=porter)")
+    rows = [
+        (at, " ".join(_words(name)), " ".join(_words(text[:2000]))) for at, (name, text) in enumerate(texts)
+    ]
+    index.executemany("INSERT INTO texts(rowid, name, text) VALUES (?, ?, ?)", rows)
+    return index
 
 
-def _terms(text: str) -> list[str]:
+def _words(text: str) -> list[str]:
     """A word in camel case counts whole and in parts, so "github" finds GitHub and "issue" getIssue."""
     words = re.findall(r"[^\W_]+", text)
     parts = [part for word in words for part in re.split(r"(?<=[a-z])(?=[A-Z])", word) if part != word]
-    return [_stem(word) for word in map(str.lower, words + parts) if word not in FILLER]
-
-
-def _stem(word: str) -> str:
-    stem = re.sub(r"(ing|ed|es|e|(?<!s)s)$", "", re.sub(r"ies$", "y", word))
-    return stem if len(stem) >= 3 else word
+    return [word for word in map(str.lower, words + parts) if not FILLER.fullmatch(word)]

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-import charset_normalizer
 from pydantic import Field
 
+from agents.sandbox.guest.text import encoding_of
 from agents.skills import front_matter
 from agents.types import Json, Value
 
@@ -82,14 +82,10 @@ def read(file: Path) -> Skill | Skipped:
 
 
 def _decode(data: bytes) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        # Accents come singly or in pairs. Longer runs are another script, which cp1252 would garble.
-        known = ["utf_16"] if re.search(rb"[\x80-\xff]{4}", data) else ["utf_16", "cp1252"]
-        if guess := charset_normalizer.from_bytes(data, cp_isolation=known).best():
-            return str(guess)
-        raise
+    if (encoding := encoding_of(data) or "").startswith("utf"):
+        return data.decode(encoding)
+    # Accents come singly or in pairs. Another script is refused, since nobody would see it garbled.
+    return data.decode("utf-8" if re.search(rb"[\x80-\xff]{4}", data) else "cp1252")
 
 
 def _text(value: Json) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
+from agents.sandbox.guest.text import clip
 from agents.skills import ranking
 from agents.toolbox.catalogue import Entry
 from agents.types import Toolset, keep_ends
@@ -90,8 +91,7 @@ def _summary(tools: list[Entry], toolsets: Mapping[str, Toolset], named: int) ->
 
 def _one_line(text: str) -> str:
     paragraph = " ".join(text.strip().split("\n\n")[0].split())
-    sentence = re.split(r"(?<=\.) (?=[A-Z])", paragraph)[0].removesuffix(".")
-    return sentence if len(sentence) <= 100 else f"{sentence[:97]}..."
+    return clip(re.split(r"(?<=\.) (?=[A-Z])", paragraph)[0].removesuffix("."), 100)
 
 
 def _within(lines: Iterable[str], limit: int) -> str | None:

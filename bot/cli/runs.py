@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import typer
 
+from agents.sandbox.guest.text import clip
 from agents.types import Json, SetupError, dollars
 from bot.cli.options import AsJson, ConfigPath, set_up
 
@@ -175,5 +176,4 @@ def _rows(runs: "list[Summary]", zone: ZoneInfo) -> list[str]:
 
 
 def _brief(text: str, width: int) -> str:
-    line = "".join(filter(str.isprintable, " ".join(text.replace("```", "").split())))
-    return line if len(line) <= width else f"{line[: width - 3]}..."
+    return clip("".join(filter(str.isprintable, " ".join(text.replace("```", "").split()))), width)

@@ -1,6 +1,5 @@
 """Adds a server to dayshift.yaml. It only inserts text, so comments and layout stay as they are."""
 
-import codecs
 import json
 import shutil
 import textwrap
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import yaml
 
+from agents.sandbox.guest.text import encoding_of
 from agents.types import Json, SetupError
 from bot.setup.presets import Preset
 from bot.yaml_file import read_text
@@ -83,8 +83,8 @@ def _block(entries: dict[str, Json], indent: int) -> str:
 def _replace(path: Path, text: str) -> None:
     """Write the file whole or not at all, with the encoding and line ends that it had."""
     before = path.read_bytes() if path.exists() else b""
-    marks = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
-    encoding = next((name for mark, name in marks.items() if before.startswith(mark)), "utf-8")
+    encoding = encoding_of(before)
+    assert encoding, "it was read as text"
     draft = path.with_name(f".{path.name}.new")
     draft.touch()
     if path.exists():

@@ -10,7 +10,7 @@ from aiohttp.test_utils import RawTestServer
 from agents.toolbox.builtin import repository
 from agents.toolbox.builtin.git import GitTools
 from agents.toolbox.builtin.settings import GitSettings
-from agents.types import ToolError
+from agents.types import ToolError, Unavailable
 from tests.builtin.calling import calling
 
 
@@ -137,7 +137,7 @@ async def test_a_refused_login_neither_prompts_nor_shows_the_token(tmp_path, log
 
     async with RawTestServer(refuse) as server:
         for login in ("s3cret", "bot:s3cret"):
-            with pytest.raises(ToolError, match="fetch failed") as raised:
+            with pytest.raises(Unavailable, match="fetch failed") as raised:
                 await log(f"http://{login}@127.0.0.1:{server.port}/app.git")
             assert "s3cret" not in str(raised.value)
     assert not [f for f in (tmp_path / "mirrors").rglob("*") if f.is_file() and b"s3cret" in f.read_bytes()]
@@ -149,7 +149,7 @@ async def test_a_silent_server_times_out(log, monkeypatch):
 
     monkeypatch.setattr(repository, "SECONDS", 1.5)
     async with RawTestServer(hang) as server:
-        with pytest.raises(ToolError, match="took more than"):
+        with pytest.raises(Unavailable, match="took more than"):
             await log(f"http://127.0.0.1:{server.port}/app.git")
 
 
@@ -164,8 +164,9 @@ async def test_arguments_are_never_options(tmp_path, origin, log):
 async def test_mistakes_name_their_fix(tmp_path, origin, log):
     with pytest.raises(ToolError, match="These are set up: app"):
         await log(origin, repo=str(origin))
-    with pytest.raises(ToolError, match=r"check `git\.repositories\.app`"):
+    with pytest.raises(ToolError, match=r"check `git\.repositories\.app`") as raised:
         await log("missing")
+    assert not isinstance(raised.value, Unavailable)
     git(tmp_path, "clone", "--depth=1", f"file://{origin}", "shallow")
     assert "shallow" in (await log("shallow"))["warnings"][0]
     git(tmp_path, "init", "empty")

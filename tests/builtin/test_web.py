@@ -12,7 +12,7 @@ from agents.toolbox.builtin.download import is_reachable
 from agents.toolbox.builtin.links import Links
 from agents.toolbox.builtin.settings import WebSettings
 from agents.toolbox.builtin.web import WebTools
-from agents.types import ToolError
+from agents.types import ToolError, Unavailable
 from tests.builtin.calling import calling
 
 PAGE = """<!doctype html><html><head><meta charset="windows-1252"><title> Café
@@ -102,6 +102,11 @@ async def test_a_page_comes_as_text_with_its_links(site, call):
         ("<p>naïve words".encode("utf-16"), "text/html", "naïve words"),
         (b"<p>plain words", "text/html; charset=unheard-of", "plain words"),
         (b"", "text/html", ""),
+        (b"<table><tr><td>a<td><td> c\n<tr><td>d<td>e<td>f</table>", "text/html", "a | | c\nd | e | f"),
+        pytest.param(b"<div>" * 250 + b"deep", "text/html", "deep", id="deep"),
+        pytest.param(
+            b"a " * 200_000 + b"caf\xe9 noir", "text/plain", "a " * 200_000 + "café noir", id="late"
+        ),
     ],
 )
 async def test_text_is_read_in_its_own_encoding(site, call, body, kind, text):
@@ -137,6 +142,20 @@ async def test_what_cannot_be_read_says_why(site, call, tmp_path):
             await call(tool, url=url)
 
 
+@pytest.mark.parametrize("status", [400, 401, 403, 404, 429, 500, 503])
+async def test_a_site_that_will_not_serve_is_told_from_a_wrong_address(site, call, status):
+    site.pages["/a"] = {"status": status}
+    with pytest.raises(ToolError, match=f"HTTP {status}") as raised:
+        await call("fetch", url=f"{site.url}/a")
+    assert isinstance(raised.value, Unavailable) == (status not in (400, 404))
+
+
+async def test_a_site_that_hangs_up_is_unavailable(call):
+    async with await asyncio.start_server(lambda _, writer: writer.close(), "127.0.0.1", 0) as server:
+        with pytest.raises(Unavailable, match="Cannot fetch"):
+            await call("fetch", url=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/")
+
+
 async def test_size_and_time_are_capped(site, call, monkeypatch):
     url = site.serve(gzip.compress(b"a" * 20_000_000), "text/plain", **{"Content-Encoding": "gzip"})
     page = await call("fetch", url=url)
@@ -144,7 +163,7 @@ async def test_size_and_time_are_capped(site, call, monkeypatch):
     with pytest.raises(ToolError, match="larger than"):
         await call("feed", url=url)
     monkeypatch.setattr(download, "SECONDS", 0.1)
-    with pytest.raises(ToolError, match="took more than"):
+    with pytest.raises(Unavailable, match="took more than"):
         await call("fetch", url=f"{site.url}/hang")
 
 

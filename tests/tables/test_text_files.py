@@ -61,6 +61,12 @@ def test_encodings_are_recognised(save, encoding, names):
     assert read_table(save(content, encoding=encoding))["name"].tolist() == names
 
 
+def test_an_accent_far_into_a_file_settles_its_encoding(save):
+    frame = read_table(save("name,n\n" + "Oslo,1\n" * 40_000 + "São Paulo,2\n", encoding="cp1252"))
+    assert frame["name"].iloc[-1] == "São Paulo"
+    assert any("read as cp1252" in note for note in frame.attrs["notes"])
+
+
 @pytest.mark.parametrize(
     ("written", "meant"),
     [

@@ -10,7 +10,7 @@ import aiohttp
 from yarl import URL
 
 from agents.toolbox.builtin.links import web_url
-from agents.types import ToolError
+from agents.types import ToolError, Unavailable
 
 SECONDS = 30
 MAX_BYTES = 5_000_000
@@ -65,14 +65,15 @@ async def download(url: URL, private_networks: Networks, may_follow: Callable[[U
         ):
             return await _follow(http, url, may_follow)
     except TimeoutError:
-        raise ToolError(f"{url.host} took more than {SECONDS} s.") from None
+        raise Unavailable(f"{url.host} took more than {SECONDS} s.") from None
     except (aiohttp.ClientError, ValueError) as error:
         if refused and isinstance(error, aiohttp.ClientConnectorError):
             raise ToolError(
                 f"{error.host} is a private or loopback address. "
                 "Whoever runs Dayshift can open it in `web.private_networks`."
             ) from None
-        raise ToolError(f"Cannot fetch from {url.host}: {error}") from None
+        is_outage = isinstance(error, aiohttp.ClientConnectionError | aiohttp.ClientPayloadError)
+        raise (Unavailable if is_outage else ToolError)(f"Cannot fetch from {url.host}: {error}") from None
 
 
 async def _follow(http: aiohttp.ClientSession, url: URL, may_follow: Callable[[URL], bool]) -> Download:
@@ -92,7 +93,10 @@ async def _follow(http: aiohttp.ClientSession, url: URL, may_follow: Callable[[U
 
 async def _read(response: aiohttp.ClientResponse) -> Download:
     if response.status >= 300:
-        raise ToolError(f"{response.url.host} answered HTTP {response.status}.")
+        is_outage = response.status in (401, 403, 429) or response.status >= 500
+        raise (Unavailable if is_outage else ToolError)(
+            f"{response.url.host} answered HTTP {response.status}."
+        )
     body = bytearray()
     while len(body) <= MAX_BYTES and (chunk := await response.content.read(2**16)):
         body += chunk

@@ -12,7 +12,7 @@ from pydantic import Field
 from agents.toolbox.builtin.base import Builtin, Time, read
 from agents.toolbox.builtin.repository import Repository
 from agents.toolbox.builtin.settings import GitSettings
-from agents.types import ToolError, Value
+from agents.types import ToolError, Unavailable, Value
 
 FIELDS = {"parents": "%P", "author": "%aN", "email": "%aE", "date": "%cI", "subject": "%s", "body": "%b"}
 FORMAT = "%x00".join(["%H", *FIELDS.values()])
@@ -86,7 +86,8 @@ class GitTools(Builtin):
         try:
             warnings = await repository.fetch()
         except (ToolError, OSError) as error:
-            raise ToolError(f"Cannot read {repo}; check `git.repositories.{repo}`. {error}") from None
+            kind = Unavailable if isinstance(error, Unavailable) else ToolError
+            raise kind(f"Cannot read {repo}; check `git.repositories.{repo}`. {error}") from None
         current = await repository.branch()
         tips = await repository.tips(branch or current)
         if not tips and (branch or await repository.git("for-each-ref", "--count=1")):

@@ -5,11 +5,11 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 
-import charset_normalizer
 import feedparser  # type: ignore[import-untyped]
 from lxml import etree, html
 from yarl import URL
 
+from agents.sandbox.guest.text import encoding_of
 from agents.toolbox.builtin.download import Download
 from agents.toolbox.builtin.links import web_url
 from agents.types import Json, ToolError, Value
@@ -112,12 +112,13 @@ def _plain(detail: Json) -> str:
 
 def _decode(download: Download) -> str | None:
     declared = re.search(rb"""<meta[^<>]{1,200}charset=["']?([\w-]+)""", download.body[:2048], re.IGNORECASE)
-    with suppress(LookupError, UnicodeError):
-        charset = download.charset or (declared and declared[1].decode()) or "utf-8"
-        # The cap on size may have cut a character in two.
-        return download.body.decode(charset, "replace" if download.truncated else "strict").lstrip("\ufeff")
-    guess = charset_normalizer.from_bytes(download.body).best()
-    return None if guess is None else str(guess)
+    for charset in (download.charset or (declared and declared[1].decode()), None):
+        with suppress(LookupError, UnicodeError):
+            # The cap on size may have cut a character in two.
+            if encoding := charset or encoding_of(download.body, whole=not download.truncated):
+                errors = "strict" if charset and not download.truncated else "replace"
+                return download.body.decode(encoding, errors).lstrip("\ufeff")
+    return None
 
 
 def _parse(markup: str) -> html.HtmlElement:
@@ -131,23 +132,15 @@ def _parse(markup: str) -> html.HtmlElement:
 def _text(tree: html.HtmlElement) -> str:
     """A line for each block, with the cells of a row between bars."""
     etree.strip_elements(tree, *UNSEEN, with_tail=False)
-    pieces, verbatim = [], 0
-    for event, element in etree.iterwalk(tree, events=("start", "end")):
-        opens = event == "start"
-        if element.tag == "pre":
-            verbatim += 1 if opens else -1
-        if element.tag in BLOCKS:
-            pieces.append("\n")
-        elif opens and element.tag in ("td", "th") and element.getprevious() is not None:
-            pieces.append(" | ")
-        text = (element.text if opens else element.tail) or ""
-        flowing = re.sub(r"\s+", " ", text)
-        if (
-            piece := text
-            if verbatim
-            else flowing.lstrip()
-            if not pieces or pieces[-1][-1] in "\n "
-            else flowing
-        ):
-            pieces.append(piece)
-    return "\n".join(line.rstrip() for line in "".join(pieces).splitlines() if line.strip())
+    lines = (re.sub("\0+", " ", line.strip("\0")).rstrip() for line in _flow(tree, False).splitlines())
+    return "\n".join(filter(None, lines))
+
+
+def _flow(element: html.HtmlElement, verbatim: bool) -> str:
+    """NUL, which no parsed page holds, stands for space that may be collapsed."""
+    verbatim |= element.tag == "pre"
+    space = r"\g<0>" if verbatim else "\0"
+    edge = "\n" if element.tag in BLOCKS else ""
+    bar = "\0|\0" if element.tag in ("td", "th") and element.getprevious() is not None else ""
+    rest = [_flow(child, verbatim) + re.sub(r"\s+", space, child.tail or "") for child in element]
+    return "".join([edge, bar, re.sub(r"\s+", space, element.text or ""), *rest, edge])

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agents.toolbox.builtin.settings import is_url
-from agents.types import ToolError, keep_ends
+from agents.types import ToolError, Unavailable, keep_ends
 
 SECONDS = 90
 FETCH = (
@@ -48,7 +48,7 @@ class Repository:
                 await (self._fetch_mirror() if self._url else self._fetch_checkout())
             except ToolError as error:
                 if not await self.git("for-each-ref", "--count=1"):
-                    raise ToolError(f"The fetch failed. {error}") from None
+                    raise Unavailable(f"The fetch failed. {error}") from None
                 warnings.append(f"The fetch failed, so recent commits may be missing. {error}")
             return warnings
 
@@ -92,7 +92,7 @@ class Repository:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGTERM)  # Unlike SIGKILL, it lets git remove its lock files.
             if isinstance(error, TimeoutError):
-                raise ToolError(f"git {arguments[0]} took more than {SECONDS} s.") from None
+                raise Unavailable(f"git {arguments[0]} took more than {SECONDS} s.") from None
             raise
         if process.returncode:
             said = without_credentials(errors.decode(errors="replace"))

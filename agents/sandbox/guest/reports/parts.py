@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from datetime import datetime
 
+from ..text import clip as clip
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -56,11 +58,6 @@ def count(amount: int, noun: str) -> str:
 
 def day(moment: datetime) -> str:
     return f"{moment:%a} {moment.day} {moment:%b}"
-
-
-def clip(text: str, limit: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"
 
 
 def note(*parts: str) -> str:

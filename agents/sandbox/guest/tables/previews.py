@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..text import clipped
 from .delimited import find_delimiter, read_delimited
 from .files import TEXT, WORKBOOK, decode, kind_of
 from .grid import Grid
-from .reading import Notes, Options, TableError, clipped, counted, listed
+from .reading import Notes, Options, TableError, counted, listed
 from .table import assemble
 from .workbooks import read_workbook
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ..text import clipped
+
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 16_384
 
@@ -55,11 +57,6 @@ class Notes:
             about = f"{listed(subjects)}: " if subjects else ""
             lines.append(f"{mark}{about}{remark.removeprefix(mark)}")
         return sorted(lines, key=lambda line: not line.startswith("CHECK "))
-
-
-def clipped(value: object, length: int = 40) -> str:
-    text = str(value)
-    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def listed(values: Iterable[object], limit: int = 4) -> str:
