@@ -10,6 +10,7 @@ SIZE = 11_500
 BREAKS = 20
 """Headings, rules, fences and tables in a message. With the prose after it, each makes 2 of 50 blocks."""
 TABLE_ROWS, TABLE_COLUMNS = 100, 20
+TABLE_SIZE = 10_000
 
 
 def escape(text: str) -> str:
@@ -118,7 +119,7 @@ def _fence(lines: list[str], marks: str, size: int) -> Iterator[_Piece]:
 
 def _table(lines: list[str], size: int) -> Iterator[_Piece]:
     header, rule, *rows = map(_escape_prose, lines)
-    room = size - len(header) - len(rule) - 2
+    room = min(size, TABLE_SIZE) - len(header) - len(rule) - 2
     if len(re.findall("-+", rule)) > TABLE_COLUMNS or max(map(len, rows), default=0) > room:
         yield from _fence(["````", *lines, "````"], "````", size)
         return

@@ -13,7 +13,8 @@ import aiohttp
 from aiohttp import web
 
 from agents.types import Json
-from bot.playground.slack.state import APP, BOT_USER, TEAM, Message, State
+from bot.playground.slack.state import APP, BOT_USER, TEAM, Channel, Message, State
+from bot.slack.manifest import EVENTS
 
 
 @dataclass
@@ -87,12 +88,28 @@ class Events:
         if BOT_USER not in channel.members:
             return
         event = message.wire(stubs=channel.shared) | {"channel": channel.id, "event_ts": message.ts}
-        kind = "im" if channel.dm_with else "group" if channel.private else "channel"
-        for name in ["message"] if channel.dm_with else self.order:
+        for name in self._heard_in(channel):
             if name == "message":
-                await self.publish(event | {"channel_type": kind})
+                await self.publish(event | {"channel_type": _channel_type(channel)})
             elif f"<@{BOT_USER}>" in message.text:
                 await self.publish({k: v for k, v in event.items() if k != "subtype"} | {"type": name})
+
+    async def announce_deletion(self, message: Message, before: Json) -> None:
+        channel = self._state.channels[message.channel]
+        if BOT_USER not in channel.members or "message" not in self._heard_in(channel):
+            return
+        event = {"type": "message", "channel": channel.id, "channel_type": _channel_type(channel)}
+        event |= {"ts": f"{time.time():.6f}", "previous_message": before}
+        if message.deleted:
+            await self.publish(event | {"subtype": "message_changed", "message": message.wire()})
+        else:
+            await self.publish(event | {"subtype": "message_deleted", "deleted_ts": message.ts})
+
+    def _heard_in(self, channel: Channel) -> list[str]:
+        """No kind of DM gives `app_mention`."""
+        if channel.dm_with or channel.group_dm:
+            return ["message"] if f"message.{_channel_type(channel)}" in EVENTS else []
+        return self.order
 
     async def publish(self, event: Json) -> Delivery:
         """Send an event once, and again in the background for as long as it is not acked."""
@@ -169,6 +186,12 @@ class Events:
             if not (text := await response.text()):
                 return None
             return json.loads(text) if response.content_type == "application/json" else {"text": text}
+
+
+def _channel_type(channel: Channel) -> str:
+    if channel.dm_with or channel.group_dm:
+        return "im" if channel.dm_with else "mpim"
+    return "group" if channel.private else "channel"
 
 
 def _kind(payload: Json) -> str:

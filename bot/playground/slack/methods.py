@@ -99,7 +99,11 @@ class Methods:
     def conversations_history(self, args: Args) -> Args:
         channel = self._channel(args.get("channel"))
         top = [m for m in self._state.visible(channel.id) if not m.thread_ts and _in_range(m, args)]
-        return self._page("messages", [self._read(m, args) for m in reversed(top)], args)
+        # Given `oldest` alone, the pages run forwards, though each is still newest first.
+        forwards = args.get("oldest") and not args.get("latest")
+        page = self._page("messages", top if forwards else top[::-1], args)
+        newest_first = page["messages"][:: -1 if forwards else 1]
+        return page | {"messages": [self._read(m, args) for m in newest_first]}
 
     def conversations_replies(self, args: Args) -> Args:
         parent = self._message(args.get("channel"), args.get("ts"), "thread_not_found")

@@ -49,6 +49,9 @@ def check_message(blocks: Json) -> None:
     for table in tables:
         _within("table rows", table.split("\n")[1:], 100)
         _within("table columns", table.split("\n")[1].strip(" |").split("|"), 20)
+        header, _, *rows = table.split("\n")
+        cells = "".join(cell.strip() for row in [header, *rows] for cell in row.split("|"))
+        _within("characters in a table's cells", cells, 10_000, 0)
 
 
 def check_view(view: Json, kind: str) -> None:

@@ -99,7 +99,9 @@ class Server:
                 return web.Response(text="<!DOCTYPE html><title>Sign in</title>", content_type="text/html")
             if not (file := self._state.files.get(request.match_info["id"])):
                 return web.Response(status=404)
-            return web.Response(body=file.content, content_type=file.wire()["mimetype"])
+            if file.moved_to:
+                return web.Response(status=302, headers={"Location": file.moved_to})
+            return web.Response(body=file.content, content_type=file.served_as or file.wire()["mimetype"])
 
         return await self._serve(request, Call("download", dict(request.match_info)), fetch)
 

@@ -57,6 +57,7 @@ class Channel:
     archived: bool = False
     read_only: bool = False
     dm_with: str | None = None
+    group_dm: bool = False
 
     def wire(self) -> Json:
         if self.dm_with:
@@ -66,6 +67,7 @@ class Channel:
             "name": self.name,
             "is_channel": True,
             "is_im": False,
+            "is_mpim": self.group_dm,
             "is_private": self.private,
             "is_ext_shared": self.shared,
             "is_archived": self.archived,
@@ -82,6 +84,12 @@ class File:
     content: bytes | None = field(default=None, repr=False)
     title: str = ""
     completed: bool = False
+    more: dict[str, Json] = field(default_factory=dict)
+    """What Slack adds for its kind, such as an email's `subject`."""
+    served_as: str = ""
+    """The content type of its download, where that is not its `mimetype`."""
+    moved_to: str = ""
+    """Where its download redirects, as on Enterprise Grid."""
 
     def wire(self) -> Json:
         return {
@@ -93,6 +101,7 @@ class File:
             "mimetype": mimetypes.guess_type(self.name)[0] or "application/octet-stream",
             "url_private": self.url,
             "url_private_download": self.url,
+            **self.more,
         }
 
 
@@ -111,6 +120,8 @@ class Message:
     only_for: str | None = None
     """Who sees it, when it is ephemeral."""
     edits: int = 0
+    deleted: bool = False
+    """A deleted message that has replies stays, as a tombstone."""
 
     @property
     def kind(self) -> str | None:
@@ -118,6 +129,9 @@ class Message:
         return self.metadata["event_type"] if self.metadata else None
 
     def wire(self, *, metadata: bool = False, stubs: bool = False) -> Json:
+        if self.deleted:
+            tombstone = {"subtype": "tombstone", "user": "USLACKBOT", "text": "This message was deleted."}
+            return {"type": "message", "ts": self.ts, **tombstone}
         files = [
             {"id": file.id, "file_access": "check_file_info"} if stubs else file.wire() for file in self.files
         ]
@@ -181,6 +195,11 @@ class State:
     def add_message(self, channel: str, user: str, **content: Json) -> Message:
         self._micros = max(self._micros + 1, time.time_ns() // 1000)
         ts = f"{self._micros // 10**6}.{self._micros % 10**6:06d}"
+        parent = content.get("thread_ts")
+        if parent and not any(m.ts == parent and not m.deleted for m in self.messages):
+            # A reply to a deleted message is not refused: it shows at the top level.
+            alive = any(m.thread_ts == parent and m.user.id != BOT_USER for m in self.messages)
+            content["thread_ts"] = parent if alive or user != BOT_USER else None
         self.messages.append(Message(channel, ts, self.users[user], **content))
         return self.messages[-1]
 

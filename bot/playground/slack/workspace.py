@@ -123,6 +123,13 @@ class Workspace:
     async def dm(self, text: str, *, user: str = ANA, **where: Json) -> Message:
         return await self.say(text, user=user, channel=self.state.dm(user).id, **where)
 
+    async def delete(self, message: Message) -> None:
+        before = message.wire()
+        message.deleted = any(m.thread_ts == message.ts for m in self.state.visible(message.channel))
+        if not message.deleted:
+            self.state.messages.remove(message)
+        await self.events.announce_deletion(message, before)
+
     async def command(self, line: str, *, user: str = ANA, channel: str = GENERAL) -> Delivery:
         """Run a slash command, such as `/report weekly`."""
         command, _, text = line.partition(" ")
