@@ -12,6 +12,7 @@ from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
+from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
@@ -37,6 +38,8 @@ WHERE = {
     "SLACK_SIGNING_SECRET": "the Signing Secret, under Basic Information",
 }
 CONNECT_SECONDS = 30
+PING_SECONDS = 10
+"""Also the pause before a failed handshake is tried again."""
 
 
 @asynccontextmanager
@@ -78,6 +81,7 @@ class Slack:
         """The port that was taken, which differs from the setting when that is 0."""
         self._settings, self._secret = settings, secret
         self._app: AsyncApp | None = None
+        self._socket_client: SocketModeClient | None = None
 
     def listen(self, runs: Runs, scheduler: Scheduler) -> AbstractAsyncContextManager[None]:
         """Take requests, clicks and commands until the block ends. The view works before and after."""
@@ -135,18 +139,31 @@ class Slack:
     async def _socket(self, app: AsyncApp) -> AsyncIterator[None]:
         # Left to itself, the SDK would try a wrong token for ever.
         opened = await _check(self.outbox, "SLACK_APP_TOKEN", "apps.connections.open", app_token=self._secret)
-        handler = AsyncSocketModeHandler(app, self._secret)
-        handler.client.wss_uri, handler.client.proxy = opened["url"], self.outbox.client.proxy
+        client = self._socket_client = AsyncSocketModeHandler(
+            app, self._secret, ping_interval=PING_SECONDS
+        ).client
+        client.wss_uri, client.proxy = opened["url"], self.outbox.client.proxy
+
+        async def spend_address(*_: object) -> None:
+            """It is good for one handshake. The SDK would try it for ever, but asks anew when it has none."""
+            client.wss_uri = None
+
+        handshakes = aiohttp.TraceConfig()
+        handshakes.on_request_start.append(spend_address)
+        await client.aiohttp_client_session.close()
+        client.aiohttp_client_session = aiohttp.ClientSession(
+            trace_configs=[handshakes], timeout=aiohttp.ClientTimeout(CONNECT_SECONDS)
+        )
         try:
             try:
-                await asyncio.wait_for(handler.client.connect(), CONNECT_SECONDS)  # type: ignore[no-untyped-call]
+                await asyncio.wait_for(client.connect(), CONNECT_SECONDS)  # type: ignore[no-untyped-call]
             except TimeoutError:
                 raise SetupError(
                     "Slack's socket did not open. Allow WebSockets out, or use `slack.mode: http`."
                 ) from None
             yield
         finally:
-            await handler.client.close()  # type: ignore[no-untyped-call]
+            await client.close()  # type: ignore[no-untyped-call]
 
     @asynccontextmanager
     async def _serving(self) -> AsyncIterator[None]:
@@ -176,7 +193,8 @@ class Slack:
             await runner.cleanup()
 
     async def _health(self, request: web.Request) -> web.Response:
-        return web.Response(text="ok") if self._app else web.Response(status=503, text="not ready")
+        is_up = self._app and (not self._socket_client or await self._socket_client.is_connected())
+        return web.Response(text="ok") if is_up else web.Response(status=503, text="not ready")
 
     async def _events(self, request: web.Request) -> web.Response:
         if not (app := self._app):

@@ -25,6 +25,10 @@ PATIENCE = 900.0
 SPARE_PER_MINUTE = 35
 """How much of a method's 50 calls a minute may go to what can be dropped."""
 PASSING = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+NOT_NOW = {"team_added_to_org", "org_login_required", "migration_in_progress"}
+"""A workspace that is moving into an Enterprise organisation turns calls away for a while."""
+LARGE_PAGE = 999
+"""The most that every listing method gives in one call."""
 
 
 class SlackError(Exception):
@@ -45,7 +49,7 @@ class Unreachable(SlackError):
 
 
 class Limited(Unreachable):
-    """The rate limit stood in the way. The call took no effect."""
+    """Slack said to come back later. The call took no effect."""
 
 
 class Outbox:
@@ -55,7 +59,7 @@ class Outbox:
         self._closed_until: dict[str, float] = {}
         self._waiting: Counter[str] = Counter()
         self._sent: defaultdict[str, deque[float]] = defaultdict(lambda: deque(maxlen=SPARE_PER_MINUTE))
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[Json]] = set()
 
     async def call(
         self,
@@ -93,11 +97,13 @@ class Outbox:
     async def info(self, channel: str, patience: float) -> Json:
         return (await self.call("conversations.info", channel=channel, patience=patience))["channel"]
 
-    async def pages(self, method: str, key: str, **args: Json) -> AsyncIterator[Json]:
+    async def pages(
+        self, method: str, key: str, *, limit: int = 200, max_pages: int | None = None, **args: Json
+    ) -> AsyncIterator[Json]:
         """The items under `key`, from every page."""
         cursor = None
-        while True:
-            page = await self.call(method, limit=200, cursor=cursor, **args)
+        for _ in itertools.islice(itertools.count(), max_pages):
+            page = await self.call(method, limit=limit, cursor=cursor, **args)
             for item in page.get(key, []):
                 yield item
             if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
@@ -128,10 +134,10 @@ class Outbox:
                 if landed and not isinstance(error, Limited) and (found := await landed()):
                     return found
 
-    def later(self, work: Coroutine[Json, Json, Json]) -> asyncio.Task[None]:
+    def later(self, work: Coroutine[Json, Json, T]) -> asyncio.Task[T]:
         """Do `work` in the background, where nothing waits to hear that it failed."""
 
-        def report(task: asyncio.Task[None]) -> None:
+        def report(task: asyncio.Task[T]) -> None:
             self._tasks.discard(task)
             if not task.cancelled() and (error := task.exception()):
                 bug = None if isinstance(error, SlackError) else error
@@ -169,11 +175,13 @@ class Outbox:
             # When the body is not JSON, the SDK hands over aiohttp's response instead of its own.
             body = getattr(error.response, "data", None)
             code = body.get("error") if isinstance(body, dict) else None
-            if code == "ratelimited" or getattr(error.response, "status_code", None) == 429:
+            if code in ("ratelimited", "rate_limited") or getattr(error.response, "status_code", None) == 429:
                 self._closed_until[lane] = time.monotonic() + float(
                     error.response.headers.get("Retry-After", 1)
                 )
                 raise Limited("Slack's rate limit was reached") from None
+            if code in NOT_NOW:
+                raise Limited(code) from None
             if not code or code in PASSING or error.response.status_code >= 500:
                 raise Unreachable(code or "the answer was not one of Slack's") from None
             raise Refused(code, error.response.get("needed")) from None
