@@ -1,6 +1,7 @@
 """Checks of schedules.yaml, made with the same look-ups that a fire makes."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import AsyncIterator, Iterator, Sequence
 
 from agents.skills.library import Library
 from agents.skills.settings import SkillSettings
@@ -8,9 +9,11 @@ from agents.types import Caller, SetupError, ToolError
 from bot.config import Config
 from bot.schedules.definitions import Schedule, read
 from bot.setup.findings import Finding, count, failed, ok, warning
+from bot.slack.access import PATIENCE, Access
+from bot.slack.channels import Channels
 from bot.slack.connection import Slack
+from bot.slack.outbox import Refused
 from bot.slack.scheduling.places import SlackPlaces
-from bot.slack.tools import SlackTools
 
 
 def enabled(config: Config) -> tuple[Finding, list[Schedule]]:
@@ -24,21 +27,35 @@ def enabled(config: Config) -> tuple[Finding, list[Schedule]]:
     return ok("schedules", f"{count(len(schedules), 'schedule')} in the file, {len(on)} enabled"), on
 
 
-async def channels(schedule: Schedule, config: Config, slack: Slack, library: Library) -> Finding:
+async def channels(
+    schedules: Sequence[Schedule], config: Config, slack: Slack, library: Library
+) -> AsyncIterator[Finding]:
+    listed = Channels(slack.outbox, PATIENCE, max_age=math.inf)
+    places, access = (
+        SlackPlaces(slack.outbox, slack.people, listed),
+        Access(slack.outbox, slack.people, listed),
+    )
+    for schedule in schedules:
+        yield await _channels(schedule, config, places, access, library)
+
+
+async def _channels(
+    schedule: Schedule, config: Config, places: SlackPlaces, access: Access, library: Library
+) -> Finding:
     check, problems = f"schedule: {schedule.name}", []
     try:
         skill = library.get(schedule.skill).name if schedule.skill else ""
-        home = await SlackPlaces(slack.outbox, slack.people).destination(schedule.channel, schedule.owner)
+        home = await places.destination(schedule.channel, schedule.owner)
     except (LookupError, ToolError) as error:
         return failed(check, str(error))
-    tools = SlackTools(slack.outbox, slack.people, config.timezone)
     caller = Caller(run_id="doctor", user=schedule.owner, channel=home, schedule=schedule.name)
     args = config.skills.get(skill, SkillSettings()).args_for(home) | schedule.args
     sources = list(dict.fromkeys(_listed(args.get("channels")))) or [home]
     for source in sources:
         try:
-            await tools.call("history", {"channel": source, "limit": 1}, caller)
-        except ToolError as error:
+            if not (await access.to_read(caller, source)).get("is_member", True):
+                raise ToolError("I am not in that channel. Someone there can /invite me.")
+        except (ToolError, Refused) as error:
             problems.append(f"It cannot read {source}. {error}")
     if problems:
         return failed(check, "\n".join(problems))

@@ -33,8 +33,8 @@ async def examine(
                 yield ok(
                     "slack", "SLACK_SIGNING_SECRET is set. Only a request from Slack can prove it right."
                 )
-            for schedule in schedules:
-                yield await schedule_checks.channels(schedule, config, slack, library)
+            async for finding in schedule_checks.channels(schedules, config, slack, library):
+                yield finding
     except SetupError as error:
         yield failed("slack", str(error))
     except (SlackError, SlackApiError, aiohttp.ClientError, OSError) as error:

@@ -1,25 +1,25 @@
-"""Who may read or post to which conversation. Nothing is cached, as a channel can turn private."""
+"""Who may read or post to which conversation. No leave is cached, as a channel can turn private."""
 
 import re
-from dataclasses import dataclass
 
 from agents.types import Caller, Json, ToolError
+from bot.slack.channels import Channels, Listing, find
 from bot.slack.outbox import Outbox, Refused
 from bot.slack.people import People, Person
 
 PATIENCE = 45
 CLICK_PATIENCE = 1
+NAMES_SECONDS = 300
 
 
-@dataclass(frozen=True)
 class Access:
     """Conversations are as `conversations.info` gives them."""
 
-    outbox: Outbox
-    people: People
+    def __init__(self, outbox: Outbox, people: People, channels: Channels | None = None) -> None:
+        self.outbox, self.people, self.channels = outbox, people, channels or Channels(outbox, PATIENCE)
 
     async def here(self, caller: Caller) -> Json:
-        return await self.outbox.info(caller.channel, PATIENCE)
+        return await self.channels.info(caller.channel)
 
     async def confinement(self, caller: Caller, here: Json) -> str | None:
         """Why the run may not look beyond its own conversation, if it may not."""
@@ -31,8 +31,9 @@ class Access:
         return None
 
     async def public(self) -> list[Json]:
-        channels = self.outbox.pages("conversations.list", "channels", patience=PATIENCE)
-        return [channel async for channel in channels if _is_public(channel)]
+        """All that the bot is in, and as many of the others as a few calls give."""
+        found = await self.channels.some_public() | await self.channels.joined()
+        return [channel for channel in found.values() if _is_public(channel)]
 
     async def to_read(self, caller: Caller, channel: str) -> Json:
         return await self._find(caller, await self.here(caller), channel)
@@ -54,19 +55,27 @@ class Access:
             return here
         if reason := await self.confinement(caller, here):
             raise ToolError(f"Only this conversation is open to me, because {reason}.")
+        if id and (there := await self._if_public(id[1])):
+            return there
+        if (there := find(f"#{name}", await self.channels.joined())) and _is_public(there):
+            return there
+        unjoined = find(f"#{name}", await self.channels.some_public(NAMES_SECONDS))
+        if unjoined and (there := await self._if_public(unjoined["id"])) and there["name"] == name:
+            return there
+        # The same words for a private channel as for none, so as not to tell that it exists.
+        raise ToolError(
+            f"There is no public channel {channel[:100]} that I am in. If it exists, someone there can "
+            "/invite me. A private one or a DM is open only from inside."
+        )
+
+    async def _if_public(self, id: str) -> Json:
         try:
-            if id and _is_public(there := await self.outbox.info(id[1], PATIENCE)):
-                return there
+            there = await self.channels.info(id)
         except Refused as error:
             if error.code != "channel_not_found":
                 raise
-        for there in await self.public():
-            if there["name"] == name:
-                return there
-        # The same words for a private channel as for none, so as not to tell that it exists.
-        raise ToolError(
-            f"There is no public channel {channel[:100]}. A private one or a DM is open only from inside."
-        )
+            return None
+        return there if _is_public(there) else None
 
 
 async def seen_by(person: Person, channel: str, outbox: Outbox) -> str | None:
@@ -74,16 +83,29 @@ async def seen_by(person: Person, channel: str, outbox: Outbox) -> str | None:
     try:
         info = await outbox.info(channel, CLICK_PATIENCE)
         if info.get("is_im"):
-            return "your DM" if info.get("user") == person.id else None
-        if info.get("is_private") is not False or person.guest or person.outsider:
-            members = outbox.pages(
-                "conversations.members", "members", channel=channel, patience=CLICK_PATIENCE
-            )
-            if person.id not in [member async for member in members]:
-                return None
+            is_open = info.get("user") == person.id
+        else:
+            channels = Channels(outbox, CLICK_PATIENCE)
+            is_open = _is_open_to(person, info) or await channels.has_member(channel, person)
     except Refused:
         return None
-    return "a group DM" if info.get("is_mpim") else f"#{info['name']}"
+    return _label(info) if is_open else None
+
+
+def all_seen_by(person: Person, joined: Listing, theirs: Listing) -> dict[str, str]:
+    """`seen_by` for each of the bot's conversations, given those that the person is in."""
+    readable = {id: channel for id, channel in joined.items() if _is_open_to(person, channel)} | theirs
+    return {id: _label(channel) for id, channel in readable.items()}
+
+
+def _is_open_to(person: Person, channel: Json) -> bool:
+    return _is_public(channel) and not (person.guest or person.outsider)
+
+
+def _label(channel: Json) -> str:
+    if channel.get("is_im"):
+        return "your DM"
+    return "a group DM" if channel.get("is_mpim") else f"#{channel['name']}"
 
 
 def _is_public(channel: Json) -> bool:

@@ -1,5 +1,6 @@
 """The App Home tab. It is made afresh for whoever opens it, from what that person may see."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -9,11 +10,12 @@ from sqlalchemy import Connection, select
 from agents.budget.spend import Spending
 from agents.store.database import Queries, reads
 from agents.store.tables import cards, runs
-from agents.types import Card, Json, Request, ToolError
+from agents.types import Card, Json, Request
 from bot.schedules import summaries
 from bot.schedules.scheduler import Scheduler
-from bot.slack.access import seen_by
+from bot.slack.access import all_seen_by
 from bot.slack.blocks import header, listing, section, small_print
+from bot.slack.channels import Channels, Listing, find
 from bot.slack.commands.spend import gauges
 from bot.slack.markdown import clip, escape
 from bot.slack.outbound import card_blocks
@@ -27,6 +29,7 @@ EXAMPLES = """Mention me in a channel, or send me a message:
 • _Every weekday at 9, post a digest of this channel_
 Or run `/report weekly`. `/dayshift help` lists the other commands."""
 MAX_CARDS = 20
+PATIENCE = 30
 
 
 class OpenCards(Queries):
@@ -62,8 +65,13 @@ class Home:
         )
 
     async def _blocks(self, person: Person) -> list[Json]:
-        places: dict[str, str | None] = {}
-        waiting, schedules = await self._waiting(person, places), await self._schedules(person, places)
+        channels = Channels(self.outbox, PATIENCE)
+        joined = await channels.joined()
+        places = all_seen_by(person, joined, await channels.shared_with(person.id))
+        waiting, schedules = (
+            await self._waiting(person, places),
+            await self._schedules(person, joined, places),
+        )
         statement = await self.spending.statement(None if person.admin else person.id)
         return [
             header("Waiting for you"),
@@ -78,10 +86,10 @@ class Home:
             small_print("`/dayshift spend` shows more."),
         ]
 
-    async def _waiting(self, person: Person, places: dict[str, str | None]) -> list[str]:
+    async def _waiting(self, person: Person, places: dict[str, str]) -> list[str]:
         lines: list[str] = []
         for card, request in await self.cards.all():
-            if _may_approve(person, card) and (place := await self._place(person, request.channel, places)):
+            if _may_approve(person, card) and (place := places.get(request.channel)):
                 who = f"The schedule {request.schedule}" if request.schedule else request.user_name
                 asked = clip(escape(" ".join(request.text.split())), 120)
                 title = f"*{card_blocks.title(card)}*"
@@ -97,24 +105,20 @@ class Home:
                 return f" <{escape(found['permalink'])}|Open the thread>"
         return ""
 
-    async def _schedules(self, person: Person, places: dict[str, str | None]) -> list[str]:
+    async def _schedules(self, person: Person, joined: Listing, places: dict[str, str]) -> list[str]:
         lines = []
         for kept in await self.scheduler.store.all():
             schedule = kept.schedule
-            try:
-                channel = await self.scheduler.places.destination(schedule.channel, "")
-                place = await self._place(person, channel, places)
-            except ToolError:
+            if (channel := find(schedule.channel, joined)) and not channel.get("is_archived"):
+                place = places.get(channel["id"])
+            elif re.fullmatch(r"D[A-Z0-9]{2,}", schedule.channel):
+                place = places.get(schedule.channel)
+            else:
                 place = "a channel that I cannot post in" if person.id == schedule.owner else None
             if place:
                 state = summaries.state(kept, self.scheduler.clock())
                 lines.append(escape(f"• *{schedule.name}*, in {place}\n{schedule.when}; {state}."))
         return lines
-
-    async def _place(self, person: Person, channel: str, places: dict[str, str | None]) -> str | None:
-        if channel not in places:
-            places[channel] = await seen_by(person, channel, self.outbox)
-        return places[channel]
 
 
 def _may_approve(person: Person, card: Card) -> bool:

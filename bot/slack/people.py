@@ -1,13 +1,15 @@
 """Who someone is, and whether they may use the bot."""
 
+import asyncio
 import time
 from dataclasses import dataclass
 
 from agents.types import Json
-from bot.slack.outbox import Outbox, Refused, SlackError
+from bot.slack.outbox import LARGE_PAGE, Outbox, Refused, SlackError
 from bot.slack.settings import AccessSettings
 
 FRESH_SECONDS = 300
+ADMINS_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class People:
         self.me = me
         self._outbox, self._access = outbox, access
         self._known: dict[str, tuple[float, Person]] = {}
+        self._admins: tuple[float, list[str]] = (-float("inf"), [])
+        self._listing = asyncio.Lock()
 
     async def admit(self, user: str) -> Person:
         """Raises NotAllowed; or Unreachable, when Slack cannot say who this is."""
@@ -56,10 +60,15 @@ class People:
         return person
 
     async def admins(self) -> list[str]:
+        """Finding them takes a list of everyone, so a new one is noticed late. A former one is not."""
         if self._access.admins:
             return self._access.admins
-        members = self._outbox.pages("users.list", "members")
-        return [m["id"] async for m in members if m.get("is_admin") and not m.get("deleted")]
+        async with self._listing:
+            if time.monotonic() > self._admins[0]:
+                members = self._outbox.pages("users.list", "members", limit=LARGE_PAGE)
+                found = [m["id"] async for m in members if m.get("is_admin") and not m.get("deleted")]
+                self._admins = (time.monotonic() + ADMINS_SECONDS, found)
+            return [user for user in self._admins[1] if (await self.get(user)).admin]
 
     async def name(self, user: str) -> str:
         """Their id will do when Slack is slow to say."""

@@ -13,7 +13,7 @@ from agents.types import Caller, Json, OutcomeUnknown, ToolError, Value
 from bot.slack.access import PATIENCE, Access
 from bot.slack.inbound.reading import readable
 from bot.slack.markdown import clip, escape, split, unescape
-from bot.slack.outbox import Limited, Outbox, Refused, SlackError, Unreachable
+from bot.slack.outbox import LARGE_PAGE, Limited, Outbox, Refused, SlackError, Unreachable
 from bot.slack.people import People
 
 COMINGS_AND_GOINGS = {"channel_join", "channel_leave", "group_join", "group_leave"}
@@ -123,7 +123,7 @@ class SlackTools(Builtin):
 
     @read
     async def channels(self, caller: Caller) -> list[Channel]:
-        """Channels you may read, once joined."""
+        """Channels you may read, once joined. In a huge workspace, not all unjoined ones."""
         here = await self._access.here(caller)
         others = [] if await self._access.confinement(caller, here) else await self._access.public()
         return [
@@ -150,7 +150,7 @@ class SlackTools(Builtin):
                 guest=bool(user.get("is_restricted") or user.get("is_ultra_restricted")),
                 bot=bool(user.get("is_bot")),
             )
-            async for user in self._outbox.pages("users.list", "members", patience=PATIENCE)
+            async for user in self._outbox.pages("users.list", "members", limit=LARGE_PAGE, patience=PATIENCE)
             if not user.get("deleted")
         ]
 

@@ -238,9 +238,10 @@ async def test_a_reminder_fires_once_with_no_model_and_even_a_plan_cannot_skip_i
 
 async def test_a_slow_slack_call_holds_up_only_its_own_schedule_or_notice(office, workspace):
     slow = workspace.add_channel("slow")
-    office.write({"name": "a", "channel": slow}, {"name": "b", "channel": "#nowhere"}, {}, script=HELLO)
+    held_up = {"name": "a", "channel": slow, "owner": workspace.add_user("Sol")}
+    office.write(held_up, {"name": "b", "channel": "#nowhere"}, {}, script=HELLO)
     await office.open()
-    workspace.fail("conversations.info", "delay", seconds=600, when=lambda args: args["channel"] == slow)
+    workspace.fail("users.info", "delay", seconds=600, when=lambda args: args["user"] == held_up["owner"])
     workspace.fail("conversations.open", "delay", seconds=600)
     office.time += timedelta(hours=1)
 

@@ -1,8 +1,7 @@
 """Slack as the place that schedules post to."""
 
 import asyncio
-import re
-import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,6 +11,7 @@ from agents.types import Caller, Json, ToolError
 from bot.schedules.store import Notice
 from bot.slack.access import Access
 from bot.slack.blocks import button, section
+from bot.slack.channels import ID, Channels, find
 from bot.slack.markdown import clip, escape, split, unescape
 from bot.slack.outbound.destination import CLOCK_SKEW, Destination, Tag
 from bot.slack.outbox import Outbox, Refused
@@ -30,16 +30,17 @@ def schedule_button(verb: str, name: str) -> Json:
 
 
 class SlackPlaces:
-    def __init__(self, outbox: Outbox, people: People) -> None:
-        self._outbox, self._people = outbox, people
-        self._ids: dict[str, str] = {}
-        self._listed_at = -float("inf")
-        self._listing = asyncio.Lock()
+    def __init__(self, outbox: Outbox, people: People, channels: Channels | None = None) -> None:
+        self._outbox, self._people, self._channels = outbox, people, channels or Channels(outbox, PATIENCE)
+        self._admitting: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def destination(self, channel: str, owner: str) -> str:
         invite = f"I am not in {channel}, or there is no such channel. Invite me with `/invite @Dayshift`."
         with _refusals(invite):
-            info = await self._outbox.info(await self._id(channel, fresh=True) or channel, PATIENCE)
+            info = find(channel, await self._channels.joined())
+            if not (info or ID.fullmatch(channel)):
+                raise ToolError(invite)
+            info = info or await self._channels.info(channel)
             if info.get("is_archived"):
                 raise ToolError(f"{channel} is archived. Unarchive it, or choose another channel.")
             if not (info.get("is_member") or info.get("is_im")):
@@ -50,15 +51,13 @@ class SlackPlaces:
 
     async def _check_owner(self, owner: str, info: Json) -> None:
         try:
-            await self._people.admit(owner)
+            async with self._admitting[owner]:  # One person's schedules share one look-up.
+                person = await self._people.admit(owner)
         except NotAllowed as refusal:
             raise ToolError(f"Its owner may not use Dayshift. {refusal}") from None
         if info.get("is_im") or info.get("is_private") is False:
             return
-        members = self._outbox.pages(
-            "conversations.members", "members", channel=info["id"], patience=PATIENCE
-        )
-        if owner not in [member async for member in members]:
+        if not await self._channels.has_member(info["id"], person):
             raise ToolError("Its owner is not in its private channel. Add them, or give it another owner.")
 
     async def reachable(self, caller: Caller, channel: str) -> str:
@@ -109,22 +108,11 @@ class SlackPlaces:
             for user in [notice.user] if notice.is_reminder else await self._people.admins():
                 await post(user)
 
-    async def _id(self, written: str, *, fresh: bool = False) -> str | None:
-        if not written or re.fullmatch(r"[CGD][A-Z0-9]{2,}", written):
+    async def _id(self, written: str) -> str | None:
+        if not written or ID.fullmatch(written):
             return written
-        name = written.strip().removeprefix("#").lower()
-        asked_at = time.monotonic()
-        if (fresh and name not in self._ids) or asked_at > self._listed_at + FRESH_SECONDS:
-            async with self._listing:  # Schedules that fire together share one listing.
-                if self._listed_at < asked_at:
-                    await self._list()
-        return self._ids.get(name)
-
-    async def _list(self) -> None:
-        kinds = "public_channel,private_channel"
-        channels = self._outbox.pages("conversations.list", "channels", types=kinds, patience=PATIENCE)
-        self._ids = {channel["name"]: channel["id"] async for channel in channels}
-        self._listed_at = time.monotonic()
+        found = find(written, await self._channels.joined(FRESH_SECONDS))
+        return str(found["id"]) if found else None
 
 
 @contextmanager
