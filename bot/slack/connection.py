@@ -5,6 +5,7 @@ import errno
 import logging
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from functools import partial
 
 import aiohttp
 from aiohttp import web
@@ -20,6 +21,7 @@ from agents.budget.spend import Spending
 from agents.runs.desk import Runs
 from agents.trace.archive import Archive
 from agents.types import Json, SetupError
+from bot.http import Server
 from bot.schedules.scheduler import Scheduler
 from bot.slack.commands.responder import Responder
 from bot.slack.commands.table import Commands
@@ -69,7 +71,8 @@ async def connect(
             raise SetupError(f"SLACK_BOT_TOKEN is not a bot's token. {_fix('SLACK_BOT_TOKEN')}")
         me = Identity(auth["user_id"], auth["bot_id"], auth["team_id"], auth.get("enterprise_id"))
         slack = Slack(settings, secret, outbox, People(outbox, me, access))
-        await stack.enter_async_context(slack._serving())
+        host = settings.host or ("0.0.0.0" if settings.mode == "http" else "127.0.0.1")
+        await stack.enter_async_context(slack.http.serving(host, partial(_no_port, host, settings.port)))
         yield slack
 
 
@@ -77,11 +80,18 @@ class Slack:
     def __init__(self, settings: SlackSettings, secret: str, outbox: Outbox, people: People) -> None:
         self.outbox, self.people = outbox, people
         self.view = SlackView(outbox, people)
-        self.port = settings.port
-        """The port that was taken, which differs from the setting when that is 0."""
+        self.http = Server(settings.port)
+        self.http.checks["slack"] = self._problem
+        self.http.route("GET", "/healthz", self.http.health)
+        if settings.mode == "http":
+            self.http.route("POST", "/slack/events", self._events)
         self._settings, self._secret = settings, secret
         self._app: AsyncApp | None = None
         self._socket_client: SocketModeClient | None = None
+
+    @property
+    def port(self) -> int:
+        return self.http.port
 
     def listen(self, runs: Runs, scheduler: Scheduler) -> AbstractAsyncContextManager[None]:
         """Take requests, clicks and commands until the block ends. The view works before and after."""
@@ -165,36 +175,10 @@ class Slack:
         finally:
             await client.close()  # type: ignore[no-untyped-call]
 
-    @asynccontextmanager
-    async def _serving(self) -> AsyncIterator[None]:
-        site, http = web.Application(), self._settings.mode == "http"
-        site.router.add_get("/healthz", self._health)
-        if http:
-            site.router.add_post("/slack/events", self._events)
-        runner = web.AppRunner(site, access_log=None, shutdown_timeout=3)
-        await runner.setup()
-        host = self._settings.host or ("0.0.0.0" if http else "127.0.0.1")
-        try:
-            try:
-                await web.TCPSite(runner, host, self.port).start()
-            except OSError as error:
-                if error.errno == errno.EADDRINUSE:
-                    problem = (
-                        f"Port {self.port} is in use. Stop what is using it, or set another `slack.port`."
-                    )
-                else:
-                    problem = (
-                        f"Cannot listen on {host}:{self.port} ({error}). Check `slack.host` and `slack.port`."
-                    )
-                raise SetupError(problem) from None
-            self.port = runner.addresses[0][1]
-            yield
-        finally:
-            await runner.cleanup()
-
-    async def _health(self, request: web.Request) -> web.Response:
-        is_up = self._app and (not self._socket_client or await self._socket_client.is_connected())
-        return web.Response(text="ok") if is_up else web.Response(status=503, text="not ready")
+    async def _problem(self) -> str | None:
+        if self._app and self._socket_client and not await self._socket_client.is_connected():
+            return "the socket is down"
+        return None if self._app else "not listening"
 
     async def _events(self, request: web.Request) -> web.Response:
         if not (app := self._app):
@@ -217,6 +201,12 @@ async def _check(outbox: Outbox, name: str, method: str, **args: Json) -> Json:
         raise SetupError(
             f"Cannot reach Slack at {where} ({error}). Check the network and `slack.api_url`."
         ) from None
+
+
+def _no_port(host: str, port: int, error: OSError) -> str:
+    if error.errno == errno.EADDRINUSE:
+        return f"Port {port} is in use. Stop what is using it, or set another `slack.port`."
+    return f"Cannot listen on {host}:{port} ({error}). Check `slack.host` and `slack.port`."
 
 
 def _fix(name: str) -> str:
