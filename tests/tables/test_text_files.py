@@ -50,6 +50,8 @@ def test_a_messy_file_gives_the_clean_table(save, content):
         ("utf-16", ["Zoë", "北京"]),
         ("utf-16-le", ["Zoë", "Ann"]),
         ("cp1252", ["Größe", "São Paulo"]),
+        ("cp1252", ["São"]),
+        ("cp1252", ["Oslo €"]),
         ("gbk", ["北京", "上海"]),
         ("gbk", ["张伟", "王芳", "深圳市南山区"]),
         ("cp1251", ["Москва", "Новосибирск", "Екатеринбург"]),

@@ -1,12 +1,10 @@
 """Which encoding bytes are in, and how a line is shortened. The host imports these too."""
 
 import codecs
+import re
 
-ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "cp1253"),
-    *("cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5"),
-)
-"""With every encoding to choose from, the detector misreads more short files."""
+WESTERN = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+OTHERS = ("gb18030", "cp932", "cp949", "big5", "cp1251", "cp1253", "cp1255", "cp1256", "cp874")
 
 
 def encoding_of(data: bytes, *, whole: bool = True) -> str | None:
@@ -22,7 +20,10 @@ def encoding_of(data: bytes, *, whole: bool = True) -> str | None:
 
     import chardet  # Here, since it takes 0.2 s to get ready and most text is UTF-8.
 
-    return chardet.detect(data[start:], include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    sample = data[start : start + chardet.DEFAULT_MAX_BYTES]
+    # It would take a lone € for Cyrillic. Other scripts come in runs.
+    among = WESTERN + OTHERS if re.search(rb"[\x80-\xff]{3}", sample) else WESTERN
+    return chardet.detect(sample, include_encodings=among, compat_names=False)["encoding"]
 
 
 def clipped(value: object, length: int = 40) -> str:
