@@ -13,8 +13,9 @@ from agents.actions.base import Action, Observation, RunContext
 from agents.actions.tools import usable
 from agents.endings import Ending, Halt
 from agents.model import history
-from agents.model.chat import OVERFLOW, Model
-from agents.model.messages import Call, Message, Prompt, result, user
+from agents.model.chat import Model
+from agents.model.failures import EMPTY, OVERFLOW
+from agents.model.messages import Call, Frame, Message, Prompt, result, user
 from agents.model.provider import Reply
 from agents.settings import Limits
 from agents.toolbox import search
@@ -28,13 +29,21 @@ WRITTEN_CALL = re.compile(
     r'</?tool_call>|\{"name": *"\w+", *"arguments":|```python\n[^`]*(print\(|from tools)'
 )
 """Small models write out a call, or its code, instead of making the call."""
+ANNOUNCEMENT = re.compile(
+    r"(\W*\w+[,.!] )?(now |first |next )?(let me|let's|i.ll|i will|i.m going to|\w+ing)\b[^\n\d]*$|.*:$",
+    re.IGNORECASE | re.DOTALL,
+)
+"""Words beside a call that only say what is about to be done."""
 NOT_RUN = (
     "[Nothing ran: that was only text. Call execute_code with a short script that prints the result. "
     "If you were asked only for the code, repeat your answer.]"
 )
 CUT_OFF = "[Your reply was cut off or malformed, and no call in it was run. Try again, more briefly.]"
 WRAP_UP = "[This run has reached its limit. Call no tool. Say what you found, and what is left to do.]"
-DIRECT = "\n[Code has failed this way three times and is switched off. Use call_tool from here on.]"
+DIRECT = (
+    "\n[Code has failed this way three times and is switched off for this request. "
+    "Make one tool call at a time with call_tool, and answer from the results.]"
+)
 
 
 class Listens(Protocol):
@@ -56,6 +65,9 @@ class Agent:
     report: Callable[[str], Awaitable[None]]
     _seen: Counter[str] = field(default_factory=Counter)
     _failures: Counter[str] = field(default_factory=Counter)
+    _said_beside: str = ""
+    """An answer written beside the last turn's calls, which some models do not repeat."""
+    _can_summarise: bool = True
 
     async def run(self) -> Ending:
         while True:
@@ -70,12 +82,15 @@ class Agent:
                 self.messages.append(user(NOT_RUN))
                 continue
             if reply.stop == "end":
-                return endings.answered(reply.message.text or "The model ended without an answer.")
+                answer = reply.message.text or self._said_beside
+                return endings.answered(answer) if answer else EMPTY
+            self._said_beside = "" if ANNOUNCEMENT.match(reply.message.text) else reply.message.text
             if reply.stop == "refusal":
                 return endings.failed("model: refusal", "The model declined this request.")
             if reply.stop == "overflow":
                 return OVERFLOW
             if reply.stop == "cut_off":
+                self._said_beside = ""
                 self._count_repeat("cut off", "The model's replies keep being cut off. Ask for less at once.")
                 self.messages.append(user(CUT_OFF))
             elif ending := await self._act(reply.message):
@@ -85,35 +100,36 @@ class Agent:
         """Most turns take one step. Only when that finds something to do first are there more."""
 
         async def ask() -> Reply:
-            return await self.model.ask(self.context.caller, await self._prompt(), "turn")
+            frame = state.frame or await self._frame()
+            tools = [action.describe() for action in self.actions if action.tool_name in frame.actions]
+            prompt = Prompt(system=frame.system, messages=self.messages, tools=tools)
+            reply = await self.model.ask(self.context.caller, prompt, "turn")
+            return reply if state.frame else reply.model_copy(update={"frame": frame})
 
         async def ask_if_ready() -> Reply | None:
-            is_long = history.cut(self.messages, self.model.settings.history_tokens)
+            is_long = self._can_summarise and history.cut(self.messages, self.model.settings.history_tokens)
             return None if is_long or (self.listener and await self.listener.has_news()) else await ask()
 
-        steps, guard = self.context.steps, self.context.guard
+        steps, guard, state = self.context.steps, self.context.guard, self.context.state
         await self.report("Thinking")
         if (reply := await steps.run("think", Reply | None, ask_if_ready, guard)) is None:
             if self.listener:
                 await self.listener.take_in()
+                if self.messages[-1].role == "user" and not self.messages[-1].image:
+                    self._said_beside = ""
             await self._compact()
             reply = await steps.run("think again", Reply, ask, guard)
-        self.context.state.turns += 1
+        state.turns += 1
+        state.frame = state.frame or reply.frame
         self.messages.append(reply.message)
         return reply
 
-    async def _prompt(self) -> Prompt:
+    async def _frame(self) -> Frame:
         context = self.context
         tools = search.overview(await usable(context), context.gate.catalogue.toolsets, TOOLS_BYTES)
-        return Prompt(
-            system=prompts.render(
-                "system",
-                tools=tools,
-                skills=context.skills.overview(SKILLS_BYTES),
-                direct=context.state.direct,
-            ),
-            messages=self.messages,
-            tools=[action.describe() for action in self.actions if await action.offered(context)],
+        return Frame(
+            system=prompts.render("system", tools=tools, skills=context.skills.overview(SKILLS_BYTES)),
+            actions=[action.tool_name for action in self.actions if await action.offered(context)],
         )
 
     async def _act(self, said: Message) -> Ending | None:
@@ -158,6 +174,7 @@ class Agent:
             answer = f"I stopped because I made the same call {LIKE_CALLS} times, with the same result."
             self._count_repeat(repr((call.name, call.arguments, seen.text, seen.image)), answer)
             return
+        self._said_beside = ""
         self._failures[seen.failure] += 1
         if self._failures[seen.failure] < LIKE_FAILURES:
             return
@@ -180,13 +197,17 @@ class Agent:
         steps, request = self.context.steps, self.context.request
 
         async def summarise() -> tuple[int, str] | None:
-            if index := history.cut(self.messages, self.model.settings.history_tokens):
+            index = history.cut(self.messages, self.model.settings.history_tokens)
+            if index and self._can_summarise:
                 await self.report("Summarising the thread so far")
                 return index, await history.summarise(self.model, self.context.caller, self.messages[:index])
             return None
 
         if made := await steps.run("compact", tuple[int, str] | None, summarise, self.context.guard):
-            self.messages[:] = history.compacted(self.messages, *made, request.text)
+            # With no summary the history stays whole, and the next stretch tries again.
+            self._can_summarise = bool(made[1])
+            if self._can_summarise:
+                self.messages[:] = history.compacted(self.messages, *made, request.text)
 
     def _limit_reached(self) -> str | None:
         if self.context.state.turns >= self.limits.steps:

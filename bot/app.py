@@ -146,7 +146,7 @@ async def running(
     async with AsyncExitStack() as stack:
         database = database or stack.enter_context(open_database(config))
         toolsets = {"schedules": FireTools(ScheduleStore(database), config.timezone), **toolsets}
-        workflows_url, replica = database.url, None
+        workflows_url, replica, unattended = database.url, None, process is not None
         if process is None:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="dayshift-"))
             workflows_url, process = f"sqlite:///{folder}/workflows.db", uuid.uuid4().hex
@@ -154,7 +154,7 @@ async def running(
             replica = Replica(database, config.replicas.dead_after_seconds)
             await stack.enter_async_context(replica.alive())
             process = replica.id
-        tools = await stack.enter_async_context(open_tools(config, database, process, toolsets))
+        tools = await stack.enter_async_context(open_tools(config, database, process, toolsets, unattended))
         gate = tools.gate
         await gate.ledger.write_off(process)
         sandboxes = Sandboxes(config.sandbox, config.data_dir / "workspaces", unconfined=unconfined)
@@ -187,13 +187,21 @@ async def running(
 
 @asynccontextmanager
 async def open_tools(
-    config: Config, database: Database, process: str, supplied: Mapping[str, Toolset] = {}
+    config: Config,
+    database: Database,
+    process: str,
+    supplied: Mapping[str, Toolset] = {},
+    unattended: bool = False,
 ) -> AsyncIterator[Tools]:
     """An MCP server takes the place of a built-in toolset that has its name."""
     ledger = Ledger(database, config.budgets, config.timezone, process)
     switches, trace, links = Switches(database), Trace(database), Links(database)
-    model = Model(config.model, ledger, switches, trace)
-    small_model = Model(config.small_model, ledger, switches, trace) if config.small_model else model
+    model = Model(config.model, ledger, switches, trace, unattended=unattended)
+    small_model = (
+        Model(config.small_model, ledger, switches, trace, unattended=unattended)
+        if config.small_model
+        else model
+    )
     built_in: list[tuple[str, Builtin]] = [
         ("git", GitTools(config.git, config.data_dir / "repositories", config.timezone)),
         ("web", WebTools(config.web, links, config.timezone)),

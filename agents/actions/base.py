@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from agents.durable.steps import Steps
 from agents.endings import Ending
+from agents.model.messages import Frame
 from agents.sandbox.sandbox import Sandbox
 from agents.skills.library import Library
 from agents.skills.settings import SkillSettings
@@ -43,6 +44,8 @@ class State(BaseModel):
     direct: bool = False
     """Whether the run has dropped from code to direct tool calls."""
     needs_plan: bool = False
+    frame: Frame | None = None
+    """Fixed at the first turn. Later news goes in messages."""
     refused: list[str] = Field(default_factory=list)
     """Tools whose writes were rejected since a person last spoke."""
 

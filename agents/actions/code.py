@@ -78,10 +78,6 @@ class ExecuteCode(Action):
     def label(self) -> str:
         return self.title or "Running code"
 
-    @classmethod
-    async def offered(cls, context: RunContext) -> bool:
-        return not context.state.direct
-
     async def take(self, context: RunContext) -> Observation:
         if context.state.direct:
             return Observation(

@@ -43,7 +43,7 @@ class FindTools(Action):
 
 
 class CallTool(Action):
-    """Call one tool, named as server.tool, without code. A long result is cut down."""
+    """Call server.tool without code. Only when told that code cannot be used for it."""
 
     tool_name = "call_tool"
 
@@ -56,9 +56,7 @@ class CallTool(Action):
 
     @classmethod
     async def offered(cls, context: RunContext) -> bool:
-        return context.state.direct or any(
-            entry.rule.callers == ["direct"] for entry in await usable(context)
-        )
+        return bool(context.gate.catalogue.toolsets)
 
     async def perform(self, context: RunContext) -> Observation:
         if isinstance(visit := await open_visit(context, "direct"), str):

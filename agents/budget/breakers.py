@@ -1,6 +1,4 @@
-"""The switches that stop work at once: a run's Stop, an admin's pause, and a failing provider."""
-
-import time
+"""The switches that stop work at once: a run's Stop and an admin's pause."""
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -50,28 +48,3 @@ class Switches(Queries):
     @transaction
     def forget(self, db: Connection, name: str) -> None:
         db.execute(switches.delete().where(switches.c.name == name))
-
-
-class ProviderBreaker:
-    """Leaves a model provider alone for a while after attempts fail one after another."""
-
-    def __init__(self, failures: int = 6, seconds: float = 60) -> None:
-        self.failures = failures
-        self.seconds = seconds
-        self._in_a_row = 0
-        self._until = 0.0
-
-    @property
-    def is_open(self) -> bool:
-        return time.monotonic() < self._until
-
-    def check(self) -> None:
-        if self.is_open:
-            wait = self._until - time.monotonic()
-            answer = f"The model provider keeps failing, so I am leaving it alone. Ask again in {wait:.0f} s."
-            raise Halt(endings.breaker("model provider", answer))
-
-    def record(self, *, ok: bool) -> None:
-        self._in_a_row = 0 if ok else self._in_a_row + 1
-        if self._in_a_row >= self.failures:
-            self._until = time.monotonic() + self.seconds

@@ -4,9 +4,12 @@ import math
 from decimal import Decimal
 
 import genai_prices
-from genai_prices.types import ModelPrice
+from genai_prices.types import ModelPrice, TieredPrices
 
 from agents.types import Micros, SetupError, Value
+
+SELLERS = {"bedrock": "aws", "vertex": "google"}
+"""genai-prices' names for providers that have this word in LangChain's."""
 
 
 class Usage(Value):
@@ -20,7 +23,11 @@ class Usage(Value):
 
 class Price:
     def __init__(self, rates: ModelPrice) -> None:
-        self.rates = rates
+        """The rates are read once: the library's own sum checks them all again on every call."""
+        self._input, self._output = rates.input_mtok, rates.output_mtok
+        self._cache_read = self._input if rates.cache_read_mtok is None else rates.cache_read_mtok
+        self._cache_write = self._input if rates.cache_write_mtok is None else rates.cache_write_mtok
+        self._request = rates.requests_kcount
 
     @classmethod
     def fixed(
@@ -38,6 +45,7 @@ class Price:
     @classmethod
     def listed(cls, name: str) -> "Price":
         provider, _, model = name.partition(":")
+        provider = next((seller for word, seller in SELLERS.items() if word in provider), provider)
         try:
             found = genai_prices.calc_price(genai_prices.Usage(), model, provider_id=provider)
         except LookupError as error:
@@ -49,15 +57,24 @@ class Price:
         return cls(found.model_price)
 
     def of(self, usage: Usage) -> Micros:
-        tokens = genai_prices.Usage(
-            input_tokens=max(usage.input, usage.cache_read + usage.cache_write),
-            output_tokens=usage.output,
-            cache_read_tokens=usage.cache_read,
-            cache_write_tokens=usage.cache_write,
-        )
-        return math.ceil(self.rates.calc_price(tokens)["total_price"] * 1_000_000)
+        cached = usage.cache_read + usage.cache_write
+        sent = max(usage.input, cached)
+        counts = [
+            (self._input, sent - cached),
+            (self._cache_read, usage.cache_read),
+            (self._cache_write, usage.cache_write),
+            (self._output, usage.output),
+            (self._request, 1000),  # Priced by the thousand, not the million.
+        ]
+        return math.ceil(sum(_rate(price, sent) * count for price, count in counts))
 
     def worst(self, input: int, output: int) -> Micros:
         """The most that a call can cost, whatever the cache does."""
         plain = Usage(input=input, output=output)
         return max(self.of(plain), self.of(plain.model_copy(update={"cache_write": input})))
+
+
+def _rate(price: Decimal | TieredPrices | None, sent: int) -> Decimal:
+    if isinstance(price, TieredPrices):
+        return next((tier.price for tier in reversed(price.tiers) if sent > tier.start), price.base)
+    return price or Decimal(0)

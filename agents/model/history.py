@@ -24,11 +24,13 @@ def cut(messages: list[Message], limit: int) -> int:
 
 
 async def summarise(model: Model, payer: Caller, older: list[Message]) -> str:
+    """Empty unless the model wrote a whole summary."""
     turns = [message for message in older if not message.pinned]
     limit = 2 * BYTES_PER_TOKEN * model.settings.history_tokens
     transcript = keep_ends(prompts.render("transcript", messages=turns), limit)
     prompt = Prompt(system=prompts.render("summarise"), messages=[user(transcript)])
-    return (await model.ask(payer, prompt, "summary", SUMMARY_TOKENS)).message.text
+    reply = await model.ask_briefly(payer, prompt, "summary", SUMMARY_TOKENS)
+    return reply.message.text if reply.stop == "end" else ""
 
 
 def compacted(messages: list[Message], index: int, summary: str, request: str) -> list[Message]:

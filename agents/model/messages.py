@@ -2,6 +2,7 @@
 
 import json
 import math
+from functools import cached_property
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -38,6 +39,12 @@ class Origin(Value):
     model: str
     blocks: Annotated[list[Json] | None, SENDABLE] = None
     """The provider's own content, with its signed thinking. Sent back only to the same model."""
+    extras: Annotated[dict[str, Json], SENDABLE] = Field(default_factory=dict)
+    """What came beside the content and goes back with it, such as `reasoning_content`."""
+    follows: str = ""
+    """A digest of all that was sent before the message."""
+    repaired: bool = False
+    """Whether the provider refused the messages before this one, and took them as plain text."""
     prefix: str = ""
     """A digest of the system prompt and tools. Empty once the history before it has changed."""
     tokens: int = 0
@@ -61,7 +68,8 @@ class Message(Value):
         """No tokenizer makes more than one token of a byte."""
         said = json.dumps([self.text, [call.model_dump() for call in self.calls]], ensure_ascii=False)
         blocks = json.dumps(self.origin.blocks, ensure_ascii=False) if self.origin else ""
-        size = max(len(said.encode()), len(blocks.encode()))
+        extras = json.dumps(self.origin.extras) if self.origin and self.origin.extras else ""
+        size = max(len(said.encode()), len(blocks.encode())) + len(extras)
         return size + 50 + (IMAGE_TOKENS if self.image else 0)
 
 
@@ -73,8 +81,31 @@ def result(call: Call, text: str, *, is_error: bool = False) -> Message:
     return Message(role="tool", call_id=call.id, text=text, is_error=is_error)
 
 
+class Frame(Value):
+    """What precedes the messages. A change would lose the cache and the model's thoughts."""
+
+    system: Annotated[str, SENDABLE]
+    actions: list[str]
+
+
 class Prompt(Value):
     system: Annotated[str, SENDABLE]
     messages: list[Message]
     tools: list[dict[str, Json]] = Field(default_factory=list)
     """Each with a name, a description and an input_schema."""
+    effort: str | None = None
+    """In place of `model.effort`."""
+    repaired: bool = False
+    """Whether to send the messages as plain text."""
+
+    @cached_property
+    def tools_json(self) -> str:
+        return json.dumps(self.tools, ensure_ascii=False)
+
+    @property
+    def prefix(self) -> str:
+        return self.system + self.tools_json
+
+    @property
+    def has_history(self) -> bool:
+        return len(self.messages) > 1

@@ -3,6 +3,8 @@
 import asyncio
 import inspect
 import json
+import math
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Self
@@ -12,6 +14,7 @@ from aiohttp import web
 from agents.types import Json
 from bot.playground.loopback import no_browsers
 from bot.playground.model_checks import Refused, check_anthropic, check_openai
+from bot.playground.model_responses import as_chat, openai_response
 from bot.playground.model_wire import (
     Asked,
     Call,
@@ -50,8 +53,9 @@ def code(source: str, title: str | None = None) -> Reply:
     return use("execute_code", code=source, **({"title": title} if title else {}))
 
 
-def fail(status: int, retry_after: float | None = None, message: str = "") -> Reply:
-    return Reply(text=message or f"Scripted failure {status}", status=status, retry_after=retry_after)
+def fail(status: int, retry_after: float | None = None, message: str = "", code: str | None = None) -> Reply:
+    text = message or f"Scripted failure {status}"
+    return Reply(text=text, status=status, retry_after=retry_after, error_code=code)
 
 
 def drop() -> Reply:
@@ -75,6 +79,11 @@ class ScriptedModel:
         """Why each malformed request was refused."""
         self.billed: list[Usage] = []
         """The usage of each reply. Failures and dropped connections are not billed."""
+        self.wants_back: set[str] = set()
+        """What chat completions carry and must be sent again: `reasoning_content`, `extra_content`."""
+        self.turned_away: list[Asked] = []
+        """The requests that came during an outage. They are not in `asked`, and take no turn."""
+        self._outage, self._out_until = fail(529), 0.0
         self._turns: deque[Turn] = deque()
         self._cache: set[bytes] = set()
         self._arrival = asyncio.Condition()
@@ -84,6 +93,7 @@ class ScriptedModel:
         app = web.Application(client_max_size=32 * 2**20, middlewares=[no_browsers])
         app.router.add_post("/v1/messages", self._answer)
         app.router.add_post("/v1/chat/completions", self._answer)
+        app.router.add_post("/v1/responses", self._answer)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
@@ -99,6 +109,13 @@ class ScriptedModel:
         """Queue turns. Each answers one request."""
         self._turns.extend(turns)
 
+    def go_out(self, seconds: float = math.inf, failure: Reply | None = None) -> None:
+        """Answer every request with `failure`, by default a 529, for `seconds` or until `come_back`."""
+        self._outage, self._out_until = failure or fail(529), time.monotonic() + seconds
+
+    def come_back(self) -> None:
+        self._out_until = 0.0
+
     async def wait_for(self, count: int, timeout: float = 60) -> Asked:
         """Wait until `count` requests have arrived, and return the last of those."""
         async with asyncio.timeout(timeout), self._arrival:
@@ -106,15 +123,19 @@ class ScriptedModel:
         return self.asked[count - 1]
 
     async def _answer(self, request: web.Request) -> web.Response:
-        openai = request.path.endswith("/completions")
+        openai, responses = request.path != "/v1/messages", request.path == "/v1/responses"
         bearer = request.headers.get("authorization", "").removeprefix("Bearer").strip()
         if not (bearer or (not openai and request.headers.get("x-api-key"))):
             self.refused.append("an API key is required")
             return _error(fail(401, message=self.refused[-1]))
         raw = await request.read()
         try:
-            asked = Asked(json.loads(raw), len(raw))
-            (check_openai if openai else check_anthropic)(asked.body)
+            body = json.loads(raw)
+            asked = Asked(as_chat(body) if responses else body, len(raw), request.path)
+            if openai:
+                check_openai(asked.body, self.wants_back)
+            else:
+                check_anthropic(body)
         except (Refused, ValueError, LookupError, TypeError, AttributeError) as error:
             self.refused.append(str(error) if isinstance(error, Refused) else f"malformed request: {error!r}")
             return _error(fail(400, message=self.refused[-1]))
@@ -128,11 +149,16 @@ class ScriptedModel:
             reply, count_input(asked.body, self._cache, automatic=openai), asked.max_tokens
         )
         self.billed.append(usage)
-        return web.json_response(
-            (openai_completion if openai else anthropic_message)(asked.body["model"], reply, usage)
-        )
+        if responses:
+            return web.json_response(openai_response(body, reply, usage))
+        if openai:
+            return web.json_response(openai_completion(body, reply, usage, self.wants_back))
+        return web.json_response(anthropic_message(body, reply, usage))
 
     async def _play(self, asked: Asked) -> Reply:
+        if time.monotonic() < self._out_until:
+            self.turned_away.append(asked)
+            return self._outage
         turn = self._turns.popleft() if self._turns else self.default
         self.asked.append(asked)
         async with self._arrival:
@@ -149,5 +175,7 @@ class ScriptedModel:
 
 def _error(reply: Reply) -> web.Response:
     error = {"type": ERROR_TYPES.get(reply.status, "api_error"), "message": reply.text}
+    if reply.error_code:
+        error["code"] = reply.error_code
     headers = {} if reply.retry_after is None else {"retry-after": f"{reply.retry_after:g}"}
     return web.json_response({"type": "error", "error": error}, status=reply.status, headers=headers)

@@ -17,6 +17,8 @@ OPENAI_FIELDS = (
     "model messages max_tokens max_completion_tokens tools tool_choice parallel_tool_calls stream stop n "
     "temperature top_p seed user metadata store reasoning_effort response_format prompt_cache_key"
 )
+OPENAI_MESSAGE_FIELDS = "role content name tool_calls tool_call_id refusal"
+TAKES_EFFORT = re.compile(r"claude-(opus|fable|sonnet-(5|4-6)|haiku-5)|gpt-[56]")
 BLOCK_FIELDS = {
     "text": "text citations cache_control",
     "image": "source cache_control",
@@ -37,8 +39,24 @@ class Refused(Exception):
     """The request is answered with status 400 and this message."""
 
 
-def sign(thinking: str) -> str:
-    return hashlib.sha256(thinking.encode()).hexdigest()
+def sign(thought: str, prefix: str = "") -> str:
+    return hashlib.sha256((prefix + thought).encode()).hexdigest()[:16]
+
+
+def prefixes(body: dict[str, Json]) -> list[str]:
+    """What a thought is bound to: a digest of all that comes before each message, and before the reply."""
+    digest, found = hashlib.sha256(), []
+    head = [body.get("tools"), blocks(body.get("system"))]
+    for part in [head, *([message["role"], blocks(message["content"])] for message in body["messages"])]:
+        digest.update(json.dumps(without_marks(part), sort_keys=True).encode())
+        found.append(digest.hexdigest())
+    return found
+
+
+def without_marks(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {key: without_marks(item) for key, item in value.items() if key != "cache_control"}
+    return [without_marks(item) for item in value] if isinstance(value, list) else value
 
 
 def blocks(content: Json) -> list[dict[str, Json]]:
@@ -55,113 +73,134 @@ def walk(content: Json) -> Iterator[dict[str, Json]]:
 
 def check_anthropic(body: dict[str, Json]) -> None:
     _check_request(body, ANTHROPIC_FIELDS)
-    _need(isinstance(body.get("max_tokens"), int) and body["max_tokens"] > 0, "max_tokens must be at least 1")
-    _need(body.get("tool_choice", {}).get("type") not in ("any", "tool"), "tool_choice cannot force a tool")
+    need(isinstance(body.get("max_tokens"), int) and body["max_tokens"] > 0, "max_tokens must be at least 1")
+    need(body.get("tool_choice", {}).get("type") not in ("any", "tool"), "tool_choice cannot force a tool")
+    _check_effort(body["model"], body.get("output_config", {}).get("effort"))
     tools = body.get("tools", [])
     _check_tool_names([tool["name"] for tool in tools])
     for tool in tools:
-        _only(tool, ["name", "description", "input_schema", "cache_control", "strict", "type"], "tools")
-        _need(tool["input_schema"].get("type") == "object", "tools: input_schema must have the type object")
+        only(tool, ["name", "description", "input_schema", "cache_control", "strict", "type"], "tools")
+        need(tool["input_schema"].get("type") == "object", "tools: input_schema must have the type object")
 
     marked = [body, *tools, *blocks(body.get("system") or [])]
     for block in blocks(body.get("system") or []):
         _check_block(block, "system")
     waiting: list[str] = []
     used: list[str] = []
+    bound = prefixes(body)
     for at, message in enumerate(body["messages"]):
         where = f"messages.{at}"
-        _only(message, ("role", "content"), where)
-        _need(message["role"] in ("user", "assistant"), f"{where}: the role must be user or assistant")
-        _need(message["content"], f"{where}: content must not be empty")
+        only(message, ("role", "content"), where)
+        need(message["role"] in ("user", "assistant"), f"{where}: the role must be user or assistant")
+        need(message["content"], f"{where}: content must not be empty")
         foreign = ("tool_use", "thinking") if message["role"] == "user" else ("tool_result", "image")
         for block in walk(message["content"]):
             _check_block(block, where)
-            _need(block["type"] not in foreign, f"{where}: a {block['type']} block has the wrong role")
+            need(block["type"] not in foreign, f"{where}: a {block['type']} block has the wrong role")
+            if block["type"] == "thinking":
+                is_bound = block["signature"] == sign(block["thinking"], bound[at])
+                need(is_bound, f"{where}: Invalid `signature` in `thinking` block")
             marked.append(block)
         content = blocks(message["content"])
         answers = [block["tool_use_id"] for block in content if block["type"] == "tool_result"]
-        _need(
+        need(
             sorted(answers) == sorted(waiting)
             and all(block["type"] == "tool_result" for block in content[: len(answers)]),
             f"{where} must begin with one tool_result for each tool_use in {waiting}; it has {answers}",
         )
         waiting = [block["id"] for block in content if block["type"] == "tool_use"]
         used += waiting
-    _need(not waiting, f"tool_use {waiting} has no tool_result after it")
-    _need(len(used) == len(set(used)), "tool_use ids must be unique")
+    need(not waiting, f"tool_use {waiting} has no tool_result after it")
+    need(len(used) == len(set(used)), "tool_use ids must be unique")
     marks = sum(bool(item.get("cache_control")) for item in marked)
-    _need(marks <= 4, f"at most 4 blocks may have cache_control; found {marks}")
+    need(marks <= 4, f"at most 4 blocks may have cache_control; found {marks}")
 
 
 def _check_block(block: dict[str, Json], where: str) -> None:
     kind = block["type"]
-    _need(kind in BLOCK_FIELDS, f"{where}: unknown block type {kind}")
-    _only(block, ["type", *BLOCK_FIELDS[kind].split()], where)
+    need(kind in BLOCK_FIELDS, f"{where}: unknown block type {kind}")
+    only(block, ["type", *BLOCK_FIELDS[kind].split()], where)
     if kind == "text":
-        _need(block["text"].strip(), f"{where}: text must not be empty")
-    elif kind == "thinking":
-        _need(block["signature"] == sign(block["thinking"]), f"{where}: the thinking signature is invalid")
+        need(block["text"].strip(), f"{where}: text must not be empty")
     elif kind == "tool_use":
-        _need(re.fullmatch(r"[\w-]+", block["id"], re.ASCII), f"{where}: invalid tool_use id")
-        _need(isinstance(block["input"], dict), f"{where}: tool_use input must be an object")
+        need(re.fullmatch(r"[\w-]+", block["id"], re.ASCII), f"{where}: invalid tool_use id")
+        _check_tool_names([block["name"]])
+        need(isinstance(block["input"], dict), f"{where}: tool_use input must be an object")
     elif kind == "tool_result":
-        _need(
-            block.get("content") or not block.get("is_error"), f"{where}: an error result must not be empty"
-        )
+        need(block.get("content") or not block.get("is_error"), f"{where}: an error result must not be empty")
     elif kind == "image":
         source = block["source"]
-        _need(len(source["data"]) <= 5 * 2**20, f"{where}: the image exceeds 5 MB")
+        need(len(source["data"]) <= 5 * 2**20, f"{where}: the image exceeds 5 MB")
         try:
             matches = base64.b64decode(source["data"]).startswith(IMAGE_MAGIC[source["media_type"]])
         except binascii.Error:
             matches = False
-        _need(matches, f"{where}: the image is not {source['media_type']}")
+        need(matches, f"{where}: the image is not {source['media_type']}")
 
 
-def check_openai(body: dict[str, Json]) -> None:
+def check_openai(body: dict[str, Json], wants_back: Collection[str] = ()) -> None:
     _check_request(body, OPENAI_FIELDS)
-    _need(body.get("tools") != [], "tools must not be empty")
+    _check_effort(body["model"], body.get("reasoning_effort"))
+    ids = [call["id"] for message in body["messages"] for call in message.get("tool_calls") or []]
+    need(len(ids) == len(set(ids)), "tool call ids must be unique")
+    need(body.get("tools") != [], "tools must not be empty")
     _check_tool_names([tool["function"]["name"] for tool in body.get("tools", [])])
     waiting: set[str] = set()
     for at, message in enumerate(body["messages"]):
         where = f"messages.{at}"
         role = message["role"]
-        _only(message, ["role", "content", "name", "tool_calls", "tool_call_id", "refusal"], where)
-        _need(role in ("system", "developer", "user", "assistant", "tool"), f"{where}: unknown role {role}")
+        only(message, [*OPENAI_MESSAGE_FIELDS.split(), *wants_back], where)
+        for call in message.get("tool_calls") or []:
+            only(call, ["id", "type", "function", *wants_back], where)
+            _check_tool_names([call["function"]["name"]])
+            if "reasoning_content" in wants_back:
+                need(message.get("reasoning_content"), f"{where}: reasoning_content must be passed back")
+            if "extra_content" in wants_back:
+                is_signed = call.get("extra_content") == call_signature(call["function"]["name"])
+                need(is_signed, f"{where}: the function call is missing a thought_signature")
+        need(role in ("system", "developer", "user", "assistant", "tool"), f"{where}: unknown role {role}")
         has_content = message.get("content") not in (None, [])
-        _need(has_content or message.get("tool_calls"), f"{where}: content must not be empty")
+        need(has_content or message.get("tool_calls"), f"{where}: content must not be empty")
         for block in blocks(message.get("content")):
             kinds = ("text", "image_url") if role == "user" else ("text",)
-            _need(block["type"] in kinds, f"{where}: a {role} message cannot hold a {block['type']} block")
-            _only(block, ("type", block["type"]), where)
+            need(block["type"] in kinds, f"{where}: a {role} message cannot hold a {block['type']} block")
+            only(block, ("type", block["type"]), where)
         if role == "tool":
-            _need(message["tool_call_id"] in waiting, f"{where} answers no tool call")
+            need(message["tool_call_id"] in waiting, f"{where} answers no tool call")
             waiting.remove(message["tool_call_id"])
         else:
-            _need(not waiting, f"tool calls {sorted(waiting)} have no tool message after them")
+            need(not waiting, f"tool calls {sorted(waiting)} have no tool message after them")
             waiting = {call["id"] for call in message.get("tool_calls") or []}
-    _need(not waiting, f"tool calls {sorted(waiting)} have no tool message after them")
+    need(not waiting, f"tool calls {sorted(waiting)} have no tool message after them")
+
+
+def call_signature(name: str) -> Json:
+    return {"google": {"thought_signature": sign(name)}}
+
+
+def _check_effort(model: str, effort: str | None) -> None:
+    need(not effort or TAKES_EFFORT.match(model), f"{model} does not support the effort parameter")
 
 
 def _check_request(body: dict[str, Json], fields: str) -> None:
-    _only(body, fields.split(), "request")
-    _need(body.get("model"), "model is required")
-    _need(body.get("messages"), "at least one message is required")
-    _need(not body.get("stream"), "the scripted model does not stream")
-    _need(not re.search("[\ud800-\udfff]", json.dumps(body, ensure_ascii=False)), "text has a lone surrogate")
+    only(body, fields.split(), "request")
+    need(body.get("model"), "model is required")
+    need(body.get("messages"), "at least one message is required")
+    need(not body.get("stream"), "the scripted model does not stream")
+    need(not re.search("[\ud800-\udfff]", json.dumps(body, ensure_ascii=False)), "text has a lone surrogate")
 
 
 def _check_tool_names(names: list[str]) -> None:
-    _need(len(names) == len(set(names)), "tool names must be unique")
+    need(len(names) == len(set(names)), "tool names must be unique")
     for name in names:
-        _need(re.fullmatch(r"[\w-]{1,64}", name, re.ASCII), f"invalid tool name {name!r}")
+        need(re.fullmatch(r"[\w-]{1,64}", name, re.ASCII), f"invalid tool name {name!r}")
 
 
-def _only(item: dict[str, Json], fields: Collection[str], where: str) -> None:
+def only(item: dict[str, Json], fields: Collection[str], where: str) -> None:
     unknown = [field for field in item if field not in fields]
-    _need(not unknown, f"{where}: unknown field {', '.join(unknown)}")
+    need(not unknown, f"{where}: unknown field {', '.join(unknown)}")
 
 
-def _need(condition: object, message: str) -> None:
+def need(condition: object, message: str) -> None:
     if not condition:
         raise Refused(message)

@@ -2,19 +2,24 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
 from agents.types import Json
-from bot.playground.model_checks import blocks, sign, walk
+from bot.playground.model_checks import blocks, call_signature, prefixes, sign, walk, without_marks
 
 BYTES_PER_TOKEN = 4
 IMAGE_TOKENS = 1500
 SHORTEST_CACHED_PREFIX = 1024
 IMAGE_TYPES = ("image", "image_url")
 SYSTEM_ROLES = ("system", "developer")
-FINISH_REASONS = {"tool_use": "tool_calls", "max_tokens": "length", "refusal": "content_filter"}
+FINISH_REASONS = {
+    "end_turn": "stop",
+    "tool_use": "tool_calls",
+    "max_tokens": "length",
+    "refusal": "content_filter",
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Usage:
 class Call:
     name: str
     arguments: Mapping[str, Json] = field(default_factory=dict)
+    id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -41,10 +47,11 @@ class Reply:
     calls: Sequence[Call] = ()
     thinking: str = ""
     stop_reason: str | None = None
-    """As Anthropic names it. By default it follows from the content."""
+    """As Anthropic names it, or any other name, or "" for none. By default it follows from the content."""
     usage: Mapping[str, int] = field(default_factory=dict)
     """Fields of Usage to report in place of the counted ones."""
     status: int = 200
+    error_code: str | None = None
     retry_after: float | None = None
     dropped: bool = False
 
@@ -63,8 +70,15 @@ class Asked:
     """One request, read in the same way whichever API it came by."""
 
     body: dict[str, Json]
+    """One that came by the Responses API is in the form of a chat completion."""
     size: int
     """Bytes on the wire."""
+    path: str = ""
+
+    @property
+    def effort(self) -> str | None:
+        effort: str | None = self.body.get("output_config", {}).get("effort")
+        return effort or self.body.get("reasoning_effort")
 
     @property
     def system(self) -> str:
@@ -118,11 +132,11 @@ def count_input(body: dict[str, Json], cache: set[bytes], *, automatic: bool) ->
     prefix = hashlib.sha256(body["model"].encode())
     total = hit = read = cached = 0
     for at, part in enumerate(parts, start=1):
-        text = json.dumps(_without_marks(part), sort_keys=True, ensure_ascii=False).encode()
+        text = json.dumps(without_marks(part), sort_keys=True, ensure_ascii=False).encode()
         prefix.update(text)
         inner = list(walk([part]))
         images = [block for block in inner if block.get("type") in IMAGE_TYPES]
-        image_bytes = sum(len(json.dumps(_without_marks(image))) for image in images)
+        image_bytes = sum(len(json.dumps(without_marks(image))) for image in images)
         total += _tokens(len(text) - image_bytes) + IMAGE_TOKENS * len(images)
         hit = total if prefix.digest() in cache else hit
         marked = any(b.get("cache_control") for b in inner) or (
@@ -135,12 +149,6 @@ def count_input(body: dict[str, Json], cache: set[bytes], *, automatic: bool) ->
     return Usage(input=total - read - written, cache_write=written, cache_read=read)
 
 
-def _without_marks(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {key: _without_marks(item) for key, item in value.items() if key != "cache_control"}
-    return [_without_marks(item) for item in value] if isinstance(value, list) else value
-
-
 def _tokens(size: int) -> int:
     return -(-size // BYTES_PER_TOKEN)
 
@@ -151,10 +159,13 @@ def generate(reply: Reply, usage: Usage, max_tokens: int) -> tuple[Reply, Usage]
     needed = max(1, _tokens(len((reply.thinking + reply.text + calls).encode())))
     usage = replace(usage, **{"output": needed, **reply.usage})
     if usage.output <= max_tokens:
-        return replace(reply, stop_reason=reply.stop_reason or ("tool_use" if calls else "end_turn")), usage
+        usual = "tool_use" if calls else "end_turn"
+        return replace(reply, stop_reason=usual if reply.stop_reason is None else reply.stop_reason), usage
+    thought = _tokens(len(reply.thinking.encode()))
 
     def cut(value: Json) -> Json:
-        return value[: len(value) * max_tokens // needed] if isinstance(value, str) else value
+        share = max(0, max_tokens - thought) / max(1, needed - thought)
+        return value[: int(len(value) * share)] if isinstance(value, str) else value
 
     cut_calls = [Call(call.name, {k: cut(v) for k, v in call.arguments.items()}) for call in reply.calls]
     reply = replace(
@@ -163,23 +174,28 @@ def generate(reply: Reply, usage: Usage, max_tokens: int) -> tuple[Reply, Usage]
     return reply, replace(usage, output=max_tokens)
 
 
-def anthropic_message(model: str, reply: Reply, usage: Usage) -> Json:
-    content: list[Json] = []
-    if reply.thinking:
-        content.append({"type": "thinking", "thinking": reply.thinking, "signature": sign(reply.thinking)})
+def anthropic_message(body: dict[str, Json], reply: Reply, usage: Usage) -> Json:
+    """Every reply opens with a thought, as the default model's do, even if its words are left out."""
+    signature = sign(reply.thinking, prefixes(body)[-1])
+    content: list[Json] = [{"type": "thinking", "thinking": reply.thinking, "signature": signature}]
     if reply.text:
         content.append({"type": "text", "text": reply.text})
     content += [
-        {"type": "tool_use", "id": f"toolu_{uuid4().hex[:24]}", "name": c.name, "input": dict(c.arguments)}
+        {
+            "type": "tool_use",
+            "id": c.id or f"toolu_{uuid4().hex[:24]}",
+            "name": c.name,
+            "input": dict(c.arguments),
+        }
         for c in reply.calls
     ]
     return {
         "id": f"msg_{uuid4().hex[:24]}",
         "type": "message",
         "role": "assistant",
-        "model": model,
+        "model": body["model"],
         "content": content,
-        "stop_reason": reply.stop_reason,
+        "stop_reason": reply.stop_reason or None,
         "stop_sequence": None,
         "usage": {
             "input_tokens": usage.input,
@@ -190,24 +206,27 @@ def anthropic_message(model: str, reply: Reply, usage: Usage) -> Json:
     }
 
 
-def openai_completion(model: str, reply: Reply, usage: Usage) -> Json:
+def openai_completion(body: dict[str, Json], reply: Reply, usage: Usage, wants_back: Collection[str]) -> Json:
     message: dict[str, Json] = {"role": "assistant", "content": reply.text or None}
+    if "reasoning_content" in wants_back:
+        message["reasoning_content"] = reply.thinking or "Hm."
     if reply.calls:
         message["tool_calls"] = [
             {
-                "id": f"call_{uuid4().hex[:24]}",
+                "id": call.id or f"call_{uuid4().hex[:24]}",
                 "type": "function",
                 "function": {"name": call.name, "arguments": json.dumps(dict(call.arguments))},
             }
+            | ({"extra_content": call_signature(call.name)} if "extra_content" in wants_back else {})
             for call in reply.calls
         ]
     prompt = usage.input + usage.cache_write + usage.cache_read
-    finish_reason = FINISH_REASONS.get(reply.stop_reason or "", "stop")
+    finish_reason = FINISH_REASONS.get(reply.stop_reason or "", reply.stop_reason or None)
     return {
         "id": f"chatcmpl-{uuid4().hex[:24]}",
         "object": "chat.completion",
         "created": 0,
-        "model": model,
+        "model": body["model"],
         "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
         "usage": {
             "prompt_tokens": prompt,

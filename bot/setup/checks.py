@@ -11,7 +11,7 @@ from agents.budget.meter import Meter
 from agents.budget.prices import Usage
 from agents.endings import Halt
 from agents.model.chat import Model
-from agents.model.messages import Prompt, user
+from agents.model.messages import Prompt, result, user
 from agents.sandbox.cells import CellResult
 from agents.sandbox.pool import Sandbox, Sandboxes
 from agents.skills.library import Library
@@ -23,7 +23,18 @@ from bot.setup.findings import Finding, count, failed, ok, warning
 
 PING = Stub(tool="doctor.ping", module="doctor", function="ping", parameters=[], doc="Returns a token.")
 CELL = "import pandas\nfrom tools.doctor import ping\nprint(ping())"
-GREETING = Prompt(system="This is a test of the connection.", messages=[user("Say OK.")])
+ERRAND = Prompt(
+    system="This is a test of the connection.",
+    messages=[user("Call get_word, then reply with the word.")],
+    tools=[
+        {
+            "name": "get_word",
+            "description": "Gives the word.",
+            "input_schema": {"type": "object", "properties": {}},
+        }
+    ],
+)
+ERRAND_TOKENS = 2048
 
 
 async def sandbox(config: Config, ledger: Ledger) -> Finding:
@@ -62,16 +73,35 @@ async def _ping(box: Sandbox, meter: Meter, token: str) -> CellResult:
 async def model(section: str, model: Model) -> Finding:
     payer = _payer()
     try:
-        await model.ask(payer, GREETING, "doctor", max_tokens=16)
+        doubt = await _errand(model, payer)
     except SetupError as error:
         return failed(section, str(error))
     except Halt as halt:
-        unreached = halt.ending.cause == "model: no reply"
-        return failed(section, _why(halt) + (f" Check the network and `{section}.base_url`." * unreached))
+        return failed(section, _why(halt).replace("`model.", f"`{section}."))
     # Measured on a short prompt, since some models charge more for a long one.
     read, written = (model.price.of(usage) / 10_000 for usage in (Usage(input=10_000), Usage(output=10_000)))
     price = f"${read:g} in and ${written:g} out per million tokens"
-    return ok(section, f"{model.settings.name} answered. {price}.{await _spent(model.ledger, payer)}")
+    name, effort, efforts = model.settings.name, model.settings.effort, model.provider.efforts
+    if effort and effort not in efforts and not doubt:
+        fix = f"Choose from {', '.join(efforts)}" if efforts else "Remove it"
+        doubt = f"is not known to accept `{section}.effort: {effort}`, so it is not sent. {fix}"
+    said = doubt or "made a tool call and answered"
+    return (warning if doubt else ok)(section, f"{name} {said}. {price}.{await _spent(model.ledger, payer)}")
+
+
+async def _errand(model: Model, payer: Caller) -> str | None:
+    """A tool call and a second turn, as in a run. Returns what went amiss."""
+    first = await model.ask(payer, ERRAND, "doctor", ERRAND_TOKENS, patient=False)
+    if not first.message.calls:
+        return "answered, but did not call the tool that it was asked to. Runs need a model that calls tools"
+    messages = [*ERRAND.messages, first.message, *(result(call, "plum") for call in first.message.calls)]
+    prompt = ERRAND.model_copy(update={"messages": messages})
+    second = (await model.ask(payer, prompt, "doctor", ERRAND_TOKENS, patient=False)).message
+    if second.origin and second.origin.repaired:
+        return "refused its own tool call when it was sent back, so each turn of a run will take two requests"
+    if "plum" not in second.text.lower():
+        return "made a tool call, but did not answer from its result. Check the server's chat template"
+    return None
 
 
 async def toolsets(catalogue: Catalogue, servers: Collection[str]) -> AsyncIterator[Finding]:

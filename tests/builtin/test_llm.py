@@ -6,7 +6,7 @@ from agents.budget.breakers import Switches
 from agents.budget.ledger import Ledger
 from agents.budget.settings import BudgetSettings
 from agents.endings import Halt
-from agents.model.chat import Model
+from agents.model.chat import THINKING_TOKENS, Model
 from agents.model.settings import ModelSettings
 from agents.toolbox.builtin.llm import LlmTools
 from agents.trace.events import Trace
@@ -31,7 +31,7 @@ async def test_it_gives_text_a_choice_or_json(tools, model):
     assert await call("ask", prompt="Summarise", max_tokens=50) == "Short."
     assert await call("ask", prompt="It crashes", choices=["Bug", "Idea"]) == "Bug"
     assert await call("ask", prompt="Count", as_json=True) == {"n": [1]}
-    assert model.asked[0].max_tokens == 50
+    assert (model.asked[0].max_tokens, model.asked[0].effort) == (50 + THINKING_TOKENS, "low")
     assert '["Bug", "Idea"]' in model.asked[1].system
 
 
@@ -57,6 +57,14 @@ async def test_half_a_reply_is_an_error(tools, model):
     model.script(Reply(text="The first", stop_reason="max_tokens"))
     with pytest.raises(ToolError, match="Raise max_tokens"):
         await calling(tools())("ask", prompt="Summarise")
+
+
+async def test_an_empty_reply_is_an_error_and_is_not_kept(tools, model):
+    model.script(say(" "), Reply(thinking="Hm. " * 3000, text="Short."))
+    call = calling(tools())
+    with pytest.raises(ToolError, match="empty"):
+        await call("ask", prompt="Summarise")
+    assert await call("ask", prompt="Summarise") == "Short."
 
 
 async def test_the_budget_halts_the_run_before_anything_is_sent(tools, model):

@@ -1,7 +1,7 @@
 import asyncio
 
 from agents.types import Caller
-from bot.playground.model import Reply, code, fail, say, use
+from bot.playground.model import Reply, code, say, use
 from tests.harness import until
 
 PRICE = {"input": 2, "output": 10, "cache_read": 0.2, "cache_write": 2.5}
@@ -124,14 +124,6 @@ async def test_the_other_breakers_each_end_a_run_with_a_plain_message(start, mod
         outcome = await bot.ask("Go", thread=cause)
         assert outcome.status == "failed" and words in outcome.answer
         assert [event["cause"] for event in await bot.trace(outcome, "breaker")] == [f"breaker: {cause}"]
-
-
-async def test_a_failing_provider_is_left_alone_for_a_while(start, model):
-    bot = await start()
-    model.default = fail(529, 0)
-    outcomes = [await bot.ask("Go") for _ in range(3)]
-    assert "leaving it alone" in outcomes[-1].answer and len(model.asked) == 6
-    assert await bot.trace(outcomes[-1], "breaker")
 
 
 async def test_a_burst_queues_behind_the_cap_on_model_calls(start, model):

@@ -251,8 +251,8 @@ async def test_three_like_failures_drop_the_run_to_direct_calls(start, model):
     model.script(*[code("rows['city']")] * 3, use("call_tool", name="sample.list_tickers"), repeat)
     outcome = await bot.ask("List them")
     assert "Bramble" in outcome.answer
-    assert "call_tool" not in model.asked[2].tools
-    assert "call_tool" in model.asked[3].tools and "execute_code" not in model.asked[3].tools
+    assert "call_tool" in model.asked[3].last and "call_tool" in model.asked[3].tools
+    assert len({(asked.system, *asked.tools) for asked in model.asked}) == 1
     assert [event["mode"] for event in await bot.trace(outcome, "fallback")] == ["direct"]
     assert [call["caller"] for call in await bot.trace(outcome, "tool")] == ["direct"]
 
@@ -289,16 +289,12 @@ async def test_at_a_limit_the_model_says_what_it_has(start, model, limits, named
     assert outcome.status == "failed" and outcome.answer.startswith("Half done.") and named in outcome.answer
 
 
-async def test_a_call_gets_three_attempts_and_no_more(start, model):
+async def test_an_attempt_that_was_turned_away_is_free_and_made_again(start, model):
     bot = await start()
     model.script(fail(529, 0), fail(429, 0), say("Third time."))
     lucky = await bot.ask("Go")
     assert lucky.answer == "Third time."
     assert [call["cost"] > 0 for call in await bot.trace(lucky, "model")] == [False, False, True]
-    model.default = fail(529, 0)
-    unlucky = await bot.ask("Again")
-    assert unlucky.status == "failed" and "3 attempts" in unlucky.answer
-    assert len(model.asked) == 6
 
 
 async def test_a_bad_key_is_not_retried_and_names_the_fix(start, model):

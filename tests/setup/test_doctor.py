@@ -3,10 +3,11 @@ import sys
 
 import pytest
 
-from bot.playground.model import fail, say
+from bot.playground.model import fail
 from bot.setup.doctor import examine
 from tests.harness import make_config
 from tests.processes import dayshift, write_config
+from tests.runs.turns import oblige
 
 NO_HINTS = """
 from bot.playground import sample
@@ -19,7 +20,7 @@ sample.main()
 @pytest.fixture
 def doctor(tmp_path, model, workspace, monkeypatch):
     """`await doctor(**config)` gives the findings as lines of text."""
-    model.default = say("OK")
+    model.default = oblige
     for name, value in workspace.environ.items():
         monkeypatch.setenv(name, value)
 
@@ -33,7 +34,7 @@ def doctor(tmp_path, model, workspace, monkeypatch):
 async def test_doctor_passes_beside_a_running_bot_and_leaves_it_alone(tmp_path, model, workspace, serve):
     bot = await serve()
     write_config(tmp_path, model, sample=True, slack={"api_url": workspace.api_url, "port": bot.slack.port})
-    model.default = say("OK")
+    model.default = oblige
     done = await dayshift(tmp_path, "doctor", "--json", env=workspace.environ)
     found = {finding["check"]: finding for finding in json.loads(done.out)}
     assert done.code == 0 and {finding["state"] for finding in found.values()} == {"ok"}, done.out

@@ -85,9 +85,11 @@ class LlmTools(Builtin):
         async with self._asking.setdefault(key, asyncio.Lock()):
             if (result := await self._completions.get(*key)) is None:
                 try:
-                    reply = await self._model.ask(caller, prompt, "llm", max_tokens)
+                    reply = await self._model.ask_briefly(caller, prompt, "llm", max_tokens)
                 except SetupError as error:
                     raise ToolError(str(error)) from None
+                if reply.stop not in STOPS and not reply.message.text:
+                    raise ToolError("The model's reply was empty. Ask again, or reword the prompt.")
                 result = {"text": reply.message.text, "stop": reply.stop}
                 await asyncio.shield(self._completions.put(*key, result))
         if result["stop"] in STOPS:

@@ -1,0 +1,78 @@
+"""What a failed attempt means: whether it may pass, whether it may be billed, and what to tell people."""
+
+import re
+
+from agents import endings
+from agents.endings import Cause, Ending
+from agents.types import keep_ends
+
+CAPS = re.compile(
+    r"spend_limit|usage_limit|insufficient_quota|billing_hard_limit|billing_not_active|credit.balance"
+    r"|API usage limits|insufficient (balance|credits)",
+    re.IGNORECASE,
+)
+"""The codes and words for a limit that lasts until someone acts."""
+OVERFLOW = endings.failed(
+    "model: context window",
+    "This thread no longer fits in the model's context. Say `new` to start afresh; "
+    "an admin can lower `model.history_tokens` to prevent this.",
+)
+EMPTY = endings.failed("model: empty", "The model ended without an answer.")
+
+
+class AttemptFailed(Exception):
+    def __init__(self, error: Exception) -> None:
+        from langchain_core.exceptions import ContextOverflowError
+
+        self.status: int | None = getattr(error, "status_code", None)
+        body = getattr(error, "body", None)
+        detail = body.get("error", body) if isinstance(body, dict) else None
+        said = detail.get("message") if isinstance(detail, dict) else None
+        text = keep_ends(str(said or error), 400) or "no reply in time"
+        super().__init__(f"HTTP {self.status}: {text}" if self.status else text)
+
+        self.overflow = isinstance(error, ContextOverflowError) or self.status == 413
+        self.capped = self.status == 402 or (self.status in (400, 403, 429) and bool(CAPS.search(str(body))))
+        passing = self.status in (None, 200, 408, 409, 429) or (self.status or 0) >= 500
+        self.retryable = passing and not (self.capped or self.overflow)
+        malformed = self.status in (400, 422) or (self.status == 404 and "Item with id" in text)
+        self.blames_request = self.overflow or (malformed and not self.capped)
+        self.may_be_billed = self.status in (None, 200, 502, 504) and not _never_connected(error)
+        asked = getattr(getattr(error, "response", None), "headers", {}).get("retry-after", "")
+        self.retry_after = float(asked) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked) else None
+
+    def ending(self, key_variable: str | None, *, has_history: bool) -> Ending:
+        """For a failure that waiting would not mend."""
+        if self.overflow:
+            return OVERFLOW
+        if self.capped:
+            return endings.failed(
+                "model: spend cap",
+                f"The account with the model's provider has reached its spend cap or quota ({self}). "
+                "An admin must raise it there: it is not one of Dayshift's budgets.",
+            )
+        key = key_variable or "the provider's key"
+        fixes = {401: f"Check {key}.", 403: f"Check {key}.", 404: "Check `model.name` and `model.base_url`."}
+        fix = fixes.get(self.status or 0, "")
+        if self.blames_request and has_history:
+            fix = "It refuses this thread's history. Say `new` to start afresh."
+        return endings.failed(f"model: {self.status}", f"The model gave no answer ({self}). {fix}".strip())
+
+
+def outage(why: str, attempts: int, seconds: float) -> Ending:
+    effort = f"in {seconds / 60:.0f} minutes" if seconds >= 120 else f"after {attempts} attempts"
+    answer = f"The model gave no answer{f' {effort}' * (attempts > 1)} ({why}). Try again later."
+    return endings.failed(Cause.MODEL_OUTAGE, answer)
+
+
+def unreached(failure: AttemptFailed, attempts: int) -> Ending:
+    fix = "Check the network and `model.base_url`."
+    answer = f"The model gave no answer after {attempts} attempts ({failure}). {fix}"
+    return endings.failed(Cause.MODEL_OUTAGE, answer)
+
+
+def _never_connected(error: BaseException | None) -> bool:
+    # By name: each provider's SDK brings its own HTTP library.
+    return error is not None and (
+        type(error).__name__ in ("ConnectError", "ConnectTimeout") or _never_connected(error.__cause__)
+    )
