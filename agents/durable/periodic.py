@@ -1,6 +1,7 @@
 """All work that repeats. A job that fails is logged, and its next round makes up for it."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from datetime import UTC
 from typing import Self
@@ -12,6 +13,14 @@ from agents.types import now
 
 Job = Callable[[], Awaitable[object]]
 log = structlog.get_logger()
+STALL_SECONDS = 120
+_due: dict[tuple["Periodic", str], float] = {}
+"""When each vital job of this process should next have ended a round."""
+
+
+def stalled() -> list[str]:
+    """The vital jobs that hang, or are no longer started."""
+    return sorted({name for (_, name), due in _due.items() if time.monotonic() > due + STALL_SECONDS})
 
 
 class Periodic:
@@ -27,18 +36,29 @@ class Periodic:
 
     async def __aexit__(self, *_: object) -> None:
         self._timer.shutdown(wait=False)
+        for key in [key for key in _due if key[0] is self]:
+            del _due[key]
         await asyncio.sleep(0)  # The timer stops on the loop's next turn.
         while tasks := list(self._working.values()):
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
 
-    def every(self, seconds: float, name: str, job: Job) -> None:
-        """Starting now."""
+    def every(self, seconds: float, name: str, job: Job, *, vital: bool = False) -> None:
+        """Starting now. A `vital` job moves work along, and never waits for Slack, a model or a server."""
+
+        async def round() -> None:
+            try:
+                await job()
+            finally:
+                if (self, name) in _due:
+                    _due[self, name] = time.monotonic() + seconds
 
         async def ring() -> None:
-            self.start(name, job)
+            self.start(name, round)
 
+        if vital:
+            _due[self, name] = time.monotonic()
         self._timer.add_job(
             ring, "interval", seconds=seconds, next_run_time=now(), misfire_grace_time=None, coalesce=True
         )
