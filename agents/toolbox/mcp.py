@@ -6,9 +6,10 @@ import shutil
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Self
+from typing import Any, Self
 
 import anyio
+import httpx2
 import mcp_types
 import structlog
 from mcp import Client
@@ -17,17 +18,19 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from pydantic import ValidationError
 
 from agents.sandbox.cells import too_large
+from agents.toolbox.mending import mend_result, mend_tools
 from agents.toolbox.results import (
     NEVER_LEFT,
+    error_text,
     is_refusal,
     is_too_large,
     reason_for,
-    text_of,
     to_tool,
     to_value,
+    wraps_blocks,
 )
 from agents.toolbox.settings import McpServerSettings
-from agents.toolbox.transport import http_statuses, open_transport, secrets_of
+from agents.toolbox.transport import http_responses, open_transport, secrets_of
 from agents.types import Caller, Json, OutcomeUnknown, Tool, ToolError, keep_ends
 
 log = structlog.get_logger()
@@ -39,6 +42,8 @@ CONNECT_SECONDS = 120
 CHECK_SECONDS = 30
 RETRY_SECONDS = (0.1, 0.5, 1, 2, 5, 10, 30)
 MAX_PAGES = 1000
+MAX_ROUNDS = 100
+STARTING = "still connecting"
 
 
 class McpToolset:
@@ -48,7 +53,9 @@ class McpToolset:
         self.name = name
         self.settings = settings
         self.summary = ""
-        self.problem: str | None = "still connecting"
+        self.problem: str | None = STARTING
+        self.flaws: list[str] = []
+        """What is odd about its tools, for doctor."""
         self._tools: Sequence[Tool] = ()
         self._client: Client | None = None
         self._was_up = False
@@ -65,7 +72,7 @@ class McpToolset:
     async def __aenter__(self) -> Self:
         self._lifetime = anyio.CancelScope()
         self._task = asyncio.create_task(self._supervise(), name=f"mcp:{self.name}")
-        self._patience = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, self._tried.set)
+        self._patience = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, self._lose_patience)
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -92,30 +99,39 @@ class McpToolset:
         except ValueError as error:
             raise ToolError(f"{tool} was not called: its arguments are not valid JSON ({error})") from None
 
-        statuses: deque[int] = deque(maxlen=1)
-        token = http_statuses.set(statuses)
+        responses: deque[httpx2.Response] = deque(maxlen=1)
+        token = http_responses.set(responses)
         self._calls += 1
         try:
-            # The session's method sends once. The client's own can send again.
             with anyio.fail_after(self.settings.timeout_seconds):
-                result = await self._client.session.call_tool(name, arguments)
+                result, question = await _exchange(self._client, name, arguments)
         except (MCPError, TimeoutError, ValidationError, RuntimeError) as error:
-            raise self._failure(tool, error, statuses[-1] if statuses else None) from None
+            raise self._failure(tool, error, responses[-1] if responses else None) from None
         finally:
             self._calls -= 1
-            http_statuses.reset(token)
+            http_responses.reset(token)
+        if question:
+            answer = f" Told so, it said: {error_text(result)}" if result else ""
+            raise ToolError(
+                self._clean(f"{tool} was refused: it asks {question}, and nobody can answer here.{answer}")
+            )
+        if result is None:
+            raise OutcomeUnknown(
+                f"The outcome of {tool} is unknown: it was not done after {MAX_ROUNDS} rounds."
+            )
         if result.is_error:
-            raise ToolError(self._clean(f"{tool} failed: {text_of(result) or result.structured_content}"))
-        return to_value(result)
+            raise ToolError(self._clean(f"{tool} failed: {error_text(result)}"))
+        return to_value(result, self.settings.unwrap)
 
-    def _failure(self, tool: str, error: Exception, status: int | None) -> ToolError:
+    def _failure(self, tool: str, error: Exception, response: httpx2.Response | None) -> ToolError:
         """Tell a call that certainly had no effect from one that may have had."""
         if is_too_large(error):
             return OutcomeUnknown(too_large(tool))
+        status = response.status_code if response else None
         never_left = status is None and isinstance(error.__cause__, NEVER_LEFT)
         if never_left or status in (400, 401, 404) or isinstance(error, ConnectionClosedError):
             self._recheck()
-        reason = self._clean(reason_for(error, status))
+        reason = self._clean(reason_for(error, response))
         if never_left:
             return ToolError(f"{tool} was not called, because {self.name} is down: {reason}")
         if isinstance(error, TimeoutError):
@@ -123,6 +139,13 @@ class McpToolset:
         elif is_refusal(error, status):
             return ToolError(f"{tool} was refused: {reason}")
         return OutcomeUnknown(f"The outcome of {tool} is unknown: {reason}. It was not sent again.")
+
+    def _lose_patience(self) -> None:
+        if self.problem == STARTING:
+            self.problem = (
+                f"{STARTING}: it is still starting after {PATIENCE_SECONDS} s. Try again in a minute"
+            )
+        self._tried.set()
 
     def _recheck(self) -> None:
         """Hold new calls back until the connection has been tested or rebuilt."""
@@ -132,18 +155,18 @@ class McpToolset:
 
     async def _supervise(self) -> None:
         failures = 0
-        statuses: deque[int] = deque(maxlen=1)
-        http_statuses.set(statuses)
+        responses: deque[httpx2.Response] = deque(maxlen=1)
+        http_responses.set(responses)
         with self._lifetime:
             while True:
                 began = anyio.current_time()
-                statuses.clear()
+                responses.clear()
                 self._stderr.clear()
                 self._was_up = False
                 try:
                     await self._connect()
                 except Exception as error:  # A boundary: no fault of a server may end its supervision.
-                    problem = self._explain(error, statuses[-1] if statuses else None)
+                    problem = self._explain(error, responses[-1] if responses else None)
                     if problem != self.problem:
                         log.warning("mcp server is down", server=self.name, problem=problem)
                     self.problem = problem
@@ -156,11 +179,19 @@ class McpToolset:
 
     async def _connect(self) -> None:
         """Connect and stay connected. Ends only by raising what went wrong."""
-        client = Client(
+
+        async def mend(message: Any, send: Any) -> Any:
+            reply = await send(message)
+            if message.method == "tools/list":
+                return mend_tools(reply, client.protocol_version, self.flaws.append)
+            return mend_result(reply, client.protocol_version) if message.method == "tools/call" else reply
+
+        client: Client = Client(
             open_transport(self.settings, self._on_stderr, self._recheck),
             message_handler=self._on_message,
             validate_tool_results=False,
             cache=None,
+            middleware=[mend],
         )
         with anyio.fail_after(CONNECT_SECONDS) as scope:
             async with client, anyio.create_task_group() as tasks:
@@ -197,14 +228,21 @@ class McpToolset:
 
     async def _read_tools(self, client: Client) -> None:
         tools: dict[str, Tool] = {}
-        cursor = None
+        cursor, wrapped = None, False
+        self.flaws.clear()
         for _ in range(MAX_PAGES):
             page = await client.list_tools(cursor=cursor)
-            tools |= {tool.name: to_tool(tool) for tool in page.tools}
+            tools |= {tool.name: to_tool(tool, self.settings.unwrap) for tool in page.tools}
+            wrapped |= any(map(wraps_blocks, page.tools))
             if not (cursor := page.next_cursor):
                 break
         else:
             raise ToolError(f"its list of tools has more than {MAX_PAGES:,} pages")
+        if wrapped and not self.settings.unwrap:
+            self.flaws.append(
+                "Its results come wrapped in a list of blocks. Give it `unwrap: true`, "
+                "then check the routines that call it"
+            )
         if (latest := tuple(tools.values())) != self._tools:
             self._tools = latest
 
@@ -230,7 +268,8 @@ class McpToolset:
         self._settled.set()
         self._tried.set()
 
-    def _explain(self, error: BaseException, status: int | None) -> str:
+    def _explain(self, error: BaseException, response: httpx2.Response | None) -> str:
+        status = response.status_code if response else None
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         command, cwd = self.settings.command, self.settings.cwd
@@ -242,7 +281,7 @@ class McpToolset:
                 return f"`command` takes only the program, {program}. Put the rest in `args`"
             return f"the program {program} was not found. Install it, or give its full path in `command`"
         exited = command and isinstance(error, ConnectionClosedError)
-        reason = "it exited" if exited else self._clean(reason_for(error, status))
+        reason = "it exited" if exited else self._clean(reason_for(error, response))
         if status in (401, 403):
             reason += ". Check the credential in `headers`"
         elif status in (404, 405) and not self._was_up:
@@ -253,6 +292,32 @@ class McpToolset:
         for secret in self._secrets:
             text = text.replace(secret, "***")
         return keep_ends(text, 4000)
+
+
+async def _exchange(
+    client: Client, name: str, arguments: dict[str, Json]
+) -> tuple[mcp_types.CallToolResult | None, str]:
+    """The result if one came, and the server's question if it asked one, which is answered with `cancel`."""
+    state, answers, question = None, None, ""
+    for number in range(MAX_ROUNDS):
+        # The session's method sends once. The client's own can send again unasked.
+        result = await client.session.call_tool(
+            name, arguments, request_state=state, input_responses=answers, allow_input_required=True
+        )
+        if isinstance(result, mcp_types.CallToolResult):
+            return result, question
+        if question:
+            break
+        state = result.request_state
+        if asked := result.input_requests:
+            question = " and ".join(
+                f"“{getattr(one.params, 'message', one.method)}”" for one in asked.values()
+            )
+            if not all(isinstance(one, mcp_types.ElicitRequest) for one in asked.values()):
+                break
+            answers = mcp_types.InputResponses(dict.fromkeys(asked, mcp_types.ElicitResult(action="cancel")))
+        await anyio.sleep(min(0.05 * number, 1))
+    return None, question
 
 
 def _summary(client: Client) -> str:

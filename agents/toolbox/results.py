@@ -1,46 +1,85 @@
 """MCP's tools, results and errors as plain Python values."""
 
 import json
+from contextlib import suppress
 
 import httpx2
 import mcp_types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
+from pydantic import TypeAdapter, ValidationError
 
 from agents.sandbox.cells import MAX_FRAME
 from agents.types import Json, Tool
 
 NEVER_LEFT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
+BLOCKS = TypeAdapter(list[mcp_types.ContentBlock])
 TOO_LARGE = f"its reply is over {MAX_FRAME >> 20} MB"
 
 
-def to_tool(tool: mcp_types.Tool) -> Tool:
+def to_tool(tool: mcp_types.Tool, unwrap: bool) -> Tool:
     return Tool(
         name=tool.name,
         description=tool.description or tool.title or "",
         input_schema=tool.input_schema,
-        output_schema=_unwrapped_schema(tool.output_schema),
+        output_schema=None if unwrap and wraps_blocks(tool) else _unwrapped_schema(tool.output_schema),
         read_only=tool.annotations.read_only_hint if tool.annotations else None,
     )
 
 
-def text_of(result: mcp_types.CallToolResult) -> str:
-    return "\n".join(block.text for block in result.content if isinstance(block, mcp_types.TextContent))
+def wraps_blocks(tool: mcp_types.Tool) -> bool:
+    """Whether its structured content is declared to be content blocks, as FastMCP 1 does."""
+    schema = tool.output_schema or {}
+    return "TextContent" in (schema.get("title"), *(schema.get("$defs") or ()))
 
 
-def to_value(result: mcp_types.CallToolResult) -> Json:
+def to_value(result: mcp_types.CallToolResult, unwrap: bool = False) -> Json:
     """Structured content, else parsed JSON text, else text. Several blocks that are not prose make a list."""
     structured = result.structured_content
+    if structured is None or (unwrap and _repeats_blocks(result)):
+        values = [_block_value(block) for block in result.content]
+        if len(values) <= 1:
+            return values[0] if values else None
+        return "\n".join(values) if all(isinstance(value, str) for value in values) else values
+    value = structured
     if isinstance(structured, dict) and len(structured) == 1:
         # Structured content had to be an object, so servers wrap a list or a text in one.
         [(key, inner)] = structured.items()
-        if key == "result" or inner == text_of(result):
-            return _parsed(inner) if isinstance(inner, str) and inner.lstrip()[:1] in ("[", "{") else inner
-    if structured is not None:
-        return structured
-    values = [_block_value(block) for block in result.content]
-    if len(values) <= 1:
-        return values[0] if values else None
-    return "\n".join(values) if all(isinstance(value, str) for value in values) else values
+        if key == "result" or inner == _text_of(result):
+            value = _parsed(inner) if isinstance(inner, str) and inner.lstrip()[:1] in ("[", "{") else inner
+    if isinstance(value, dict) and not _repeats_blocks(result):
+        copies = (value, structured, "", *(value.values() if len(value) == 1 else ()))
+        rest = [said for said in map(_block_value, result.content) if said not in copies]
+        return value | {"_content": rest} if rest and "_content" not in value else value
+    return value
+
+
+def error_text(result: mcp_types.CallToolResult) -> str:
+    """All that a failed call said, except bytes."""
+    parts = [
+        block.text
+        if isinstance(block, mcp_types.TextContent)
+        else block.model_dump_json(exclude_none=True, exclude={"data": True, "resource": {"blob"}})
+        for block in result.content
+    ]
+    structured = result.structured_content
+    if structured and not (structured in map(_parsed, parts) or _repeats_blocks(result)):
+        parts.append(json.dumps(structured, ensure_ascii=False))
+    return "\n".join(parts) or "it gave no reason"
+
+
+def _text_of(result: mcp_types.CallToolResult) -> str:
+    return "\n".join(block.text for block in result.content if isinstance(block, mcp_types.TextContent))
+
+
+def _repeats_blocks(result: mcp_types.CallToolResult) -> bool:
+    copy = result.structured_content
+    if isinstance(copy, dict) and len(copy) == 1:
+        [copy] = copy.values()
+    copies = copy if isinstance(copy, list) else [copy]
+    try:
+        return len(copies) == len(result.content) and BLOCKS.validate_python(copies) == result.content
+    except ValidationError:
+        return False
 
 
 def _block_value(block: mcp_types.ContentBlock) -> Json:
@@ -69,7 +108,7 @@ def _unwrapped_schema(schema: dict[str, Json] | None) -> dict[str, Json] | None:
     return {"$defs": schema.get("$defs", {}), **inner} if key == "result" else schema
 
 
-def reason_for(error: BaseException, status: int | None) -> str:
+def reason_for(error: BaseException, response: httpx2.Response | None) -> str:
     if isinstance(error, TimeoutError):
         return "it does not answer"
     if isinstance(error.__cause__, NEVER_LEFT):
@@ -77,7 +116,15 @@ def reason_for(error: BaseException, status: int | None) -> str:
     if isinstance(error, ConnectionClosedError):
         return "the connection was lost"
     reason = str(error) or type(error).__name__
-    return f"{reason} (HTTP {status})" if status and status >= 300 else reason
+    if isinstance(error, MCPError) and error.data is not None:
+        reason += f" {json.dumps(error.data, ensure_ascii=False)}"
+    if response is None or response.status_code < 300:
+        return reason
+    with suppress(httpx2.ResponseNotRead):
+        # The SDK passes on a body only if it is JSON-RPC. A web page explains nothing.
+        if (body := " ".join(response.text[:500].split())) and body[0] != "<" and "jsonrpc" not in body:
+            reason = body
+    return f"{reason} (HTTP {response.status_code})"
 
 
 def is_too_large(error: Exception) -> bool:

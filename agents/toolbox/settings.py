@@ -46,6 +46,8 @@ class McpServerSettings(Settings):
     """Sent with every request to `url`."""
     timeout_seconds: PositiveFloat = 60
     """How long one call may take."""
+    unwrap: bool = False
+    """Ignore structured content that only repeats the content blocks, as FastMCP 1 sends."""
     disabled: bool = False
     """Keep the entry but do not connect."""
 

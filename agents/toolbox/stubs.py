@@ -45,7 +45,7 @@ def make_stub(server: str, tool: Tool, module: str, function: str) -> Stub:
         Parameter(
             name=names[key],
             key=key,
-            annotation=annotation(properties.get(key), root),
+            annotation=_parameter_type(properties.get(key), root, key in required),
             required=key in required,
         )
         for key in keys
@@ -53,8 +53,29 @@ def make_stub(server: str, tool: Tool, module: str, function: str) -> Stub:
     notes = [f"{names[key]}: {note}" for key in keys if (note := _note(properties.get(key), root))]
     doc = "\n\n".join(part for part in (tool.description.strip(), "\n".join(notes)) if part)
     return Stub(
-        tool=f"{server}.{tool.name}", module=module, function=function, parameters=parameters, doc=doc
+        tool=f"{server}.{tool.name}",
+        module=module,
+        function=function,
+        parameters=parameters,
+        doc=doc,
+        takes_any=_takes_any(root),
     )
+
+
+def _takes_any(root: Json) -> bool:
+    schema = _resolve(root, root)
+    return schema.get("additionalProperties", False) is not False or bool(schema.get("patternProperties"))
+
+
+def _parameter_type(schema: Json, root: Json, is_required: bool) -> str:
+    """An optional argument that is None is left out, so null needs `tools.NULL`, unless it is the default."""
+    kind, schema = annotation(schema, root), _resolve(schema, root)
+    if is_required or schema.get("default", ...) is None:
+        return kind
+    kinds = kind.split(" | ")
+    if "None" in kinds or schema.get("nullable") is True or None in _choices(schema):
+        return " | ".join([*(one for one in kinds if one != "None"), "tools.NULL"])
+    return kind
 
 
 def signature(stub: Stub, tool: Tool) -> str:
@@ -64,6 +85,9 @@ def signature(stub: Stub, tool: Tool) -> str:
         default = repr(_resolve(properties.get(parameter.key), tool.input_schema).get("default", ...))
         shown = "..." if default == "Ellipsis" or len(default) > 24 else default
         parts.append(f"{parameter.name}: {parameter.annotation}{'' if parameter.required else f' = {shown}'}")
+    if stub.takes_any:
+        names = [parameter.name for parameter in stub.parameters]
+        parts.append(f"**{python_names(['more'], reserved=names)['more']}")
     returns = annotation(tool.output_schema, tool.output_schema, with_keys=True)
     return f"{stub.function}({', '.join(parts)}){'' if returns == 'Any' else f' -> {returns}'}"
 

@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, TextIO
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -20,8 +20,8 @@ from agents.toolbox.settings import McpServerSettings
 
 SHORTEST_SECRET = 6
 
-http_statuses: ContextVar[deque[int]] = ContextVar("http_statuses")
-"""Collects the status of each POST that a task causes. The SDK's errors leave it out."""
+http_responses: ContextVar[deque[httpx2.Response]] = ContextVar("http_responses")
+"""Collects the response to each POST that a task causes. The SDK's errors leave out its status and body."""
 
 
 @asynccontextmanager
@@ -36,7 +36,7 @@ async def open_transport(
             httpx2.AsyncClient(
                 headers=settings.headers,
                 timeout=timeout,
-                event_hooks={"response": [_note_status, _bound_body]},
+                event_hooks={"response": [_bound_body, _note_response]},
             ) as http,
             streamable_http_client(
                 settings.url,
@@ -68,9 +68,12 @@ async def _bound_body(response: httpx2.Response) -> None:
     vars(response)["aiter_bytes"] = bounded
 
 
-async def _note_status(response: httpx2.Response) -> None:
+async def _note_response(response: httpx2.Response) -> None:
     if response.request.method == "POST":
-        http_statuses.get(deque()).append(response.status_code)
+        http_responses.get(deque()).append(response)
+        if response.is_error and "event-stream" not in response.headers.get("content-type", ""):
+            with suppress(httpx2.StreamError, httpx2.RequestError):
+                await response.aread()
 
 
 class _Lines(asyncio.Protocol):

@@ -93,6 +93,8 @@ class Stub(Value):
     function: str
     parameters: list[Parameter]
     doc: str
+    takes_any: bool = False
+    """Whether it takes arguments besides `parameters`."""
 
 
 class Staged(Value):

@@ -137,7 +137,7 @@ def test_a_signature_is_short_and_the_doc_holds_the_rest():
     stub = make_stub("s", tool, "s", "put")
 
     assert signature(stub, tool) == (
-        "put(rows: list[dict], state: Literal['open', 'closed'] = 'open', from_: str | None = ...)"
+        "put(rows: list[dict], state: Literal['open', 'closed'] = 'open', from_: str | tools.NULL = ...)"
     )
     assert stub.doc == "Put rows.\n\nrows: Keys: id: int.\nfrom_: First day."
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import difflib
+import enum
 import inspect
 import itertools
 import opcode
@@ -17,6 +18,15 @@ from .bridge import Bridge, Frame, ToolError
 PARALLEL_CALLS = 32
 
 
+class Null(enum.Enum):
+    """`tools.NULL` is sent as JSON null, whereas an optional argument that is None is left out."""
+
+    NULL = None
+
+    def __repr__(self) -> str:
+        return "tools.NULL"
+
+
 class Tools:
     """Keeps `tools` and its modules up to date, and explains an import that names none of them."""
 
@@ -24,7 +34,7 @@ class Tools:
         self._bridge = bridge
         self._modules: dict[str, ModuleType] = {}
         self.package = sys.modules["tools"] = _Module("tools", "The connected tools, a module a server.")
-        vars(self.package).update(__path__=[], __all__=["ToolError"], ToolError=ToolError)
+        vars(self.package).update(__path__=[], __all__=["ToolError"], ToolError=ToolError, NULL=Null.NULL)
         sys.meta_path.insert(0, self)
 
     def install(self, stubs: list[Frame]) -> None:
@@ -36,6 +46,7 @@ class Tools:
             if module is not self.package:
                 sys.modules.pop(module.__name__, None)
         _offer(self.package, "ToolError", ToolError)
+        vars(self.package)["NULL"] = Null.NULL
         for stub in stubs:
             name = f"tools.{stub['module']}"
             if name not in sys.modules:
@@ -96,18 +107,24 @@ def _function(stub: Frame, bridge: Bridge) -> Callable[..., Any]:
         ]
     )
 
+    if stub["takes_any"]:
+        spare = next(word for n in itertools.count() if (word := "more" + "_" * n) not in by_name)
+        rest = inspect.Parameter(spare, inspect.Parameter.VAR_KEYWORD)
+        signature = signature.replace(parameters=[*signature.parameters.values(), rest])
+
     def bind(args: Iterable[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        more = {key: value for key, value in kwargs.items() if key not in by_name}
         try:
-            if unknown := [key for key in kwargs if key not in by_name]:
-                raise TypeError(f"there is no argument {unknown[0]!r}")
-            given = signature.bind(*args, **{by_name[key]["name"]: kwargs[key] for key in kwargs})
+            if more and not stub["takes_any"]:
+                raise TypeError(f"there is no argument {next(iter(more))!r}")
+            given = signature.bind(*args, **{by_name[k]["name"]: kwargs[k] for k in kwargs if k in by_name})
         except TypeError as error:
             raise TypeError(f"{name}(): {error}. The signature is {name}{signature}") from None
         return {
             by_name[key]["key"]: value
             for key, value in given.arguments.items()
             if value is not None or by_name[key]["required"]
-        }
+        } | {key: value for key, value in more.items() if value is not None}
 
     def function(*args: Any, **kwargs: Any) -> Any:
         return bridge.call(stub["tool"], bind(args, kwargs)).result()

@@ -4,7 +4,9 @@ checked_against:
   - github/github-mcp-server, docs/installation-guides/install-cursor.md
 credentials:
   GITHUB_TOKEN: a personal access token, from Settings > Developer settings on GitHub
-note: Its writes wait for approval. To have none, add `readonly` to the end of its `url`.
+note: >-
+  Its writes wait for approval. To have none, add `readonly` to the end of its `url`.
+  To count or filter issues use `list_issues`: `search_issues` matches by meaning, ten times a minute.
 server:
   url: https://api.githubcopilot.com/mcp/
   headers: {Authorization: "Bearer ${GITHUB_TOKEN:-}"}

@@ -8,7 +8,10 @@ note: >-
   If you change that, remove its rules under `tools`.
 server:
   command: uvx
-  args: [postgres-mcp, --access-mode=restricted]
+  # It does not start on mcp 2.
+  args: [--python, "3.12", --with, mcp<2, postgres-mcp@0.3.0, --access-mode=restricted]
+  cwd: /  # Away from .env
+  unwrap: true
   env:
     DATABASE_URI: ${POSTGRES_URL:-}
 tools:

@@ -8,7 +8,8 @@ note: >-
   so they wait for approval.
 server:
   command: npx
-  args: [-y, tavily-mcp]
+  args: [-y, tavily-mcp@0.2.22]
+  cwd: /  # It loads the .env of the folder where it starts.
   env:
     TAVILY_API_KEY: ${TAVILY_API_KEY:-}
 tools:
