@@ -30,3 +30,10 @@ async def test_a_file_over_the_limit_is_refused_and_the_others_arrive(session, t
     ):
         await session.sandbox.put([tmp_path / "huge.csv", tmp_path / "small.csv"])
     assert list(await session.sandbox.listing()) == ["inputs/small.csv"]
+
+
+async def test_a_file_that_is_not_utf_8_is_read_inside_the_sandbox(session, tmp_path):
+    (tmp_path / "cities.csv").write_bytes("city,n\n北京,1\n上海,2\n".encode("gbk"))
+    await session.sandbox.put([tmp_path / "cities.csv"])
+    said = await session.output("print(*read_table('inputs/cities.csv').city)")
+    assert "read as gb18030" in said and said.endswith("北京 上海")
