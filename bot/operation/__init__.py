@@ -1,10 +1,12 @@
 """What keeps a bot fit to run for years: metrics and retention."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from agents.durable.periodic import Periodic
+from agents.types import now
 from bot.operation.settings import OperationSettings
 
 if TYPE_CHECKING:
@@ -27,7 +29,10 @@ async def running(settings: OperationSettings, parts: "Parts") -> AsyncIterator[
         if settings.retention_days is not None:
             from bot.operation import retention
 
-            pruning = asyncio.create_task(retention.keep_pruning(parts, settings.retention_days))
-            stack.push_async_callback(asyncio.wait, [pruning])
-            stack.callback(pruning.cancel)
+            age = timedelta(days=settings.retention_days)
+            (await stack.enter_async_context(Periodic())).every(
+                retention.EVERY_SECONDS,
+                "retention",
+                lambda: retention.prune(parts.gate.ledger, parts.sandboxes, parts.files_dir, now() - age),
+            )
         yield port

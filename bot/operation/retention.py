@@ -2,54 +2,49 @@
 
 import asyncio
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 import structlog
 from dbos import DBOS
-from sqlalchemy import ColumnElement, Connection, exists, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, exists, func, literal, select, tuple_
 
 from agents.budget import spend
-from agents.runs.parts import Parts
+from agents.budget.ledger import Ledger
 from agents.runs.records import UNFINISHED
+from agents.sandbox.pool import Sandboxes
 from agents.store import tables
 from agents.store.database import Database, Queries, reads, transaction
 from agents.store.tables import accounts, cards, events, holds, runs, threads, ticks, top_ups, writes
-from agents.types import SetupError, ToolError, now
-from bot.schedules.store import OPEN
+from agents.types import SetupError, ToolError
+from bot.schedules.store import OPEN, run_id_of
 
 EVERY_SECONDS = 3600
 BATCH = 100
-"""Runs to a transaction, so that SQLite's other writers never wait long."""
+"""Runs or rows to a transaction, so that SQLite's other writers never wait long."""
+MAX_FOUND = 100_000
 log = structlog.get_logger()
 
 
-async def keep_pruning(parts: Parts, days: int) -> None:
-    while True:
-        try:
-            await prune(parts, now() - timedelta(days=days))
-        except Exception:  # The database may be away; the next round makes up for it.
-            log.exception("pruning failed")
-        await asyncio.sleep(EVERY_SECONDS)
-
-
-async def prune(parts: Parts, before: datetime) -> None:
-    old = Old(parts.records.database, before)
-    pruned = {"runs": await _prune_runs(old), "threads": await _prune_threads(old, parts)}
+async def prune(ledger: Ledger, sandboxes: Sandboxes, files_dir: Path, before: datetime) -> None:
+    old = Old(ledger.database, before)
+    pruned = {"runs": await _prune_runs(old), "threads": await _prune_threads(old, sandboxes)}
     await old.delete_records_of_schedules()
-    await old.delete_spending(_first_day_shown(parts, before))
-    await asyncio.to_thread(_prune_delivered_files, parts.files_dir, before)
+    await old.delete_spending(_first_day_shown(ledger, before))
+    await asyncio.to_thread(_prune_delivered_files, files_dir, before)
     if any(pruned.values()):
         log.info("pruned", before=before.isoformat(timespec="seconds"), **pruned)
 
 
 async def _prune_runs(old: "Old") -> int:
     """Rows go last, as they are what leads to the workflows."""
-    count, after = 0, ""
-    while batch := await old.runs(after):
-        after = list(batch)[-1]
+    count = 0
+    for candidates in _batches(await old.ids(select(runs.c.id).where(runs.c.created_at < old.before))):
+        if not (batch := await old.runs(candidates)):
+            continue
         unfinished = await DBOS.list_workflows_async(
             workflow_ids=[id for ids in batch.values() for id in ids],
             status=["PENDING", "ENQUEUED", "DELAYED"],
@@ -65,11 +60,11 @@ async def _prune_runs(old: "Old") -> int:
     return count
 
 
-async def _prune_threads(old: "Old", parts: Parts) -> int:
+async def _prune_threads(old: "Old", sandboxes: Sandboxes) -> int:
     count, loop = 0, asyncio.get_running_loop()
 
     def clear(thread: str) -> None:
-        asyncio.run_coroutine_threadsafe(parts.sandboxes.clear(thread), loop).result()
+        asyncio.run_coroutine_threadsafe(sandboxes.clear(thread), loop).result()
 
     for thread in await old.threads():
         try:
@@ -80,9 +75,8 @@ async def _prune_threads(old: "Old", parts: Parts) -> int:
     return count
 
 
-def _first_day_shown(parts: Parts, before: datetime) -> date:
+def _first_day_shown(ledger: Ledger, before: datetime) -> date:
     """The ledger keeps this month, and the days that `spend` shows, however short the retention."""
-    ledger = parts.gate.ledger
     today = ledger.clock().astimezone(ledger.zone).date()
     return min(
         before.astimezone(ledger.zone).date(), today.replace(day=1), today - timedelta(days=spend.DAYS)
@@ -105,18 +99,17 @@ class Old(Queries):
         self.before = before
 
     @reads
-    def runs(self, db: Connection, after: str) -> dict[str, list[str]]:
-        """The next batch, each with the ids of its workflows. A thread with unfinished work keeps all."""
+    def runs(self, db: Connection, among: list[str]) -> dict[str, list[str]]:
+        """Each with the ids of its workflows. A thread with unfinished work keeps all."""
         other = runs.alias()
+        open_ticks = db.execute(select(ticks.c.id, ticks.c.retries).where(ticks.c.status.in_(OPEN)))
         query = select(runs.c.id).where(
-            runs.c.id > after,
-            runs.c.created_at < self.before,
+            runs.c.id.in_(set(among) - {run_id_of(*tick) for tick in open_ticks}),
             ~exists().where(other.c.thread == runs.c.thread, other.c.status.in_(UNFINISHED)),
             ~exists().where(events.c.run_id == runs.c.id, events.c.at >= self.before),
             ~exists().where(cards.c.run_id == runs.c.id, cards.c.state != "resumed"),
-            ~exists().where(ticks.c.id == runs.c.id, ticks.c.status.in_(OPEN)),
         )
-        batch = {id: [id] for id in db.scalars(query.order_by(runs.c.id).limit(BATCH))}
+        batch = {id: [id] for id in db.scalars(query)}
         for card in db.execute(select(cards.c.id, cards.c.run_id).where(cards.c.run_id.in_(list(batch)))):
             batch[card.run_id].append(card.id)
         return batch
@@ -156,38 +149,62 @@ class Old(Queries):
                 db.execute(table.delete().where(table.c.thread == thread))
         return deleted
 
-    @transaction
-    def delete_records_of_schedules(self, db: Connection) -> None:
+    async def delete_records_of_schedules(self) -> None:
         """A schedule keeps its latest tick, which listings show, and a waiting card keeps its draft."""
-        later, notices, drafts = ticks.alias(), tables.notices, tables.drafts
-        is_replaced = exists().where(later.c.schedule == ticks.c.schedule, later.c.due > ticks.c.due)
-        is_orphan = ticks.c.schedule.not_in(select(tables.schedules.c.name))
-        ended = ticks.delete().where(ticks.c.due < self.before, ticks.c.status.not_in(OPEN))
-        db.execute(ended.where(is_replaced | is_orphan))
-        db.execute(notices.delete().where(notices.c.at < self.before, notices.c.try_at.is_(None)))
+        notices, drafts = tables.notices, tables.drafts
+        is_ended = (ticks.c.due < self.before) & ticks.c.status.not_in(OPEN)
+        is_latest = tuple_(ticks.c.schedule, ticks.c.due).in_(await self._latest_ticks())
+        await self._delete(ticks, is_ended & ~is_latest)
+        await self._delete(notices, (notices.c.at < self.before) & notices.c.try_at.is_(None))
+        await self._delete(
+            drafts, (drafts.c.at < self.before) & drafts.c.id.not_in(await self._drafts_in_use())
+        )
+
+    @reads
+    def _latest_ticks(self, db: Connection) -> list[tuple[str, datetime]]:
+        latest = select(ticks.c.schedule, func.max(ticks.c.due)).group_by(ticks.c.schedule)
+        names = set(db.scalars(select(tables.schedules.c.name)))
+        return [(name, due) for name, due in db.execute(latest) if name in names]
+
+    @reads
+    def _drafts_in_use(self, db: Connection) -> set[str]:
         waiting = select(writes.c.arguments).where(
             writes.c.run_id.in_(select(runs.c.id).where(runs.c.status.in_(UNFINISHED)))
         )
-        named = {str(arguments["draft"]) for arguments in db.scalars(waiting) if "draft" in arguments}
-        db.execute(drafts.delete().where(drafts.c.at < self.before, drafts.c.id.not_in(named)))
+        return {str(arguments["draft"]) for arguments in db.scalars(waiting) if "draft" in arguments}
 
-    @transaction
-    def delete_spending(self, db: Connection, first_kept: date) -> None:
+    async def delete_spending(self, first_day: date) -> None:
         """Each month's total stays. `doctor` and `tools call` leave spending and events, but no run."""
-        day = f"{first_kept:%F}"
+        day = f"{first_day:%F}"
         settled = (
             (holds.c.day < day) & holds.c.cost.is_not(None) & ~exists().where(runs.c.id == holds.c.run_id)
         )
-        db.execute(
-            accounts.delete().where(
-                accounts.c.id.in_(select(literal("run:") + holds.c.run_id).where(settled))
-            )
+        await self._delete(
+            accounts, accounts.c.id.in_(select(literal("run:") + holds.c.run_id).where(settled))
         )
-        db.execute(holds.delete().where(settled))
-        for scope in ("user_daily:", "channel_daily:", "total_daily:"):
-            for account in (accounts.c.id, top_ups.c.account):
+        await self._delete(holds, settled)
+        for scope in ("user_daily:", "channel_daily:", "schedules_daily:", "total_daily:"):
+            for table, account in ((accounts, accounts.c.id), (top_ups, top_ups.c.account)):
                 is_past = account.startswith(scope) & (func.substr(account, len(scope) + 1, len(day)) < day)
-                db.execute(account.table.delete().where(is_past))
-        db.execute(
-            events.delete().where(events.c.at < self.before, ~exists().where(runs.c.id == events.c.run_id))
+                await self._delete(table, is_past)
+        await self._delete(
+            events, (events.c.at < self.before) & ~exists().where(runs.c.id == events.c.run_id)
         )
+
+    async def _delete(self, table: Table, which: ColumnElement[bool]) -> None:
+        """The search is a read, so that the writer is held only to delete a batch by its keys."""
+        while ids := await self.ids(select(table.c.id).where(which).limit(MAX_FOUND)):
+            for batch in _batches(ids):
+                await self._delete_rows(table, batch)
+
+    @reads
+    def ids(self, db: Connection, query: Select[Any]) -> list[Any]:
+        return list(db.scalars(query))
+
+    @transaction
+    def _delete_rows(self, db: Connection, table: Table, ids: list[Any]) -> None:
+        db.execute(table.delete().where(table.c.id.in_(ids)))
+
+
+def _batches(ids: list[Any]) -> Iterator[list[Any]]:
+    return (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))

@@ -44,6 +44,10 @@ class StoredSchedule(Value):
         return self.schedule.enabled and not self.standing.paused
 
 
+def run_id_of(tick_id: str, retries: int) -> str:
+    return f"{tick_id}-retry{retries}" if retries else tick_id
+
+
 class Tick(Value):
     id: str
     """Also the id of its run, and of that run's thread."""

@@ -4,12 +4,12 @@ from datetime import timedelta
 
 import pytest
 from dbos import DBOS
-from sqlalchemy import func, select
+from sqlalchemy import event, func, select
 
 from agents.store import tables
 from agents.types import Caller, now
 from bot import operation
-from bot.operation.retention import prune
+from bot.operation import retention
 from bot.operation.settings import OperationSettings
 from bot.playground.model import code, say, use
 from bot.schedules.definitions import Schedule
@@ -33,6 +33,10 @@ def filled(bot):
             t.name: db.scalar(select(func.count()).select_from(t)) for t in tables.metadata.sorted_tables
         }
     return {name: n for name, n in counts.items() if n and name not in ("counters", "replicas", "commits")}
+
+
+async def prune(parts, before):
+    await retention.prune(parts.gate.ledger, parts.sandboxes, parts.files_dir, before)
 
 
 async def settled():
@@ -144,3 +148,30 @@ async def test_the_setting_starts_a_round_at_once_which_spares_folders_that_no_r
         await until(lambda: not (parts.files_dir / old).exists())
     await prune(parts, now() - timedelta(days=3))
     assert {folder.name for folder in parts.files_dir.iterdir()} == {new, "reports"}
+
+
+async def test_a_year_of_ticks_goes_in_small_transactions_with_work_in_proportion(database):
+    store, start = ScheduleStore(database), now() - timedelta(days=400)
+    schedule = Schedule(name="job", cron="*/5 * * * *", channel="C1", timezone="UTC", prompt="Digest")
+    await store.put(schedule, start)
+    steps, deleted = [], []
+    # SQLite counts its own steps, in thousands.
+    event.listen(
+        database.engine, "checkout", lambda db, *_: db.set_progress_handler(lambda: steps.append(1), 1000)
+    )
+    event.listen(
+        database.engine, "after_cursor_execute", lambda db, cursor, *_: deleted.append(cursor.rowcount)
+    )
+
+    async def steps_to_prune(count):
+        done = [Tick.at(schedule, start + timedelta(minutes=5 * n)) for n in range(count)]
+        with database.engine.begin() as db:
+            db.execute(tables.ticks.delete())
+            db.execute(tables.ticks.insert(), [tick.model_dump() | {"status": "done"} for tick in done])
+        steps.clear(), deleted.clear()
+        await retention.Old(database, now()).delete_records_of_schedules()
+        assert [tick.id for tick in await store.history("job", 9)] == [done[-1].id]
+        assert max(deleted) == retention.BATCH
+        return len(steps)
+
+    assert await steps_to_prune(8000) < 12 * await steps_to_prune(1000)
