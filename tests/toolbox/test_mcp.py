@@ -16,9 +16,9 @@ from structlog.testing import capture_logs
 
 from agents.sandbox.cells import MAX_FRAME
 from agents.toolbox.mcp import McpToolset
-from agents.toolbox.results import to_value
+from agents.toolbox.mcp.results import to_value
 from agents.toolbox.settings import McpServerSettings
-from agents.types import Caller, OutcomeUnknown, ToolError
+from agents.types import Caller, OutcomeUnknown, ServerDown, ToolError, Unavailable
 from tests.harness import until
 
 CALLER = Caller(run_id="r", user="U1", channel="C1")
@@ -204,7 +204,7 @@ async def test_a_server_that_is_down_at_start_says_so_and_its_tools_appear_later
             await up(tools)
             assert [tool.name for tool in await tools.list()] == ["tool0", "tool1", "tool2"]
 
-        with pytest.raises(ToolError, match="was not called") as failure:
+        with pytest.raises(ServerDown, match="was not called") as failure:
             await tools.call("tool0", {}, CALLER)
         assert not isinstance(failure.value, OutcomeUnknown)
         assert len(await tools.list()) == 3
@@ -213,7 +213,8 @@ async def test_a_server_that_is_down_at_start_says_so_and_its_tools_appear_later
 @pytest.mark.parametrize(
     ("name", "error"),
     [(name, OutcomeUnknown) for name in ("drop", "cut", "garbled", "502", "202")]
-    + [(name, ToolError) for name in ("invalid", "403", "429")],
+    + [(name, Unavailable) for name in ("401", "403", "429")]
+    + [(name, ToolError) for name in ("invalid", "422")],
 )
 async def test_a_refusal_is_told_from_an_unknown_outcome_and_neither_is_sent_again(http, name, error):
     server, tools = http
@@ -242,7 +243,7 @@ async def test_a_forgotten_session_is_replaced(http):
 async def test_headers_are_sent_and_no_credential_shows_in_a_problem():
     async with HttpServer().serving() as server:
         server.token = "Bearer right-token"
-        url = f"{server.url}?key=url-secret"
+        url = f"{server.url}?key=url-s3cret"
         async with (
             toolset(url=url, headers={"Authorization": "Bearer right-token"}) as right,
             toolset(url=url, headers={"Authorization": "Bearer wrong-token"}) as wrong,
@@ -251,20 +252,22 @@ async def test_headers_are_sent_and_no_credential_shows_in_a_problem():
             with pytest.raises(ToolError, match=r"HTTP 401.*Check the credential") as failure:
                 await wrong.call("tool0", {}, CALLER)
     assert "wrong-token" not in str(failure.value)
-    assert "url-secret" not in str(failure.value)
+    assert "url-s3cret" not in str(failure.value)
 
 
 async def test_the_last_words_of_a_program_that_exits_are_logged_and_explain_the_problem(monkeypatch):
     # Another test may have raised the level for the whole process.
     monkeypatch.setattr(
-        "agents.toolbox.mcp.log", structlog.wrap_logger(None, wrapper_class=structlog.BoundLogger)
+        "agents.toolbox.mcp.toolset.log", structlog.wrap_logger(None, wrapper_class=structlog.BoundLogger)
     )
     with capture_logs() as logs:
-        script = 'echo "$KEY has expired" >&2'
-        async with toolset(command="sh", args=["-c", script], env={"KEY": "top-secret"}) as tools:
+        script = 'echo "$TOKEN for $SCOPE has expired" >&2'
+        async with toolset(
+            command="sh", args=["-c", script], env={"TOKEN": "top-secret", "SCOPE": "issues"}
+        ) as tools:
             await tools.list()
-            assert tools.problem == "it exited. Its last output: *** has expired"
-    assert logs[0]["line"] == "*** has expired"
+            assert tools.problem == "it exited. Its last output: [secret] for issues has expired"
+    assert logs[0]["line"] == "[secret] for issues has expired"
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from aiohttp import web
 from agents.sandbox.pool import Sandboxes
 from agents.sandbox.settings import SandboxSettings
 from agents.toolbox.catalogue import Catalogue
-from agents.toolbox.results import to_value
+from agents.toolbox.mcp.results import to_value
 from agents.types import OutcomeUnknown, ToolError
 from bot.setup import presets, server_checks
 from tests.toolbox.test_mcp import CALLER, HttpServer, toolset, up
@@ -174,7 +174,7 @@ async def test_a_call_goes_on_with_its_state_and_a_question_is_a_clear_refusal()
 
 
 async def test_a_server_that_is_still_starting_says_so(monkeypatch):
-    monkeypatch.setattr("agents.toolbox.mcp.PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr("agents.toolbox.mcp.toolset.PATIENCE_SECONDS", 0.01)
     async with toolset(command="sh", args=["-c", "cat >/dev/null"]) as tools:
         with pytest.raises(ToolError, match="still starting after"):
             await Catalogue({"s": tools}, {}).resolve("s.anything")

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import shutil
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,24 +13,17 @@ import mcp_types
 import structlog
 from mcp import Client
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
-from mcp.shared.exceptions import ConnectionClosedError, MCPError
+from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
 
-from agents.sandbox.cells import too_large
-from agents.toolbox.mending import mend_result, mend_tools
-from agents.toolbox.results import (
-    NEVER_LEFT,
-    error_text,
-    is_refusal,
-    is_too_large,
-    reason_for,
-    to_tool,
-    to_value,
-    wraps_blocks,
-)
+from agents import credentials, secrets
+from agents.toolbox.mcp.failures import call_failure, clean, suspects_connection, why_down
+from agents.toolbox.mcp.http import http_responses, open_http
+from agents.toolbox.mcp.mending import mend_result, mend_tools
+from agents.toolbox.mcp.results import error_text, to_tool, to_value, wraps_blocks
+from agents.toolbox.mcp.stdio import open_stdio
 from agents.toolbox.settings import McpServerSettings
-from agents.toolbox.transport import http_responses, open_transport, secrets_of
-from agents.types import Caller, Json, OutcomeUnknown, Tool, ToolError, keep_ends
+from agents.types import Caller, Json, OutcomeUnknown, ServerDown, Tool, ToolError
 
 log = structlog.get_logger()
 
@@ -60,7 +52,7 @@ class McpToolset:
         self._client: Client | None = None
         self._was_up = False
         self._calls = 0
-        self._secrets = secrets_of(settings)
+        secrets.learn(credentials.in_server(settings))
         self._stderr: deque[str] = deque(maxlen=5)
         self._tried = asyncio.Event()
         """Set once the first attempt to connect has ended, or has had its time."""
@@ -92,7 +84,7 @@ class McpToolset:
                 await self._settled.wait()
         tool = f"{self.name}.{name}"
         if self._client is None:
-            raise ToolError(f"{tool} was not called, because {self.name} is down: {self.problem}")
+            raise ServerDown(f"{tool} was not called, because {self.name} is down: {self.problem}")
         try:
             # The transport would fail on these for every call in flight, not just this one.
             mcp_types.CallToolRequestParams(name=name, arguments=arguments).model_dump_json()
@@ -106,39 +98,25 @@ class McpToolset:
             with anyio.fail_after(self.settings.timeout_seconds):
                 result, question = await _exchange(self._client, name, arguments)
         except (MCPError, TimeoutError, ValidationError, RuntimeError) as error:
-            raise self._failure(tool, error, responses[-1] if responses else None) from None
+            response = responses[-1] if responses else None
+            if suspects_connection(error, response):
+                self._recheck()
+            raise call_failure(self.name, tool, error, response, self.settings.timeout_seconds) from None
         finally:
             self._calls -= 1
             http_responses.reset(token)
         if question:
             answer = f" Told so, it said: {error_text(result)}" if result else ""
             raise ToolError(
-                self._clean(f"{tool} was refused: it asks {question}, and nobody can answer here.{answer}")
+                clean(f"{tool} was refused: it asks {question}, and nobody can answer here.{answer}")
             )
         if result is None:
             raise OutcomeUnknown(
                 f"The outcome of {tool} is unknown: it was not done after {MAX_ROUNDS} rounds."
             )
         if result.is_error:
-            raise ToolError(self._clean(f"{tool} failed: {error_text(result)}"))
+            raise ToolError(clean(f"{tool} failed: {error_text(result)}"))
         return to_value(result, self.settings.unwrap)
-
-    def _failure(self, tool: str, error: Exception, response: httpx2.Response | None) -> ToolError:
-        """Tell a call that certainly had no effect from one that may have had."""
-        if is_too_large(error):
-            return OutcomeUnknown(too_large(tool))
-        status = response.status_code if response else None
-        never_left = status is None and isinstance(error.__cause__, NEVER_LEFT)
-        if never_left or status in (400, 401, 404) or isinstance(error, ConnectionClosedError):
-            self._recheck()
-        reason = self._clean(reason_for(error, response))
-        if never_left:
-            return ToolError(f"{tool} was not called, because {self.name} is down: {reason}")
-        if isinstance(error, TimeoutError):
-            reason = f"no reply within {self.settings.timeout_seconds:g} s"
-        elif is_refusal(error, status):
-            return ToolError(f"{tool} was refused: {reason}")
-        return OutcomeUnknown(f"The outcome of {tool} is unknown: {reason}. It was not sent again.")
 
     def _lose_patience(self) -> None:
         if self.problem == STARTING:
@@ -166,7 +144,10 @@ class McpToolset:
                 try:
                     await self._connect()
                 except Exception as error:  # A boundary: no fault of a server may end its supervision.
-                    problem = self._explain(error, responses[-1] if responses else None)
+                    problem = why_down(
+                        error, responses[-1] if responses else None, self.settings, self._was_up
+                    )
+                    problem += f". Its last output: {' | '.join(self._stderr)}" if self._stderr else ""
                     if problem != self.problem:
                         log.warning("mcp server is down", server=self.name, problem=problem)
                     self.problem = problem
@@ -187,7 +168,9 @@ class McpToolset:
             return mend_result(reply, client.protocol_version) if message.method == "tools/call" else reply
 
         client: Client = Client(
-            open_transport(self.settings, self._on_stderr, self._recheck),
+            open_http(self.settings.url, self.settings.headers)
+            if self.settings.url
+            else open_stdio(self.settings, self._on_stderr, self._recheck),
             message_handler=self._on_message,
             validate_tool_results=False,
             cache=None,
@@ -259,39 +242,14 @@ class McpToolset:
             self._check.set()
 
     def _on_stderr(self, line: str) -> None:
-        line = self._clean(line)
-        self._stderr.append(line[:300])
-        log.info("mcp server wrote", server=self.name, line=line)
+        if line := clean(line.strip()):
+            self._stderr.append(line[:300])
+            log.info("mcp server wrote", server=self.name, line=line)
 
     def _settle(self, client: Client | None, problem: str | None) -> None:
         self._client, self.problem = client, problem
         self._settled.set()
         self._tried.set()
-
-    def _explain(self, error: BaseException, response: httpx2.Response | None) -> str:
-        status = response.status_code if response else None
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        command, cwd = self.settings.command, self.settings.cwd
-        if command and isinstance(error, FileNotFoundError | NotADirectoryError):
-            if cwd and not cwd.is_dir():
-                return f"its `cwd`, {cwd}, is not a folder"
-            program, *words = command.split()
-            if words and shutil.which(program):
-                return f"`command` takes only the program, {program}. Put the rest in `args`"
-            return f"the program {program} was not found. Install it, or give its full path in `command`"
-        exited = command and isinstance(error, ConnectionClosedError)
-        reason = "it exited" if exited else self._clean(reason_for(error, response))
-        if status in (401, 403):
-            reason += ". Check the credential in `headers`"
-        elif status in (404, 405) and not self._was_up:
-            reason += ". Check `url`: it must speak streamable HTTP, not legacy SSE"
-        return f"{reason}. Its last output: {' | '.join(self._stderr)}" if self._stderr else reason
-
-    def _clean(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "***")
-        return keep_ends(text, 4000)
 
 
 async def _exchange(

@@ -1,19 +1,13 @@
 """MCP's tools, results and errors as plain Python values."""
 
 import json
-from contextlib import suppress
 
-import httpx2
 import mcp_types
-from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from pydantic import TypeAdapter, ValidationError
 
-from agents.sandbox.cells import MAX_FRAME
 from agents.types import Json, Tool
 
-NEVER_LEFT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 BLOCKS = TypeAdapter(list[mcp_types.ContentBlock])
-TOO_LARGE = f"its reply is over {MAX_FRAME >> 20} MB"
 
 
 def to_tool(tool: mcp_types.Tool, unwrap: bool) -> Tool:
@@ -106,42 +100,3 @@ def _unwrapped_schema(schema: dict[str, Json] | None) -> dict[str, Json] | None:
     if not isinstance(inner, dict) or inner.get("type") == "string":
         return None
     return {"$defs": schema.get("$defs", {}), **inner} if key == "result" else schema
-
-
-def reason_for(error: BaseException, response: httpx2.Response | None) -> str:
-    if isinstance(error, TimeoutError):
-        return "it does not answer"
-    if isinstance(error.__cause__, NEVER_LEFT):
-        return f"it cannot be reached ({str(error.__cause__) or 'timed out'})"
-    if isinstance(error, ConnectionClosedError):
-        return "the connection was lost"
-    reason = str(error) or type(error).__name__
-    if isinstance(error, MCPError) and error.data is not None:
-        reason += f" {json.dumps(error.data, ensure_ascii=False)}"
-    if response is None or response.status_code < 300:
-        return reason
-    with suppress(httpx2.ResponseNotRead):
-        # The SDK passes on a body only if it is JSON-RPC. A web page explains nothing.
-        if (body := " ".join(response.text[:500].split())) and body[0] != "<" and "jsonrpc" not in body:
-            reason = body
-    return f"{reason} (HTTP {response.status_code})"
-
-
-def is_too_large(error: Exception) -> bool:
-    """Whether a transport gave up on the reply. The SDK passes on only the words."""
-    return isinstance(error, MCPError) and (
-        error.message.endswith(TOO_LARGE)
-        or (error.message.startswith("SSE stream") and str(MAX_FRAME) in error.message)
-    )
-
-
-def is_refusal(error: Exception, status: int | None) -> bool:
-    """Whether the server itself said no. The SDK also makes up errors for replies that it cannot read."""
-    if not isinstance(error, MCPError) or isinstance(error, ConnectionClosedError):
-        return False
-    if status is not None and status >= 300:
-        return status < 500
-    unreadable = error.code in (mcp_types.PARSE_ERROR, mcp_types.INVALID_REQUEST)
-    return not (
-        unreadable or error.code == mcp_types.REQUEST_TIMEOUT or error.message.startswith("SSE stream")
-    )

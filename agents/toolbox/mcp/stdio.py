@@ -1,10 +1,11 @@
 """An MCP server that is a program on this machine. The SDK's own transport holds a line of any length."""
 
+import asyncio
 import json
 import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Any, TextIO
+from typing import Any
 
 import anyio
 import mcp_types
@@ -14,7 +15,7 @@ from mcp.os.posix.utilities import terminate_posix_process_tree
 from mcp.shared.message import SessionMessage
 
 from agents.sandbox.cells import MAX_FRAME
-from agents.toolbox.results import TOO_LARGE
+from agents.toolbox.mcp.failures import TOO_LARGE
 from agents.toolbox.settings import McpServerSettings
 
 EXIT_SECONDS = 2
@@ -27,16 +28,16 @@ GONE = (anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
 
 
 @asynccontextmanager
-async def open_program(
-    settings: McpServerSettings, stderr: TextIO, on_exit: Callable[[], None]
+async def open_stdio(
+    settings: McpServerSettings, on_stderr: Callable[[str], None], on_exit: Callable[[], None]
 ) -> AsyncIterator[tuple[Any, Any]]:
     process = await anyio.open_process(
         [settings.command or "", *settings.args],
         env=get_default_environment() | dict(settings.env),
         cwd=settings.cwd,
-        stderr=stderr,
         start_new_session=True,
     )
+    listening = asyncio.create_task(_read_stderr(process, on_stderr))
     heard, replies = anyio.create_memory_object_stream[SessionMessage]()
     requests, unsent = anyio.create_memory_object_stream[SessionMessage]()
 
@@ -66,18 +67,31 @@ async def open_program(
                 tasks.cancel_scope.cancel()
     finally:
         with anyio.CancelScope(shield=True):
-            await _stop(process)
+            await _stop(process, listening)
 
 
-async def _stop(process: Process) -> None:
+async def _stop(process: Process, listening: asyncio.Task[None]) -> None:
     """Close its input, give it time, then end it and whatever it started."""
     assert process.stdin
     with anyio.move_on_after(EXIT_SECONDS), suppress(*GONE):
         await process.stdin.aclose()
         await process.wait()
     await terminate_posix_process_tree(process, EXIT_SECONDS)
+    await asyncio.wait([listening], timeout=0.5)  # Its last words are the ones that explain its exit.
+    listening.cancel()
     with anyio.move_on_after(EXIT_SECONDS), suppress(*GONE):
         await process.aclose()
+
+
+async def _read_stderr(process: Process, on_line: Callable[[str], None]) -> None:
+    assert process.stderr
+    rest = b""
+    with suppress(*GONE):
+        async for chunk in process.stderr:
+            *lines, rest = (rest[:65536] + chunk).split(b"\n")
+            for line in lines:
+                on_line(line.decode(errors="replace"))
+    on_line(rest.decode(errors="replace"))
 
 
 async def _messages(stdout: ByteReceiveStream) -> AsyncIterator[mcp_types.JSONRPCMessage]:

@@ -1,0 +1,3 @@
+from agents.toolbox.mcp.toolset import McpToolset
+
+__all__ = ["McpToolset"]

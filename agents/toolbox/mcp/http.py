@@ -1,0 +1,54 @@
+"""An MCP server at a URL: the SDK's transport, with a limit on replies."""
+
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
+from typing import Any
+
+import httpx2
+from mcp.client.streamable_http import streamable_http_client
+
+from agents.sandbox.cells import MAX_FRAME
+from agents.toolbox.mcp.failures import TOO_LARGE
+
+http_responses: ContextVar[deque[httpx2.Response]] = ContextVar("http_responses")
+"""Collects the response to each POST that a task causes. The SDK's errors leave out its status and body."""
+
+
+@asynccontextmanager
+async def open_http(url: str, headers: dict[str, str]) -> AsyncIterator[tuple[Any, Any]]:
+    # Each request has its own deadline, and the stream of notifications may be silent for ever.
+    timeout = httpx2.Timeout(30, connect=10, read=None)
+    hooks = {"response": [_bound_body, _note_response]}
+    async with (
+        httpx2.AsyncClient(headers=headers, timeout=timeout, event_hooks=hooks) as http,
+        streamable_http_client(
+            url, http_client=http, max_sse_event_size=MAX_FRAME, keep_open_on_network_error=True
+        ) as streams,
+    ):
+        yield streams
+
+
+async def _bound_body(response: httpx2.Response) -> None:
+    """The SDK bounds the events of a stream, but reads any other body whole."""
+    if response.headers.get("content-type", "").lower().startswith("text/event-stream"):
+        return
+    pieces = response.aiter_bytes
+
+    async def bounded(*arguments: Any, **options: Any) -> AsyncIterator[bytes]:
+        size = 0
+        async for piece in pieces(*arguments, **options):
+            if (size := size + len(piece)) > MAX_FRAME:
+                raise httpx2.StreamError(TOO_LARGE)
+            yield piece
+
+    vars(response)["aiter_bytes"] = bounded
+
+
+async def _note_response(response: httpx2.Response) -> None:
+    if response.request.method == "POST":
+        http_responses.get(deque()).append(response)
+        if response.is_error and "event-stream" not in response.headers.get("content-type", ""):
+            with suppress(httpx2.StreamError, httpx2.RequestError):
+                await response.aread()
