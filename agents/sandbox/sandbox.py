@@ -24,6 +24,7 @@ class Sandbox:
         self._kernel: Kernel | None = None
         self._turn = asyncio.Lock()
         self._skills: dict[str, object] = {}
+        self._namesakes: dict[str, str] = {}
 
     def warm(self) -> None:
         """Start the kernel and import pandas in the background. Errors surface at `run`."""
@@ -46,26 +47,48 @@ class Sandbox:
         async with self._turn:
             seconds = self._settings.timeout_seconds
             result = await self._live_kernel().perform("preview", path, [], _no_tools, seconds, MAX_OUTPUT)
-        return f"{path} could not be previewed: {result.error}" if result.error else result.output
+        shown = f"{path} could not be previewed: {result.error}" if result.error else result.output
+        if earlier := self._namesakes.get(path):
+            return f"Shared as {PurePosixPath(earlier).name}; {earlier} is an earlier file.\n{shown}"
+        return shown
 
     async def put(self, files: Sequence[Path]) -> list[str]:
-        """Copy files into inputs/. If any does not fit, the rest are copied and a ToolError names both."""
+        """Copy files into inputs/, replacing none that is there.
+
+        If any does not fit, the rest are copied and a ToolError names both.
+        """
         paths: list[str] = []
         problems = []
-        for file in files:
-            path = _unused(f"inputs/{_typeable(file.name)}", paths)
+        there = await self.listing() if files else {}
+        wanted = [f"inputs/{_typeable(file.name)}" for file in files]
+        for file, path in zip(files, wanted, strict=True):
             if file.stat().st_size > MAX_FILE_BYTES:
                 problems.append(f"{path} was left out: it is over the limit of {MAX_FILE_BYTES >> 20} MB.")
                 continue
             try:
-                await self.workspace.write(path, await asyncio.to_thread(file.read_bytes))
+                content = await asyncio.to_thread(file.read_bytes)
+                name, passed = path, [*paths]
+                # A numbered name is not taken from a file that came with it.
+                reserved = [other for other in wanted if other.lower() != name.lower()]
+                while await self._holds_other(path := _unused(name, passed + reserved), content, there):
+                    passed.append(path)
+                await self.workspace.write(path, content)
             except ToolError as error:
                 problems.append(str(error))
             else:
                 paths.append(path)
+                if path != name:
+                    self._namesakes[path] = name
         if problems:
             raise ToolError(" ".join(problems) + (f" These did arrive: {', '.join(paths)}" if paths else ""))
         return paths
+
+    async def _holds_other(self, path: str, content: bytes, there: Mapping[str, FileInfo]) -> bool:
+        if not (found := next((other for other in there if other.lower() == path.lower()), None)):
+            return False
+        return (
+            there[found].size != len(content) or await self.workspace.read(found, MAX_FILE_BYTES) != content
+        )
 
     async def mount_skills(self, folders: Mapping[str, Path]) -> None:
         """Make each folder readable at skills/<name>/, beside those that are there already."""

@@ -96,6 +96,7 @@ class Slack:
     def listen(self, runs: Runs, scheduler: Scheduler) -> AbstractAsyncContextManager[None]:
         """Take requests, clicks and commands until the block ends. The view works before and after."""
         ledger = runs.parts.gate.ledger
+        self.view.stop_run = runs.stop
         return self.receive(
             Clicks(runs, self.view, self.outbox, self.people).register,
             Commands(runs, scheduler, self.outbox, self.people).register,

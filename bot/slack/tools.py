@@ -1,5 +1,6 @@
 """The `slack` tools: read conversations, look up people, and post."""
 
+import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from datetime import datetime
@@ -9,14 +10,14 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from agents.toolbox.builtin.base import Builtin, Time, read, write
-from agents.types import Caller, Json, OutcomeUnknown, ToolError, Value
+from agents.types import Caller, Json, OutcomeUnknown, ToolError, Unavailable, Value
 from bot.slack.access import PATIENCE, Access
-from bot.slack.inbound.reading import readable
+from bot.slack.inbound.files import FileTexts, files_of
+from bot.slack.inbound.reading import COMINGS_AND_GOINGS, readable
 from bot.slack.markdown import clip, escape, split, unescape
 from bot.slack.outbox import LARGE_PAGE, Limited, Outbox, Refused, SlackError, Unreachable
 from bot.slack.people import People
 
-COMINGS_AND_GOINGS = {"channel_join", "channel_leave", "group_join", "group_leave"}
 IN_DOUBT = "Slack did not confirm the post."
 
 Ts = Annotated[str, Field(pattern=r"^\d+\.\d+$")]
@@ -80,7 +81,8 @@ class SlackTools(Builtin):
         except SlackError as error:
             if isinstance(error, Refused) and error.code == "not_in_channel":
                 raise ToolError("I am not in that channel. Someone there can /invite me.") from None
-            raise ToolError(f"The call to Slack failed: {error}.") from None
+            kind = Unavailable if isinstance(error, Unreachable) else ToolError
+            raise kind(f"The call to Slack failed: {error}.") from None
 
     @read
     async def history(
@@ -99,26 +101,29 @@ class SlackTools(Builtin):
         replies (filled when `replies` is true). Past `limit`, the oldest are left out.
         """
         there = await self._access.to_read(caller, channel)
+        # Given `oldest` alone, Slack pages forwards, and `limit` would cut off the newest.
+        latest = until.timestamp() - 1e-6 if until else time.time() + 24 * 3600
         window = {
             "inclusive": True,
             "oldest": since and f"{since.timestamp():.6f}",
-            "latest": until and f"{until.timestamp() - 1e-6:.6f}",
+            "latest": f"{latest:.6f}",
         }
         found = await _take(self._pages("conversations.history", there, **window), limit + 1)
-        messages = []
-        for message in reversed(found[:limit]):
+        messages, texts = [], FileTexts(self._outbox)
+        for message in found[:limit]:
             thread = []
             if replies and message.get("reply_count"):
                 thread = await _take(self._pages("conversations.replies", there, ts=message["ts"]), 10_000)
-            messages.append(await self._message(there, message, thread[1:]))
-        return _history(there, messages, truncated=len(found) > limit)
+            messages.append(await self._message(there, message, thread[1:], texts))
+        return _history(there, messages[::-1], truncated=len(found) > limit)
 
     @read
     async def thread(self, caller: Caller, ts: Ts, channel: str = "", limit: Limit = 1000) -> History:
         """A message and its replies."""
         there = await self._access.to_read(caller, channel)
         found = await _take(self._pages("conversations.replies", there, ts=ts), limit + 1)
-        messages = [await self._message(there, message, []) for message in found[:limit]]
+        texts = FileTexts(self._outbox)
+        messages = [await self._message(there, message, [], texts) for message in found[:limit]]
         return _history(there, messages, truncated=len(found) > limit)
 
     @read
@@ -190,7 +195,8 @@ class SlackTools(Builtin):
     def _pages(self, method: str, channel: Json, **args: Json) -> AsyncIterator[Json]:
         return self._outbox.pages(method, "messages", channel=channel["id"], patience=PATIENCE, **args)
 
-    async def _message(self, channel: Json, message: Json, replies: list[Json]) -> Message:
+    async def _message(self, channel: Json, message: Json, replies: list[Json], texts: FileTexts) -> Message:
+        said = [await readable(message, self._people), await texts.of(message)]
         user = message.get("user", "")
         app = message.get("username") or (message.get("bot_profile") or {}).get("name")
         return Message(
@@ -199,12 +205,12 @@ class SlackTools(Builtin):
             user=user,
             author=app or (user and await self._people.name(user)),
             bot=bool(message.get("bot_id")),
-            text=await readable(message, self._people),
+            text="\n".join(filter(None, said)),
             url=await self._permalink(channel["id"], message["ts"], message.get("thread_ts")),
-            files=[file["name"] for file in message.get("files") or [] if file.get("name")],
+            files=[file["name"] for file in files_of(message) if file.get("name")],
             reactions=sum(reaction.get("count", 1) for reaction in message.get("reactions") or []),
             reply_count=message.get("reply_count", 0),
-            replies=[await self._message(channel, reply, []) for reply in replies],
+            replies=[await self._message(channel, reply, [], texts) for reply in replies],
         )
 
     async def _permalink(self, channel: str, ts: str, thread_ts: str | None) -> str | None:

@@ -1,7 +1,11 @@
 """Slack as a View: where a run gets its context, shows its progress and leaves its answer."""
 
 import asyncio
+import contextvars
 from collections import deque
+from collections.abc import Callable, Coroutine
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -12,7 +16,7 @@ from bot.slack.inbound import context
 from bot.slack.markdown import escape
 from bot.slack.outbound import cards, progress
 from bot.slack.outbound.answers import post_answer
-from bot.slack.outbound.destination import Destination, Tag, payload
+from bot.slack.outbound.destination import Destination, Orphaned, Tag, payload
 from bot.slack.outbound.progress import Ticker
 from bot.slack.outbox import Outbox, Refused
 from bot.slack.people import People
@@ -33,6 +37,8 @@ class SlackView:
 
     def __init__(self, outbox: Outbox, people: People) -> None:
         self._outbox, self._people = outbox, people
+        self.stop_run: Callable[[str, str, bool], Coroutine[Json, Json, str]] | None = None
+        """`Runs.stop`, for a run whose question is deleted. Set later: runs need their view first."""
         self._tickers: dict[str, Ticker] = {}
         self._ended: deque[str] = deque(maxlen=1000)
         self._closed: deque[str] = deque(maxlen=1000)
@@ -47,7 +53,8 @@ class SlackView:
             # Any app may post any shape of message, and none may fail a run.
             log.exception("Could not read a thread", run_id=request.id)
             return Context(
-                problems=["The thread and its files could not be read. Ask again in a new thread."]
+                problems=["The thread and its files could not be read. Ask again in a new thread."],
+                position=after or "",
             )
 
     def progress(self, request: Request, progress: Progress) -> None:
@@ -59,15 +66,18 @@ class SlackView:
 
     async def deliver(self, request: Request, outcome: Outcome) -> None:
         """Raises SlackError when neither the conversation nor the requester could be reached."""
-        destination = self._destination(request)
+        destination = self._destination(request, stopped=outcome.status == "stopped")
         self._ended.append(outcome.id)
         if ticker := self._tickers.get(outcome.id):
             ticker.stop()
             await asyncio.wait([ticker.task], timeout=1)
         async with self._delivering.setdefault(outcome.id, asyncio.Lock()):
-            posted = await destination.posted()
+            posted: list[Json] = []
             try:
+                posted = await destination.look()
                 await self._post(destination, outcome, posted)
+            except Orphaned:
+                log.info("Posted no answer to a deleted question", run_id=request.id)
             except Refused as refusal:
                 await self._deliver_privately(request, outcome, destination, refusal)
             finally:
@@ -113,5 +123,15 @@ class SlackView:
             )
         await self._post(private, outcome, posted)
 
-    def _destination(self, request: Request) -> Destination:
-        return Destination.of(request, self._outbox, self._people.me)
+    def _destination(self, request: Request, stopped: bool = False) -> Destination:
+        destination = Destination.of(request, self._outbox, self._people.me)
+        is_question = request.id == f"{destination.channel}-{request.position}"
+        # At the top of a DM an event stops the run, and only the word that it stopped is unwanted.
+        if not is_question or not (destination.thread_ts or stopped):
+            return destination
+        return replace(destination, on_deleted=partial(self._withdraw, request))
+
+    def _withdraw(self, request: Request) -> None:
+        if self.stop_run:
+            # In a context of its own, or it would count as part of the step that noticed.
+            contextvars.Context().run(self._outbox.later, self.stop_run(request.id, request.user, False))

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from agents.types import OutcomeUnknown, ToolError
+from agents.types import OutcomeUnknown, ToolError, Unavailable
 from bot.playground.slack.workspace import ANA, BEN, GENERAL, open_workspace
 from bot.slack.connection import connect
 from bot.slack.settings import AccessSettings, SlackSettings
@@ -164,3 +164,19 @@ async def test_a_post_in_doubt_is_not_sent_again(workspace, tools, how):
     with pytest.raises(OutcomeUnknown):
         await calling(tools)("post", text="Once")
     assert len(workspace.calls("chat.postMessage")) == 1
+
+
+async def test_a_long_history_keeps_its_newest_messages_in_order(workspace, tools):
+    for number in range(1500):
+        write(workspace, str(number))
+    history = await calling(tools)("history", since="2020-01-01")
+    assert (texts(history["messages"]), history["truncated"]) == ([str(n) for n in range(500, 1500)], True)
+
+
+@pytest.mark.parametrize(("how", "unavailable"), [("429", True), ("500", True), ("access_denied", False)])
+async def test_an_outage_is_told_from_a_refusal(workspace, tools, monkeypatch, how, unavailable):
+    monkeypatch.setattr("bot.slack.tools.PATIENCE", 0)
+    workspace.fail("conversations.history", how, seconds=600)
+    with pytest.raises(ToolError) as raised:
+        await calling(tools)("history")
+    assert isinstance(raised.value, Unavailable) == unavailable

@@ -124,7 +124,7 @@ async def test_the_token_goes_to_no_other_server(workspace, slack, tmp_path):
 
 
 async def test_a_message_of_an_unknown_shape_does_not_fail_the_run(workspace, slack, tmp_path):
-    odd = await workspace.say("", blocks=[{"type": "table", "rows": 3}])
+    odd = await workspace.say("", attachments=[3])
     context = await slack.view.context(
         request_for(await workspace.mention("Eh?", thread=odd)), None, tmp_path
     )

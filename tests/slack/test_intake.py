@@ -1,22 +1,19 @@
 """From Slack's payloads to Requests, over both transports."""
 
 import asyncio
-import json
 import time
 from contextlib import asynccontextmanager
 
 import aiohttp
 import pytest
 
-from bot.playground.slack.state import BOT_USER, User
+from bot.playground.slack.state import BOT_USER
 from bot.playground.slack.workspace import ADMIN, ANA, BEN, GENERAL
 from bot.slack.connection import connect
 from bot.slack.inbound.intake import Intake
 from bot.slack.settings import AccessSettings, SlackSettings
-from tests.harness import SHARED
+from tests.slack import payloads
 from tests.slack.values import outcome_for, progress_for
-
-RECORDED = SHARED / "slack-payloads"
 
 
 class Inbox:
@@ -168,20 +165,13 @@ async def test_the_stop_button_says_who_clicked_and_answers_them(workspace, list
     assert (reply.text, reply.thread_ts) == ("Stopping.", asked.ts)
 
 
-async def test_every_recorded_payload_is_acked(workspace, slack, inbox, caplog):
-    if not RECORDED.is_dir():
-        pytest.skip("the recorded payloads are absent")
-    mentions = set()
-    for path in sorted(RECORDED.glob("*.json")):
-        for name, payload in json.loads(path.read_text()).items():
-            if not isinstance(payload, dict) or not {"type", "command"} & set(payload):
-                continue
-            event = payload.get("event", {})
-            if event.get("type") == "app_mention" or event.get("channel_type") == "im":
-                workspace.state.users[event["user"]] = User(event["user"], "Recorded")
-                mentions.add(f"{event['channel']}-{event['ts']}")
-            assert (await workspace.replay(payload)).acked, f"{path.name}: {name}"
-    assert set(inbox.requests) == mentions != set()
+async def test_every_payload_is_acked_and_only_people_start_runs(workspace, slack, inbox, caplog):
+    for payload in payloads.REQUESTS + payloads.OTHERS:
+        assert (await workspace.replay(payload)).acked, payload
+    assert list(inbox.requests) == [f"{p['event']['channel']}-{p['event']['ts']}" for p in payloads.REQUESTS]
+    assert set(inbox.texts) == {"hello"}
+    assert {call.args["user"] for call in workspace.calls("users.info")} == {ANA}
+    assert workspace.calls("chat.postEphemeral") == []
     assert caplog.messages == []
 
 

@@ -97,6 +97,10 @@ def read_feed(download: Download, since: datetime | None, zone: tzinfo) -> Feed:
     return Feed(title=_plain(parsed.feed.get("title_detail")), items=items)
 
 
+def html_text(markup: str) -> str:
+    return _text(_parse(markup))
+
+
 def _time(entry: Json, zone: tzinfo) -> datetime | None:
     with suppress(ValueError, OverflowError):
         if parts := entry.get("published_parsed") or entry.get("updated_parsed"):
@@ -107,7 +111,7 @@ def _time(entry: Json, zone: tzinfo) -> datetime | None:
 def _plain(detail: Json) -> str:
     if not detail:
         return ""
-    return _text(_parse(detail["value"])) if "html" in detail["type"] else str(detail["value"])
+    return html_text(detail["value"]) if "html" in detail["type"] else str(detail["value"])
 
 
 def _decode(download: Download) -> str | None:

@@ -3,27 +3,33 @@
 from decimal import Decimal
 from pathlib import Path
 
+import structlog
+
 from agents.types import Context, Json, Remark, Request, keep_ends
 from bot.slack.inbound.downloads import PATIENCE, download
-from bot.slack.inbound.reading import readable
+from bot.slack.inbound.files import FileTexts, file_name, files_of
+from bot.slack.inbound.reading import COMINGS_AND_GOINGS, readable
 from bot.slack.outbound.destination import Address, Destination, kind
-from bot.slack.outbox import SlackError
+from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import People
+
+log = structlog.get_logger()
 
 MAX_MESSAGES = 100
 MAX_DOWNLOADS = 20
 MAX_REMARK = 6000
-WORTH_READING = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
+UNREAD = (*COMINGS_AND_GOINGS, "tombstone")
 
 
 async def gather(
     request: Request, after: str | None, folder: Path, destination: Destination, people: People
 ) -> Context:
     problems: list[str] = []
+    position = after if after and Decimal(request.position or 0) < Decimal(after) else None
     try:
         messages = await _window(destination, after, request.position)
     except SlackError as error:
-        messages = []
+        messages, position = [], after or ""
         problems.append(
             f"The earlier messages could not be read ({error}). Paste what matters into the request."
         )
@@ -31,24 +37,48 @@ async def gather(
         messages = messages[: 1 if destination.thread_ts else 0] + messages[1 - MAX_MESSAGES :]
         problems.append(f"The conversation is long: only {len(messages)} of its messages were read.")
     messages = [m for m in messages if not people.me.wrote(m) or (after is None and kind(m) != "progress")]
-    remarks = [await _remark(m, people) for m in messages if m["ts"] != request.position]
 
-    own = Address.of(request).files
-    shared = list({f["id"]: f for f in [*(f for m in messages for f in m.get("files") or []), *own]}.values())
-    if left_out := shared[:-MAX_DOWNLOADS]:
-        names = keep_ends(", ".join(map(_name, left_out)), 500)
+    texts, said = FileTexts(destination.outbox), []
+    shared: list[Json] = []
+    # Newest first, as only so many files are opened.
+    for message in reversed(messages):
+        try:
+            words = "" if message["ts"] == request.position else await readable(message, people)
+            said.append((message, _lines(words, await texts.of(message))))
+            shared = [*files_of(message), *shared]
+        except Exception:
+            # Any app may post any shape of message, and one must not cost the whole thread.
+            log.exception("Could not read a message", run_id=request.id, ts=message["ts"])
+            problems.append("One message could not be read. Paste what matters into the request.")
+    paths = await _download([*shared, *Address.of(request).files], destination.outbox, folder, problems)
+    remarks = [
+        await _remark(message, text, paths, people)
+        for message, text in reversed(said)
+        if text or message["ts"] != request.position
+    ]
+    return Context(
+        remarks=[remark for remark in remarks if remark.text],
+        files=list(dict.fromkeys(paths.values())),
+        problems=problems,
+        position=position,
+    )
+
+
+async def _download(files: list[Json], outbox: Outbox, folder: Path, problems: list[str]) -> dict[str, Path]:
+    """Where each file was saved, by its id. What was not is added to `problems`."""
+    files = list({file["id"]: file for file in files}.values())
+    if left_out := files[:-MAX_DOWNLOADS]:
+        names = keep_ends(", ".join(map(file_name, left_out)), 500)
         problems.append(
             f"Only the newest {MAX_DOWNLOADS} files were fetched. Share these again, zipped: {names}"
         )
-    paths = []
-    for file in shared[-MAX_DOWNLOADS:]:
+    paths = {}
+    for file in files[-MAX_DOWNLOADS:]:
         try:
-            paths.append(await download(destination.outbox, file, folder))
+            paths[file["id"]] = await download(outbox, file, folder)
         except (SlackError, OSError) as error:
-            problems.append(f"{_name(file)} could not be fetched ({error}).")
-    return Context(
-        remarks=[r for r in remarks if r.text], files=list(dict.fromkeys(paths)), problems=problems
-    )
+            problems.append(f"{file_name(file)} could not be fetched ({error}).")
+    return paths
 
 
 async def _window(destination: Destination, after: str | None, upto: str) -> list[Json]:
@@ -60,14 +90,14 @@ async def _window(destination: Destination, after: str | None, upto: str) -> lis
         oldest=after, latest=upto or None, inclusive=True, patience=PATIENCE
     ):
         ts = Decimal(message["ts"])
-        if Decimal(after or 0) < ts <= Decimal(upto or "inf") and message.get("subtype") in WORTH_READING:
+        if Decimal(after or 0) < ts <= Decimal(upto or "inf") and message.get("subtype") not in UNREAD:
             found[ts] = message
         if not destination.thread_ts and len(found) > MAX_MESSAGES:
             break
     return [found[ts] for ts in sorted(found)]
 
 
-async def _remark(message: Json, people: People) -> Remark:
+async def _remark(message: Json, text: str, paths: dict[str, Path], people: People) -> Remark:
     if people.me.wrote(message):
         author = "Dayshift (you)"
     elif message.get("bot_id"):
@@ -76,14 +106,15 @@ async def _remark(message: Json, people: People) -> Remark:
         )
     else:
         author = await people.name(message.get("user", "Someone"))
-    lines = [keep_ends(await readable(message, people), MAX_REMARK), shared_files(message)]
-    return Remark(author=author, text="\n".join(filter(None, lines)), own=people.me.wrote(message))
+    names = ", ".join(_saved_as(file, paths.get(file["id"])) for file in files_of(message))
+    text = _lines(keep_ends(text, MAX_REMARK), names and f"(shared {names})")
+    return Remark(author=author, text=text, own=people.me.wrote(message))
 
 
-def shared_files(message: Json) -> str:
-    names = ", ".join(map(_name, message.get("files") or []))
-    return names and f"(shared {names})"
+def _saved_as(file: Json, path: Path | None) -> str:
+    name = file_name(file)
+    return f"{name}, saved as {path.name}" if path and path.name != name else name
 
 
-def _name(file: Json) -> str:
-    return str(file.get("name") or f"file {file['id']}")
+def _lines(*texts: str) -> str:
+    return "\n".join(filter(None, texts))

@@ -15,22 +15,40 @@ from bot.slack.outbox import Outbox, Refused, Unreachable
 
 MAX_BYTES = 100 * 2**20
 PATIENCE = 20
-TOO_LARGE = f"it is over {MAX_BYTES // 2**20} MB: share a smaller or zipped copy"
+GONE = ("tombstone", "hidden_by_limit")
+MAX_REDIRECTS = 5
 
 
 async def download(outbox: Outbox, file: Json, folder: Path) -> Path:
     """Raises SlackError or OSError, whose message gives the reason."""
-    if file.get("mode") in ("tombstone", "hidden_by_limit"):
-        raise Refused("it was deleted or has expired: upload it again")
-    if not (file.get("url_private_download") or file.get("url_private")):
+    if is_stub(file):
         file = (await outbox.call("files.info", file=file["id"], patience=PATIENCE))["file"]
+    name = (file.get("name") or file["id"]) + (".html" if _is_page(file) else "")
+    return await asyncio.to_thread(_save, await fetch(outbox, file, MAX_BYTES), safe_name(name), folder)
+
+
+async def fetch(outbox: Outbox, file: Json, limit: int) -> bytes:
+    """Raises SlackError, whose message gives the reason."""
+    if file.get("mode") in GONE:
+        raise Refused("it was deleted or has expired: upload it again")
+    if _is_page(file):
+        # Its download cannot be told from the sign-in page, so the scope is proved first.
+        await outbox.call("files.info", file=file["id"], patience=PATIENCE)
     url = URL(file.get("url_private_download") or file.get("url_private") or "")
-    if file.get("is_external") or not _is_slack(url, URL(outbox.client.base_url)):
+    if file.get("is_external") or not is_slack(url, URL(outbox.client.base_url)):
         raise Refused("it is kept outside Slack: upload a copy of it")
-    if (file.get("size") or 0) > MAX_BYTES:
-        raise Refused(TOO_LARGE)
-    content = await outbox.persist(lambda: _fetch(outbox, url, file), PATIENCE)
-    return await asyncio.to_thread(_save, content, safe_name(file.get("name") or file["id"]), folder)
+    if (file.get("size") or 0) > limit:
+        raise _too_large(limit)
+    return await outbox.persist(lambda: _get(outbox, url, file, limit), PATIENCE)
+
+
+def is_stub(file: Json) -> bool:
+    """In a shared channel a message has only the file's id."""
+    return file.get("mode") not in GONE and not (file.get("url_private_download") or file.get("url_private"))
+
+
+def is_canvas(file: Json) -> bool:
+    return file.get("filetype") in ("quip", "canvas")
 
 
 def safe_name(name: str) -> str:
@@ -47,20 +65,26 @@ def numbered(name: str) -> Iterator[str]:
     yield from (f"{Path(name).stem}-{n}{Path(name).suffix}" for n in itertools.count(2))
 
 
-def _is_slack(url: URL, api: URL) -> bool:
+def is_slack(url: URL, api: URL) -> bool:
     """Whether `url` may be sent the bot's token."""
     if (url.scheme, url.host, url.port) == (api.scheme, api.host, api.port):
         return True
     return url.scheme == "https" and f".{url.host}".endswith((".slack.com", ".slack-gov.com"))
 
 
-async def _fetch(outbox: Outbox, url: URL, file: Json) -> bytes:
-    headers = {"Authorization": f"Bearer {outbox.client.token}"}
+def _is_page(file: Json) -> bool:
+    """Whether it downloads as HTML that Slack makes on the spot, of another size than it states."""
+    return is_canvas(file) or file.get("filetype") == "email"
+
+
+def _too_large(limit: int) -> Refused:
+    return Refused(f"it is over {limit // 2**20} MB: share a smaller or zipped copy")
+
+
+async def _get(outbox: Outbox, url: URL, file: Json, limit: int) -> bytes:
     content = bytearray()
     try:
-        async with outbox.session.get(
-            url, headers=headers, proxy=outbox.client.proxy, timeout=aiohttp.ClientTimeout(300, sock_read=30)
-        ) as response:
+        async with await _follow(outbox, url) as response:
             if response.status != 200:
                 passing = response.status == 429 or response.status >= 500
                 raise (Unreachable if passing else Refused)(
@@ -68,13 +92,31 @@ async def _fetch(outbox: Outbox, url: URL, file: Json) -> bytes:
                 )
             async for chunk in response.content.iter_any():
                 content += chunk
-                if len(content) > MAX_BYTES:
-                    raise Refused(TOO_LARGE)
+                if len(content) > limit:
+                    raise _too_large(limit)
     except (aiohttp.ClientError, OSError) as error:
         raise Unreachable("the download broke off: ask again") from error
-    if response.content_type == "text/html" and len(content) != file.get("size"):
+    if response.content_type == "text/html" and len(content) != file.get("size") and not _is_page(file):
         raise Refused("Slack sent its sign-in page", needed="files:read")
     return bytes(content)
+
+
+async def _follow(outbox: Outbox, url: URL) -> aiohttp.ClientResponse:
+    """aiohttp drops the token at any change of host, and Enterprise Grid redirects to another of Slack's."""
+    for _ in range(MAX_REDIRECTS + 1):
+        trusted = is_slack(url, URL(outbox.client.base_url))
+        response = await outbox.session.get(
+            url,
+            headers={"Authorization": f"Bearer {outbox.client.token}"} if trusted else {},
+            allow_redirects=False,
+            proxy=outbox.client.proxy,
+            timeout=aiohttp.ClientTimeout(300, sock_read=30),
+        )
+        if response.status not in (301, 302, 303, 307, 308) or "Location" not in response.headers:
+            return response
+        response.release()
+        url = url.join(URL(response.headers["Location"], encoded=True))
+    raise Refused("Slack redirected it too often: upload it again")
 
 
 def _save(content: bytes, name: str, folder: Path) -> Path:

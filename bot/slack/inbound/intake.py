@@ -15,7 +15,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from agents.types import Json, Request
 from bot.operation.settings import MIN_RETENTION_DAYS
-from bot.slack.inbound.context import shared_files
+from bot.slack.inbound.files import files_of, shared_files
 from bot.slack.inbound.reading import readable
 from bot.slack.outbound.destination import Address
 from bot.slack.outbound.progress import STOP
@@ -25,9 +25,11 @@ from bot.slack.view import SlackView
 
 ANYTHING = re.compile("")
 SPOKEN = (None, "file_share", "thread_broadcast")
+SLACK_ITSELF = ("USLACK", "USLACKBOT")
+"""They send notices by DM, with no `bot_id`."""
 KNOWN_SECONDS = MIN_RETENTION_DAYS * 24 * 3600
 """An edit to an older message could start again a run that has been pruned."""
-FILE_KEYS = ("id", "name", "size", "mode", "is_external", "url_private", "url_private_download")
+FILE_KEYS = ("id", "name", "size", "filetype", "mode", "is_external", "url_private", "url_private_download")
 
 
 class Runs(Protocol):
@@ -54,7 +56,11 @@ class Intake:
         app.command(ANYTHING)(self.on_unknown_command)
 
     async def on_message(self, event: dict[str, Json]) -> None:
-        if event.get("subtype") not in SPOKEN or event.get("bot_id") or not event.get("user"):
+        if deleted := _deleted(event):
+            await self._withdraw(event["channel"], deleted)
+        if event.get("subtype") not in SPOKEN or event.get("bot_id"):
+            return
+        if not event.get("user") or event["user"] in SLACK_ITSELF:
             return
         if event.get("edited") and float(event["ts"]) < time.time() - KNOWN_SECONDS:
             return
@@ -93,9 +99,7 @@ class Intake:
                 self._outbox.tell_privately(channel, event.get("thread_ts"), user, str(refusal))
             return
         thread_ts = event.get("thread_ts") or (None if direct else ts)
-        files = tuple(
-            {key: file[key] for key in FILE_KEYS if key in file} for file in event.get("files") or []
-        )
+        files = tuple({key: file[key] for key in FILE_KEYS if key in file} for file in files_of(event))
         request = Request(
             id=id,
             thread=f"{channel}-{thread_ts}" if thread_ts else channel,
@@ -112,6 +116,12 @@ class Intake:
         if await self._runs.submit(request):
             self._outbox.later(self._react(channel, ts))
 
+    async def _withdraw(self, channel: str, message: Json) -> None:
+        """Stop the run, if any, that a deleted message started."""
+        if (user := message.get("user")) and not message.get("bot_id"):
+            async with self._speakers.setdefault(user, asyncio.Lock()):
+                await self._runs.stop(f"{channel}-{message['ts']}", user, False)
+
     async def _text(self, event: dict[str, Json]) -> str:
         if not (typed := event.get("text")):
             return await readable(event, self._people)
@@ -121,3 +131,9 @@ class Intake:
 
     async def _react(self, channel: str, ts: str) -> None:
         await self._outbox.offer("reactions.add", channel=channel, timestamp=ts, name="eyes")
+
+
+def _deleted(event: dict[str, Json]) -> Json:
+    """The message that the event says is deleted. One with replies changes into a tombstone instead."""
+    buried = (event.get("message") or {}).get("subtype") == "tombstone"
+    return event.get("previous_message") if buried or event.get("subtype") == "message_deleted" else None

@@ -5,15 +5,19 @@ import re
 import textwrap
 
 from agents.types import Json
+from bot.slack.inbound.blocks import markup
 from bot.slack.markdown import unescape
 from bot.slack.people import People
 
 MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+WORDY = ("section", "rich_text", "markdown", "header", "context", "table")
+"""An app's `text` only repeats blocks of these kinds."""
+COMINGS_AND_GOINGS = ("channel_join", "channel_leave", "group_join", "group_leave")
 
 
 async def readable(message: Json, people: People) -> str:
-    markup = _markup(message)
-    users = list(dict.fromkeys(re.findall(r"<@(\w+)", markup)))[:20]
+    marked = _markup(message, own=people.me.wrote(message))
+    users = list(dict.fromkeys(re.findall(r"<@(\w+)", marked)))[:20]
     names = dict(zip(users, await asyncio.gather(*map(people.name, users)), strict=True))
 
     def plain(match: re.Match[str]) -> str:
@@ -31,43 +35,29 @@ async def readable(message: Json, people: People) -> str:
         typed = target.removeprefix("mailto:").removeprefix("tel:").removeprefix("http://")
         return label if label == typed else target if label in (None, target) else f"{label} ({target})"
 
-    return unescape(MARKUP.sub(plain, markup)).strip()
+    return unescape(MARKUP.sub(plain, marked)).strip()
 
 
-def _markup(message: Json) -> str:
-    text, blocks = message.get("text") or "", message.get("blocks") or []
-    if message.get("bot_id") or not text:
-        parts = [_flat(blocks) or text]
+def _markup(message: Json, own: bool) -> str:
+    text = message.get("text") or ""
+    blocks = [b for b in message.get("blocks") or [] if not (own and b.get("type") == "actions")]
+    if not text:
+        parts = [markup(blocks)]
+    elif message.get("bot_id"):
+        parts = ["" if any(block.get("type") in WORDY for block in blocks) else text, markup(blocks)]
     else:
         # What a person types is in both `text` and a rich_text block.
-        parts = [text, _flat([block for block in blocks if block.get("type") != "rich_text"])]
+        parts = [text, markup([block for block in blocks if block.get("type") != "rich_text"])]
     for attachment in message.get("attachments") or []:
-        keys = ("pretext", "author_name", "title", "title_link", "text", "fields", "blocks", "footer")
-        shown = _flat([attachment.get(key) for key in keys]) or attachment.get("fallback", "")
-        parts.append(textwrap.indent(shown, "&gt; "))
+        parts.append(textwrap.indent(markup(_once(attachment)), "&gt; "))
     return "\n".join(filter(None, parts))
 
 
-def _flat(node: Json, separator: str = "\n") -> str:
-    if isinstance(node, list):
-        return separator.join(text for child in node if (text := _flat(child)))
-    if not isinstance(node, dict):
-        return "" if node is None else str(node)
-    match node:
-        case {"type": "actions"}:
-            return ""
-        case {"type": "user", "user_id": id}:
-            return f"<@{id}>"
-        case {"type": "channel", "channel_id": id}:
-            return f"<#{id}>"
-        case {"type": "link", "url": url}:
-            return f"<{url}|{node.get('text', url)}>"
-        case {"type": "emoji", "name": name}:
-            return f":{name}:"
-        case {"type": "table", "rows": rows}:
-            return "\n".join(" | ".join(map(_flat, row)) for row in rows)
-        case {"type": "rich_text_section" | "rich_text_preformatted" | "rich_text_quote"}:
-            return _flat(node.get("elements"), "")
-        case {"title": title, "value": value}:
-            return f"{title}: {value}"
-    return _flat([node.get(key) for key in ("title", "text", "fields", "elements", "alt_text")])
+def _once(attachment: Json) -> Json:
+    """A forwarded message has its words twice, as its author typed them and as blocks."""
+    if not attachment.get("message_blocks"):
+        return attachment
+    blocks = [each.get("message", {}).get("blocks") or [] for each in attachment["message_blocks"]]
+    typed = ("rich_text",) if attachment.get("text") else ()
+    kept = [block for each in blocks for block in each if block.get("type") not in typed]
+    return attachment | {"message_blocks": kept}

@@ -5,12 +5,12 @@ the conversation is read back for it.
 """
 
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from agents.types import Json, Request, Value
-from bot.slack.outbox import PATIENCE, Outbox, Refused
+from bot.slack.outbox import PATIENCE, Outbox, Refused, SlackError
 from bot.slack.people import Identity
 
 CLOCK_SKEW = 300
@@ -54,6 +54,10 @@ def payload(message: Json) -> Json:
     return (message.get("metadata") or {}).get("event_payload") or {}
 
 
+class Orphaned(SlackError):
+    """The question is deleted, and a reply would stand alone at the top level."""
+
+
 @dataclass(frozen=True)
 class Destination:
     outbox: Outbox
@@ -62,6 +66,8 @@ class Destination:
     thread_ts: str | None
     since: str
     """The bot posted nothing for this request before this `ts`."""
+    on_deleted: Callable[[], object] | None = None
+    """Set when `since` is a person's question. Called when that turns out to be deleted."""
 
     @classmethod
     def of(cls, request: Request, outbox: Outbox, me: Identity) -> "Destination":
@@ -77,7 +83,7 @@ class Destination:
     async def direct(self, user: str) -> "Destination":
         """The bot's DM with `user`."""
         opened = await self.outbox.call("conversations.open", users=user)
-        return replace(self, channel=opened["channel"]["id"], thread_ts=None)
+        return replace(self, channel=opened["channel"]["id"], thread_ts=None, on_deleted=None)
 
     def read(self, **window: Json) -> AsyncIterator[Json]:
         """A thread comes oldest first, with its parent on every page; a top level comes newest first."""
@@ -93,13 +99,44 @@ class Destination:
         except Refused:
             return []
 
+    async def look(self, patience: float = PATIENCE) -> list[Json]:
+        """`posted`, which also looks for the question: in a channel, no event tells of its deletion.
+
+        Raises Orphaned.
+        """
+        if not self.on_deleted:
+            return await self.posted(patience)
+        try:
+            found = [m async for m in self.read(oldest=self.since, inclusive=True, patience=patience)]
+        except Refused as refusal:
+            if refusal.code != "thread_not_found":
+                return []
+            found = []
+        standing = {m["ts"] for m in found if m.get("subtype") != "tombstone"}
+        if self.since not in standing:
+            self.on_deleted()
+            if self.thread_ts not in standing:
+                raise Orphaned("the question was deleted")
+        return [m for m in found if self.me.wrote(m)]
+
+    async def keep_threaded(self, sent: Json) -> None:
+        """Take back a reply that fell to the top level, as its question was deleted a moment before."""
+        if self.thread_ts and "message" in sent and not sent["message"].get("thread_ts"):
+            try:
+                await self.look()
+            except Orphaned:
+                await self.outbox.call("chat.delete", channel=self.channel, ts=sent["ts"])
+                raise
+
     async def post(self, tag: Tag, text: str, blocks: list[Json] | None = None) -> Json:
         """Post a message that `posted` did not show. `text` is already escaped. The result has a `ts`."""
 
         async def landed() -> Json:
             return tag.among(await self.posted())
 
-        return await self.outbox.call("chat.postMessage", landed=landed, **self.message(tag, text, blocks))
+        sent = await self.outbox.call("chat.postMessage", landed=landed, **self.message(tag, text, blocks))
+        await self.keep_threaded(sent)
+        return sent
 
     def message(self, tag: Tag, text: str, blocks: list[Json] | None) -> dict[str, Json]:
         return {

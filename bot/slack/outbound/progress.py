@@ -7,13 +7,15 @@ from contextlib import suppress
 from agents.types import Json, Outcome, Progress, Status
 from bot.slack.blocks import button, section, small_print
 from bot.slack.markdown import clip, escape
-from bot.slack.outbound.destination import Destination, Tag, payload
+from bot.slack.outbound.destination import Destination, Orphaned, Tag, payload
 from bot.slack.outbox import SlackError
 
 STOP = "stop"
 """The Stop button's action id. Its value is the run's id."""
 EDIT_SECONDS = 3.0
 CLOCK_SECONDS = 10.0
+LOOK_SECONDS = 30.0
+"""How often the question is looked for. Slack allows 50 reads of threads a minute."""
 ABANDONED_SECONDS = 3600
 SHOWN_STEPS = 6
 ENDINGS: dict[Status, str] = {
@@ -44,12 +46,16 @@ class Ticker:
         self._stopping.set()
 
     async def _run(self) -> None:
-        shown, shown_at = None, 0.0
+        shown, shown_at, looked_at = None, 0.0, time.monotonic()
         while not self._stopping.is_set() and time.monotonic() - self._heard < ABANDONED_SECONDS:
             progress = self.progress
             due = progress != shown or time.monotonic() - shown_at >= CLOCK_SECONDS
             if due and await (self._edit(self.ts) if self.ts else self._open()):
                 shown, shown_at = progress, time.monotonic()
+            if self._destination.on_deleted and time.monotonic() - looked_at >= LOOK_SECONDS:
+                looked_at = time.monotonic()
+                with suppress(SlackError):
+                    await self._destination.look(patience=0)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stopping.wait(), EDIT_SECONDS)
 
@@ -57,7 +63,7 @@ class Ticker:
         """Post the message, unless it is there from before a restart or a dropped connection."""
         destination = self._destination
         try:
-            earlier = self._tag.among(await destination.posted(patience=0))
+            earlier = self._tag.among(await destination.look(patience=0))
         except SlackError:
             return False
         if earlier:
@@ -66,7 +72,10 @@ class Ticker:
                 self.stop()
         elif not self._stopping.is_set():
             message = destination.message(self._tag, *self._content())
-            self.ts = (await destination.outbox.offer("chat.postMessage", **message) or {}).get("ts")
+            sent = await destination.outbox.offer("chat.postMessage", **message) or {}
+            with suppress(Orphaned):
+                await destination.keep_threaded(sent)
+                self.ts = sent.get("ts")
         return bool(self.ts and not earlier)
 
     async def _edit(self, ts: str) -> bool:
