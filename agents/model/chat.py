@@ -23,7 +23,7 @@ from agents.trace.events import Trace
 from agents.types import Caller
 
 ATTEMPTS = 3
-"""After so many that may have been billed, only a cheap probe is sent until one is answered."""
+"""After so many that may be billed or be the request's own fault, only a cheap probe is sent."""
 FEWEST_OUTPUT_TOKENS = 1024
 THINKING_TOKENS = 4096
 PROVIDER_OVERHEAD = 2000
@@ -99,7 +99,7 @@ class Model:
 
     async def _persist(self, payer: Caller, prompt: Prompt, purpose: str, most: int, patient: bool) -> Reply:
         """Try until there is a reply, a failure that will not pass, or no more time."""
-        attempts = billed = 0
+        attempts = doubtful = 0
         since: float | None = None
         probing = False
         with ExitStack() as held:
@@ -116,9 +116,10 @@ class Model:
                     if not failure.retryable:
                         raise
                     attempts += 1
-                    billed += failure.may_be_billed and not probing
-                    probing = billed >= ATTEMPTS
-                    pause = _pause(failure, attempts)
+                    doubtful += (failure.may_be_billed or failure.may_be_history) and not probing
+                    probing, pause = doubtful == ATTEMPTS, _pause(failure, attempts)
+                    if doubtful > ATTEMPTS:
+                        prompt = _last_resort(prompt, failure, purpose)
                     if attempts >= ATTEMPTS and self._looks_misaddressed(failure):
                         raise Halt(failures.unreached(failure, attempts)) from failure
                 if since is None:
@@ -126,7 +127,7 @@ class Model:
                     held.enter_context(waiting(HELD))
                 waited = time.monotonic() - since
                 left = self.settings.outage_seconds - waited
-                if left <= 0 or billed > ATTEMPTS or (attempts >= ATTEMPTS and not patient):
+                if left <= 0 or (attempts >= ATTEMPTS and not patient):
                     raise Halt(failures.outage(self.breaker.last_failure, attempts, waited))
                 await asyncio.sleep(min(pause, left))
                 await self.breaker.rest(left - pause)
@@ -202,6 +203,13 @@ class Model:
                 return message.origin.tokens + added + 200
             added += message.most_tokens
         return len(prompt.prefix.encode()) + added + (200 if prompt is PROBE else PROVIDER_OVERHEAD)
+
+
+def _last_resort(prompt: Prompt, failure: AttemptFailed, purpose: str) -> Prompt:
+    """The probe was answered and the request failed again, so waiting will not help."""
+    if failure.may_be_history and prompt.has_history and not prompt.repaired:
+        return prompt.model_copy(update={"repaired": True})
+    raise Halt(failures.alone(failure, has_history=purpose == "turn" and prompt.has_history)) from failure
 
 
 def _pause(failure: AttemptFailed, attempts: int) -> float:

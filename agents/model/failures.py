@@ -17,6 +17,7 @@ OVERFLOW = endings.failed(
     "This thread no longer fits in the model's context. Say `new` to start afresh; "
     "an admin can lower `model.history_tokens` to prevent this.",
 )
+AFRESH = "This thread's history may be the cause. Say `new` to start afresh."
 EMPTY = endings.failed("model: empty", "The model ended without an answer.")
 
 
@@ -24,7 +25,7 @@ class AttemptFailed(Exception):
     def __init__(self, error: Exception) -> None:
         from langchain_core.exceptions import ContextOverflowError
 
-        self.status: int | None = getattr(error, "status_code", None)
+        self.status: int | None = _status(error)
         body = getattr(error, "body", None)
         detail = body.get("error", body) if isinstance(body, dict) else None
         said = detail.get("message") if isinstance(detail, dict) else None
@@ -38,6 +39,8 @@ class AttemptFailed(Exception):
         malformed = self.status in (400, 422) or (self.status == 404 and "Item with id" in text)
         self.blames_request = self.overflow or (malformed and not self.capped)
         self.may_be_billed = self.status in (None, 200, 502, 504) and not _never_connected(error)
+        # Local servers answer 500 to a history that their template cannot render.
+        self.may_be_history = self.status == 500 or isinstance(error, ValueError | TypeError | LookupError)
         asked = getattr(getattr(error, "response", None), "headers", {}).get("retry-after", "")
         self.retry_after = float(asked) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked) else None
 
@@ -55,7 +58,7 @@ class AttemptFailed(Exception):
         fixes = {401: f"Check {key}.", 403: f"Check {key}.", 404: "Check `model.name` and `model.base_url`."}
         fix = fixes.get(self.status or 0, "")
         if self.blames_request and has_history:
-            fix = "It refuses this thread's history. Say `new` to start afresh."
+            fix = AFRESH
         return endings.failed(f"model: {self.status}", f"The model gave no answer ({self}). {fix}".strip())
 
 
@@ -65,10 +68,31 @@ def outage(why: str, attempts: int, seconds: float) -> Ending:
     return endings.failed(Cause.MODEL_OUTAGE, answer)
 
 
+def alone(failure: AttemptFailed, *, has_history: bool) -> Ending:
+    fix = AFRESH if has_history and failure.may_be_history else "Try again later, or ask for less at once."
+    answer = f"The model answers a short test, but keeps failing on this request ({failure}). {fix}"
+    return endings.failed(Cause.MODEL_OUTAGE, answer)
+
+
 def unreached(failure: AttemptFailed, attempts: int) -> Ending:
     fix = "Check the network and `model.base_url`."
     answer = f"The model gave no answer after {attempts} attempts ({failure}). {fix}"
     return endings.failed(Cause.MODEL_OUTAGE, answer)
+
+
+def _status(error: BaseException | None) -> int | None:
+    """Most SDKs have `status_code`. Google's has `code`, and Amazon's and httpx have it in `response`."""
+    if error is None:
+        return None
+    response = getattr(error, "response", None)
+    places = (
+        getattr(error, "status_code", None),
+        getattr(error, "code", None),
+        getattr(response, "status_code", None),
+        response.get("ResponseMetadata", {}).get("HTTPStatusCode") if isinstance(response, dict) else None,
+    )
+    found = next((int(place) for place in places if isinstance(place, int) and 200 <= place < 600), None)
+    return found or _status(error.__cause__)
 
 
 def _never_connected(error: BaseException | None) -> bool:

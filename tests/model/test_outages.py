@@ -5,6 +5,8 @@ import pytest
 
 from agents.endings import Cause, Halt
 from agents.model import breaker, chat
+from agents.model.failures import AttemptFailed
+from agents.model.messages import Message, user
 from bot.playground.model import ScriptedModel, drop, fail, say, use
 from bot.setup import checks
 from tests.harness import until
@@ -115,3 +117,30 @@ async def test_in_the_terminal_a_wrong_address_fails_quickly_and_doctor_never_wa
     model.go_out()
     finding = await checks.model("model", connect(unattended=False))
     assert finding.state == "failed" and len(model.turned_away) == 3
+
+
+async def test_a_server_that_answers_500_to_a_history_gets_it_repaired(connect, model, short_pauses):
+    client = connect("chat")
+    model.default = lambda asked: fail(500, message="No image input") if asked.images else say("OK")
+    messages = [user("Go"), Message(role="user", text="A chart", image="iVBORw0KGgo=")]
+    for _ in range(2):
+        assert (await turn(client, messages)).message.text == "OK"
+    assert sum(bool(asked.images) for asked in model.asked) == 4
+    model.default = lambda asked: fail(500) if asked.tools else say("OK")
+    with pytest.raises(Halt, match="Say `new`"):
+        await turn(client, messages)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"code": 403},
+        {"response": SimpleNamespace(status_code=403)},
+        {"response": {"ResponseMetadata": {"HTTPStatusCode": 403}}},
+    ],
+)
+def test_a_bad_key_is_no_outage_in_other_providers_sdks(fields):
+    wrapped = RuntimeError("Denied")
+    wrapped.__cause__ = type("SdkError", (Exception,), fields)()
+    failure = AttemptFailed(wrapped)
+    assert (failure.status, failure.retryable, failure.may_be_billed) == (403, False, False)
