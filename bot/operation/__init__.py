@@ -22,10 +22,13 @@ async def running(settings: OperationSettings, parts: "Parts") -> AsyncIterator[
     async with AsyncExitStack() as stack:
         port = None
         if settings.metrics_port is not None:
-            from bot.operation import metrics
+            from bot.operation.metrics import Metrics
 
-            serving = metrics.serving(parts, settings.metrics_host, settings.metrics_port)
-            port = await stack.enter_async_context(serving)
+            gate, models = parts.gate, {"model": parts.model, "small_model": parts.small_model}
+            metrics = Metrics(gate.ledger, gate.switches, models, gate.catalogue.toolsets, list(parts.views))
+            port = await stack.enter_async_context(
+                metrics.serving(settings.metrics_host, settings.metrics_port)
+            )
         if settings.retention_days is not None:
             from bot.operation import retention
 

@@ -17,69 +17,75 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DBAPIError
 
-from agents.runs.parts import Parts
+from agents.budget.breakers import Switches
+from agents.budget.ledger import Ledger
+from agents.model.chat import Model
 from agents.runs.records import UNFINISHED
 from agents.store.database import Queries, reads
 from agents.store.tables import events, holds, runs
-from agents.types import Caller, SetupError, Status, now
+from agents.types import Caller, Status, Toolset, now
+from bot.http import Server
 
 RECENT = timedelta(hours=1)
 DATABASE_SECONDS = 5
 log = structlog.get_logger()
 
 
-@asynccontextmanager
-async def serving(parts: Parts, host: str, port: int) -> AsyncIterator[int]:
-    async def scrape(_: web.Request) -> web.Response:
-        body = generate_latest(_Scrape([*await _shared(parts), *_own(parts)]))
-        return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
+@dataclass(frozen=True)
+class Metrics:
+    ledger: Ledger
+    switches: Switches
+    models: Mapping[str, Model]
+    toolsets: Mapping[str, Toolset]
+    views: list[str]
 
-    site = web.Application()
-    site.router.add_get("/metrics", scrape)
-    runner = web.AppRunner(site, access_log=None, shutdown_timeout=1)
-    await runner.setup()
-    try:
-        try:
-            await web.TCPSite(runner, host, port).start()
-        except OSError as error:
-            raise SetupError(
+    @asynccontextmanager
+    async def serving(self, host: str, port: int) -> AsyncIterator[int]:
+        server = Server(port)
+        server.route("GET", "/metrics", self._scrape)
+
+        def explain(error: OSError) -> str:
+            return (
                 f"Cannot serve metrics on {host}:{port} ({error.strerror}). Check `operation.metrics_host`, "
                 "and give `operation.metrics_port` a free port that is not `slack.port`."
-            ) from None
-        log.info("serving metrics", host=host, port=runner.addresses[0][1])
-        yield runner.addresses[0][1]
-    finally:
-        await runner.cleanup()
+            )
 
+        async with server.serving(host, explain):
+            log.info("serving metrics", host=host, port=server.port)
+            yield server.port
 
-async def _shared(parts: Parts) -> list[Metric]:
-    gate, up = parts.gate, "Whether this replica could read the database."
-    try:
-        async with asyncio.timeout(DATABASE_SECONDS):
-            counted = await Counts(parts.records.database).gauges(list(parts.views))
-            ceilings = await gate.ledger.ceilings(Caller(run_id="", user="", channel=""))
-            paused = await gate.switches.paused_by() is not None
-    except (TimeoutError, DBAPIError):
-        return [_gauge("database_up", up, 0)]
-    totals = [ceiling for ceiling in ceilings if ceiling.scope.startswith("total_")]
-    return [
-        _gauge("database_up", up, 1),
-        *counted,
-        _by("scope", "spent_dollars", "Spent in this period.", {c.scope: c.spent / 1e6 for c in totals}),
-        _by(
-            "scope", "budget_dollars", "The ceiling, with top-ups.", {c.scope: c.limit / 1e6 for c in totals}
-        ),
-        _gauge("paused", "Whether an admin has paused Dayshift.", paused),
-    ]
+    async def _scrape(self, _: web.Request) -> web.Response:
+        body = generate_latest(_Scrape([*await self._shared(), *self._own()]))
+        return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
+    async def _shared(self) -> list[Metric]:
+        up = "Whether this replica could read the database."
+        try:
+            async with asyncio.timeout(DATABASE_SECONDS):
+                counted = await Counts(self.ledger.database).gauges(self.views)
+                ceilings = await self.ledger.ceilings(Caller(run_id="", user="", channel=""))
+                paused = await self.switches.paused_by() is not None
+        except (TimeoutError, DBAPIError):
+            return [_gauge("database_up", up, 0)]
+        totals = [ceiling for ceiling in ceilings if ceiling.scope.startswith("total_")]
+        spent, limits = {c.scope: c.spent / 1e6 for c in totals}, {c.scope: c.limit / 1e6 for c in totals}
+        return [
+            _gauge("database_up", up, 1),
+            *counted,
+            _by("scope", "spent_dollars", "Spent in this period.", spent),
+            _by("scope", "budget_dollars", "The ceiling, with top-ups.", limits),
+            _gauge("paused", "Whether an admin has paused Dayshift.", paused),
+        ]
 
-def _own(parts: Parts) -> list[Metric]:
-    resting = {"model": parts.model.breaker.is_open, "small_model": parts.small_model.breaker.is_open}
-    usable = {name: toolset.problem is None for name, toolset in parts.gate.catalogue.toolsets.items()}
-    return [
-        _by("model", "provider_breaker_open", "Whether this replica is leaving a provider alone.", resting),
-        _by("toolset", "toolset_up", "Whether this replica can use a toolset.", usable),
-    ]
+    def _own(self) -> list[Metric]:
+        resting = {name: model.breaker.is_open for name, model in self.models.items()}
+        usable = {name: toolset.problem is None for name, toolset in self.toolsets.items()}
+        return [
+            _by(
+                "model", "provider_breaker_open", "Whether this replica is leaving a provider alone.", resting
+            ),
+            _by("toolset", "toolset_up", "Whether this replica can use a toolset.", usable),
+        ]
 
 
 class Counts(Queries):
