@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from pydantic import ValidationError
 
@@ -17,7 +16,6 @@ from agents.model.chat import Model
 from agents.model.failures import EMPTY, OVERFLOW
 from agents.model.messages import Call, Frame, Message, Prompt, result, user
 from agents.model.provider import Reply
-from agents.settings import Limits
 from agents.toolbox import search
 from agents.types import keep_ends
 
@@ -46,23 +44,12 @@ DIRECT = (
 )
 
 
-class Listens(Protocol):
-    async def has_news(self) -> bool:
-        """Whether the requester has said more."""
-
-    async def take_in(self) -> None:
-        """Add that to the conversation."""
-
-
 @dataclass
 class Agent:
     context: RunContext
     model: Model
     actions: Sequence[type[Action]]
-    limits: Limits
     messages: list[Message]
-    listener: Listens | None
-    report: Callable[[str], Awaitable[None]]
     _seen: Counter[str] = field(default_factory=Counter)
     _failures: Counter[str] = field(default_factory=Counter)
     _said_beside: str = ""
@@ -108,13 +95,14 @@ class Agent:
 
         async def ask_if_ready() -> Reply | None:
             is_long = self._can_summarise and history.cut(self.messages, self.model.settings.history_tokens)
-            return None if is_long or (self.listener and await self.listener.has_news()) else await ask()
+            return None if is_long or (inbox and await inbox.has_news()) else await ask()
 
         steps, guard, state = self.context.steps, self.context.guard, self.context.state
-        await self.report("Thinking")
+        inbox = self.context.inbox
+        await self.context.report("Thinking")
         if (reply := await steps.run("think", Reply | None, ask_if_ready, guard)) is None:
-            if self.listener:
-                await self.listener.take_in()
+            if inbox:
+                await inbox.take_in(guard)
                 if self.messages[-1].role == "user" and not self.messages[-1].image:
                     self._said_beside = ""
             await self._compact()
@@ -164,7 +152,7 @@ class Agent:
         except ValidationError as error:
             wrong = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
             return Observation(text=f"Wrong arguments for {call.name}: {wrong}", failure="wrong arguments")
-        await self.report(action.label)
+        await self.context.report(action.label)
         return await action.take(self.context)
 
     def _watch(self, call: Call, seen: Observation) -> None:
@@ -199,25 +187,27 @@ class Agent:
         async def summarise() -> tuple[int, str] | None:
             index = history.cut(self.messages, self.model.settings.history_tokens)
             if index and self._can_summarise:
-                await self.report("Summarising the thread so far")
+                await self.context.report("Summarising the thread so far")
                 return index, await history.summarise(self.model, self.context.caller, self.messages[:index])
             return None
 
         if made := await steps.run("compact", tuple[int, str] | None, summarise, self.context.guard):
-            # With no summary the history stays whole, and the next stretch tries again.
+            # With no summary the history stays whole, and the next run tries again.
             self._can_summarise = bool(made[1])
             if self._can_summarise:
                 self.messages[:] = history.compacted(self.messages, *made, request.text)
 
     def _limit_reached(self) -> str | None:
-        if self.context.state.turns >= self.limits.steps:
-            return f"{self.limits.steps} steps"
-        if self.context.steps.seconds >= self.limits.seconds:
-            return f"{self.limits.seconds:g} seconds"
+        if self.context.state.turns >= self.context.limits.steps:
+            return f"{self.context.limits.steps} steps"
+        if self.context.steps.seconds >= self.context.limits.seconds:
+            return f"{self.context.limits.seconds:g} seconds"
         return None
 
     async def _wrap_up(self, limit: str) -> Ending:
         self.messages.append(user(WRAP_UP))
+        if self.context.inbox:  # No work follows, so what the requester has added needs a run of its own.
+            self.context.inbox.is_open = False
         so_far = (await self._think()).message.text
         note = f"_I stopped at the limit of {limit} for one run. Ask me to go on if you want the rest._"
         return endings.failed(f"limit: {limit.split()[1]}", f"{so_far}\n\n{note}".strip())

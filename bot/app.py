@@ -19,13 +19,15 @@ from agents.actions.skills import LoadSkill
 from agents.actions.tools import CallTool, FindTools
 from agents.budget.breakers import Switches
 from agents.budget.ledger import Ledger
+from agents.cards.store import Cards
+from agents.durable.engine import Engine
+from agents.durable.periodic import Periodic
 from agents.durable.replicas import Replica
 from agents.model.chat import Model
-from agents.runs.cards import Cards
 from agents.runs.desk import Runs
 from agents.runs.parts import Parts
 from agents.runs.records import Records
-from agents.runs.workflows import launched
+from agents.runs.workflows import Workflows
 from agents.sandbox.pool import Sandboxes
 from agents.skills.library import Library
 from agents.store.database import Database
@@ -83,6 +85,9 @@ class Bot:
 @dataclass(frozen=True)
 class Tools:
     gate: Gate
+    ledger: Ledger
+    switches: Switches
+    trace: Trace
     model: Model
     small_model: Model
 
@@ -115,14 +120,13 @@ async def serving(
         await _warn_of_gaps(runs.parts)
         metrics_port = await stack.enter_async_context(operation.running(config.operation, runs.parts))
         intake = await stack.enter_async_context(AsyncExitStack())
-        tending = asyncio.create_task(runs.tend())
-        intake.callback(tending.cancel)
+        (await intake.enter_async_context(Periodic())).every(5, "tending runs", runs.tend_once)
         scheduler = Scheduler(store, runs, places, config.schedules_file, config.timezone, clock)
         await intake.enter_async_context(scheduler.running())
         await intake.enter_async_context(slack.listen(runs, scheduler))
 
         async def drain() -> None:
-            await asyncio.gather(runs.workflows.drain(config.replicas.drain_seconds), intake.aclose())
+            await asyncio.gather(runs.workflows.engine.drain(config.replicas.drain_seconds), intake.aclose())
 
         yield Bot(runs, slack, scheduler, drain, metrics_port)
 
@@ -155,18 +159,15 @@ async def running(
             await stack.enter_async_context(replica.alive())
             process = replica.id
         tools = await stack.enter_async_context(open_tools(config, database, process, toolsets, unattended))
-        gate = tools.gate
-        await gate.ledger.write_off(process)
+        await tools.ledger.write_off(process)
         sandboxes = Sandboxes(config.sandbox, config.data_dir / "workspaces", unconfined=unconfined)
         parts = Parts(
+            **vars(tools),
             records=Records(database),
-            cards=Cards(database),
-            model=tools.model,
-            small_model=tools.small_model,
+            cards=Cards(database, tools.gate.approvers),
             skills=Library(config.skills_dirs),
             skill_settings=config.skills,
             memory=Memory(database),
-            gate=gate,
             sandboxes=await stack.enter_async_context(sandboxes),
             actions=ACTIONS,
             views=views,
@@ -177,11 +178,10 @@ async def running(
         )
         if isinstance(fire_tools := toolsets["schedules"], FireTools):
             fire_tools.parts = parts
-        workflows = await stack.enter_async_context(
-            launched(parts, workflows_url, config.sandbox.max_kernels)
-        )
+        workflows = Workflows(parts, Engine(workflows_url, process))
+        await stack.enter_async_context(workflows.engine.launched(config.sandbox.max_kernels))
         if replica:
-            await stack.enter_async_context(replica.watching(gate.ledger))
+            await stack.enter_async_context(replica.watching(tools.ledger.write_off))
         yield Runs(parts, workflows)
 
 
@@ -213,17 +213,18 @@ async def open_tools(
     async with AsyncExitStack() as stack:
         for name, settings in config.mcpServers.items():
             toolsets[name] = await stack.enter_async_context(McpToolset(name, settings))
+        catalogue = Catalogue(toolsets, config.tools)
         gate = Gate(
-            catalogue=Catalogue(toolsets, config.tools),
+            catalogue=catalogue,
             journal=Journal(database),
             ledger=ledger,
             switches=switches,
             trace=trace,
-            approvers=Approvers(config.access.approvers, config.approvals.self_approval),
+            approvers=Approvers(catalogue.rule, config.access.approvers, config.approvals.self_approval),
             links=links,
             max_calls=config.limits.tool_calls,
         )
-        yield Tools(gate, model, small_model)
+        yield Tools(gate, ledger, switches, trace, model, small_model)
 
 
 async def _warn_of_gaps(parts: Parts) -> None:

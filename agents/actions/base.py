@@ -3,22 +3,23 @@
 import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cache
 from typing import ClassVar, Literal, Protocol
-from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from agents.durable.steps import Steps
+from agents.budget.ledger import Ledger
+from agents.durable.steps import Guard, Steps
 from agents.endings import Ending
 from agents.model.messages import Frame
 from agents.sandbox.sandbox import Sandbox
+from agents.settings import Limits
 from agents.skills.library import Library
 from agents.skills.settings import SkillSettings
-from agents.toolbox.cell_calls import CellCalls
-from agents.toolbox.gate import Gate
-from agents.types import Caller, Json, Question, Receipt, Request, Value
+from agents.toolbox.gate import Gate, Tally
+from agents.types import Caller, Json, Question, Request, Value
+
+OVERTAKEN = "[The requester has just said more, so no card was posted. Read that, then ask again if need be.]"
 
 
 class Observation(Value):
@@ -50,6 +51,18 @@ class State(BaseModel):
     """Tools whose writes were rejected since a person last spoke."""
 
 
+class RunLimits(Value):
+    """The limits that decide which step comes next."""
+
+    steps: int
+    seconds: float
+    subagents: int
+
+    @classmethod
+    def of(cls, limits: Limits) -> "RunLimits":
+        return cls.model_validate(limits, from_attributes=True)
+
+
 class Task(Value):
     prompt: str
     kind: Literal["research", "general"] = "general"
@@ -69,43 +82,45 @@ class Team(Protocol):
     async def collect(self, ids: Sequence[int]) -> dict[int, tuple[Task, Ending]]: ...
 
 
+class Listens(Protocol):
+    """The requester's later messages."""
+
+    is_open: bool
+
+    async def has_news(self) -> bool: ...
+
+    async def take_in(self, guard: Guard) -> None:
+        """Add them to the history."""
+
+
+async def _unseen(title: str) -> None:
+    """Nobody watches a rehearsal."""
+
+
 @dataclass
 class RunContext:
+    """What an action or a card is handed."""
+
     request: Request
     caller: Caller
     state: State
     box: Sandbox
-    gate: Gate
     steps: Steps
-    check: Callable[[], Awaitable[None]]
-    """Halts the run if it was stopped or cannot pay for its sandbox."""
+    gate: Gate
+    ledger: Ledger
     skills: Library
     skill_settings: Mapping[str, SkillSettings]
+    limits: RunLimits
+    calls: Tally
+    guard: Guard
+    """Halts the run if it was stopped or cannot pay for its sandbox."""
+    report: Callable[[str], Awaitable[None]] = _unseen
+    """Shows people what is under way."""
     team: Team | None = None
+    inbox: Listens | None = None
     has_variables: bool = False
     """Whether the model has reason to think that the kernel holds variables."""
     lost_variables: bool = False
-    visit: CellCalls | None = None
-
-    async def guard(self) -> None:
-        if self.visit and self.visit.halt:
-            raise self.visit.halt
-        await self.check()
-
-    async def receipt(self) -> Receipt:
-        run_id = self.request.id
-        cost, calls = await self.gate.ledger.cost(run_id), await self.gate.trace.tool_calls(run_id)
-        return Receipt(cost=cost, seconds=self.steps.seconds, tool_calls=calls)
-
-    async def outputs(self) -> dict[str, str]:
-        """The version of each file in outputs/."""
-        listing = await self.box.listing()
-        return {path: info.version for path, info in listing.items() if path.startswith("outputs/")}
-
-    def local_time(self, request: Request) -> datetime:
-        return request.created_at.astimezone(
-            ZoneInfo(request.timezone) if request.timezone else self.gate.ledger.zone
-        )
 
 
 class Action(BaseModel):
@@ -123,12 +138,19 @@ class Action(BaseModel):
         raise NotImplementedError
 
     async def perform(self, context: RunContext) -> Observation:
+        """The work, which is recorded as one step."""
         raise NotImplementedError
 
     async def take(self, context: RunContext) -> Observation:
-        return await context.steps.run(
-            self.tool_name, Observation, lambda: self.perform(context), context.guard
-        )
+        """Override this only for what must happen between steps."""
+
+        async def step() -> Observation:
+            seen = await self.perform(context)
+            if seen.question and context.inbox and await context.inbox.has_news():
+                return seen.model_copy(update={"question": None, "text": f"{seen.text}\n{OVERTAKEN}"})
+            return seen
+
+        return await context.steps.run(self.tool_name, Observation, step, context.guard)
 
     @classmethod
     async def offered(cls, context: RunContext) -> bool:

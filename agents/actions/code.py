@@ -1,23 +1,26 @@
 """Running a cell."""
 
 import time
+from functools import partial
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from agents import prompts
 from agents.actions.base import Action, Observation, RunContext
-from agents.durable.steps import step_id
+from agents.durable.steps import guarded, step_id
 from agents.sandbox.cells import MAX_OUTPUT, CellResult
 from agents.toolbox.cell_calls import CellCalls
-from agents.types import Json, Question, ToolError, Value, keep_ends
+from agents.types import Json, Question, ToolError, Value, Write, keep_ends
 
 
 class Cell(Value):
     result: CellResult
     question: Question | None = None
+    staged: list[Write] = Field(default_factory=list, exclude=True)
+    called: set[str] = Field(default_factory=set, exclude=True)
 
 
-async def open_visit(context: RunContext, via: str) -> CellCalls | str:
+async def open_calls(context: RunContext, via: str) -> CellCalls | str:
     """Open the gate for this step, or say why the step must not run again."""
     step, journal = step_id(), context.gate.journal
     if attempted := await journal.attempted_in(step):
@@ -25,20 +28,22 @@ async def open_visit(context: RunContext, via: str) -> CellCalls | str:
         await journal.revoke(context.request.id, {write.tool for write in attempted})
         return prompts.render("interrupted", writes=attempted)
     caller = context.caller.model_copy(update={"via": via})
-    context.visit = await context.gate.open(context.request, caller, step, context.state.refused)
-    return context.visit
+    context.calls.made = max(context.calls.made, await context.steps.trace.tool_calls(caller.run_id))
+    return CellCalls(context.gate, caller, step, context.calls, context.state.refused)
 
 
 async def run_cell(context: RunContext, code: str, title: str, max_output: int = MAX_OUTPUT) -> Cell:
     started, result = time.monotonic(), None
     try:
-        if isinstance(visit := await open_visit(context, "code"), str):
-            result = CellResult(output="", error=visit, failure="interrupted")
+        if isinstance(calls := await open_calls(context, "code"), str):
+            result = CellResult(output="", error=calls, failure="interrupted")
             return Cell(result=result)
-        stubs = [entry.stub for entry in await context.gate.catalogue.entries(visit.caller)]
-        result = await context.box.run(code, stubs, visit.call, max_output=max_output)
+        stubs = [entry.stub for entry in await context.gate.catalogue.entries(calls.caller)]
+        result = await guarded(
+            partial(context.box.run, code, stubs, calls.call, max_output=max_output), calls.check
+        )
     finally:
-        context.gate.trace.add(
+        context.steps.trace.add(
             context.request.id,
             "cell",
             agent=context.caller.agent,
@@ -48,9 +53,9 @@ async def run_cell(context: RunContext, code: str, title: str, max_output: int =
             error=result.error if result else "interrupted",
             seconds=time.monotonic() - started,
         )
-    if visit.halt:
-        raise visit.halt
-    return Cell(result=result, question=None if result.error else visit.question())
+    await calls.check()
+    question = None if result.error else calls.question()
+    return Cell(result=result, question=question, staged=calls.staged, called=calls.called)
 
 
 async def run_own_code(context: RunContext, code: str, max_output: int = MAX_OUTPUT) -> CellResult:
@@ -89,16 +94,15 @@ class ExecuteCode(Action):
         return observation
 
     async def perform(self, context: RunContext) -> Observation:
-        context.visit = None
         cell = await run_cell(context, self.code, self.label)
         text = prompts.render(
             "cell",
             result=cell.result,
             forgot=(cell.result.fresh or context.lost_variables) and context.has_variables,
-            staged=context.visit.staged if context.visit else [],
+            staged=cell.staged,
             rehearsal=context.caller.writes == "rehearse",
             sent=await context.gate.journal.attempted_in(step_id())
-            if cell.result.error and context.visit
+            if cell.result.error and cell.result.failure != "interrupted"
             else [],
         )
         return Observation(text=text, failure=cell.result.failure, question=cell.question)

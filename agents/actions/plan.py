@@ -36,14 +36,11 @@ class ProposePlan(Action):
             return Observation(text="This is a rehearsal, so no plan is needed. Go ahead.")
         try:
             wanted = [await self._allowance(context, name, asked) for name, asked in self.allow.items()]
-            writes = [(entry, allowance) for entry, allowance in wanted if entry.effect == "write"]
-            allow = [allowance for _, allowance in writes]
-            question = Question(kind="plan", summary=self.summary, steps=self.steps, allow=allow)
-            question = context.gate.approvers.address(
-                question, context.request, [entry for entry, _ in writes]
-            )
+            allow = [allowance for entry, allowance in wanted if entry.effect == "write"]
+            context.gate.approvers.named([allowance.tool for allowance in allow])
         except ToolError as error:
             return Observation(text=f"The plan was not posted. {error}", failure="bad plan")
+        question = Question(kind="plan", summary=self.summary, steps=self.steps, allow=allow)
         return Observation(text="The plan is posted, and waits for approval.", question=question)
 
     @staticmethod

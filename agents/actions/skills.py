@@ -23,7 +23,7 @@ async def unmet_need(context: RunContext, skill: Skill) -> str | None:
 
 async def install(context: RunContext, skill: Skill) -> str:
     """Returns the skill's instructions."""
-    request, library, zone = context.request, context.skills, context.gate.ledger.zone
+    request, library, zone = context.request, context.skills, context.ledger.zone
     args = context.skill_settings.get(skill.name, SkillSettings()).args_for(request.channel) | request.args
     await context.gate.links.heard(request.thread, json.dumps(args, ensure_ascii=False))
     needed = [other for other in library.all() if library.is_bundled(other)] + [skill]

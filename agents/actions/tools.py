@@ -5,7 +5,7 @@ import json
 from pydantic import Field
 
 from agents.actions.base import Action, Observation, RunContext
-from agents.actions.code import open_visit
+from agents.actions.code import open_calls
 from agents.toolbox import search
 from agents.toolbox.catalogue import Entry
 from agents.types import Json, Staged, ToolError, keep_ends
@@ -59,15 +59,14 @@ class CallTool(Action):
         return bool(context.gate.catalogue.toolsets)
 
     async def perform(self, context: RunContext) -> Observation:
-        if isinstance(visit := await open_visit(context, "direct"), str):
-            return Observation(text=visit, failure="interrupted")
+        if isinstance(calls := await open_calls(context, "direct"), str):
+            return Observation(text=calls, failure="interrupted")
         try:
-            result = await visit.call(self.name, self.arguments)
+            result = await calls.call(self.name, self.arguments)
         except ToolError as error:
-            if visit.halt:
-                raise visit.halt from None
+            await calls.check()
             return Observation(text=keep_ends(str(error), DIRECT_RESULT), failure=f"{self.name} failed")
         if isinstance(result, Staged):
-            return Observation(text=f"Write {result.number} is staged, not sent.", question=visit.question())
+            return Observation(text=f"Write {result.number} is staged, not sent.", question=calls.question())
         text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
         return Observation(text=keep_ends(text, DIRECT_RESULT) or "[The result is empty.]")

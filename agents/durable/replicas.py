@@ -13,7 +13,7 @@ import structlog
 from dbos import DBOS
 from sqlalchemy import Connection, DateTime, func, select
 
-from agents.budget.ledger import Ledger
+from agents.durable.periodic import Periodic
 from agents.store.database import Database, Queries, reads, transaction
 from agents.store.tables import commits, replicas
 
@@ -38,7 +38,8 @@ class Replica(Queries):
         await self._join()
         self.database.fence = self._fence
         try:
-            async with self._repeating(self._beat):
+            async with Periodic() as periodic:
+                periodic.every(self._seconds / BEATS, "this replica's beat", self._beat)
                 yield
         finally:
             self.database.fence = None
@@ -46,9 +47,10 @@ class Replica(Queries):
                 await asyncio.wait_for(self._leave(), 3)
 
     @asynccontextmanager
-    async def watching(self, ledger: Ledger) -> AsyncIterator[None]:
-        """Take over from the dead. DBOS must be launched."""
-        async with self._repeating(lambda: self._take_over(ledger)):
+    async def watching(self, write_off: Callable[[str], Awaitable[None]]) -> AsyncIterator[None]:
+        """Take over from the dead, and `write_off` the money that each held. DBOS must be launched."""
+        async with Periodic() as periodic:
+            periodic.every(self._seconds / BEATS, "taking over", lambda: self._take_over(write_off))
             yield
 
     async def _beat(self) -> None:
@@ -57,13 +59,13 @@ class Replica(Queries):
             self._steady_since = moment
         self._beaten_at = moment
 
-    async def _take_over(self, ledger: Ledger) -> None:
+    async def _take_over(self, write_off: Callable[[str], Awaitable[None]]) -> None:
         dead = await self._bury()
         # Workflows first: a replica joins before it takes any, so a new one is never missed.
         pending = await DBOS.list_workflows_async(status="PENDING", load_input=False, load_output=False)
         owners = {workflow.executor_id for workflow in pending if workflow.executor_id}
         for replica in dead | (owners - await self._living()):
-            await ledger.write_off(replica)
+            await write_off(replica)
             workflows = await DBOS.recover_workflows_async([replica])
             log.warning("took over from a replica", replica=replica, workflows=len(workflows))
 
@@ -104,20 +106,3 @@ class Replica(Queries):
     @reads
     def _living(self, db: Connection) -> set[str]:
         return set(db.scalars(select(replicas.c.id)))
-
-    @asynccontextmanager
-    async def _repeating(self, work: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
-        async def repeat() -> None:
-            while True:
-                try:
-                    await work()
-                except Exception:  # The database may be away; the next beat makes up for it.
-                    log.warning("a beat of this replica failed", exc_info=True)
-                await asyncio.sleep(self._seconds / BEATS)
-
-        task = asyncio.create_task(repeat())
-        try:
-            yield
-        finally:
-            task.cancel()
-            await asyncio.wait([task])

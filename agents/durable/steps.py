@@ -13,7 +13,7 @@ from dbos import DBOS
 from pydantic import TypeAdapter
 
 from agents import endings
-from agents.endings import Ending, Halt
+from agents.endings import Cause, Ending, Halt
 from agents.trace.events import Trace
 from agents.types import Json, SetupError, ToolError
 
@@ -22,19 +22,21 @@ Guard = Callable[[], Awaitable[None]]
 
 GUARD_SECONDS = 0.25
 _waits: ContextVar[list[tuple[float, float]]] = ContextVar("waits")
-_reasons: ContextVar[list[str]] = ContextVar("reasons")
+_on_wait: ContextVar[Callable[[str], None] | None] = ContextVar("on_wait", default=None)
 log = structlog.get_logger()
 
 
 @contextmanager
 def waiting(why: str = "") -> Iterator[None]:
     """Marks time spent in a queue, which does not count against a run's limit. People are shown `why`."""
-    started, shown = time.monotonic(), _reasons.get([])
-    shown.append(why)
+    started, tell = time.monotonic(), _on_wait.get() if why else None
+    if tell:
+        tell(why)
     try:
         yield
     finally:
-        shown.remove(why)
+        if tell:
+            tell("")
         _waits.get([]).append((started, time.monotonic()))
 
 
@@ -49,6 +51,8 @@ class Steps:
         self.trace = trace
         self.seconds = 0.0
         """Time spent working, the same on replay."""
+        self.on_wait: Callable[[str], None] | None = None
+        """Hears why a step has to wait, and then an empty reason."""
         self._notes: list[tuple[str, dict[str, Json]]] = []
 
     def note(self, kind: str, **data: Json) -> None:
@@ -69,6 +73,7 @@ class Steps:
                 self.trace.add(self.run_id, kind_of_note, **data)
             started, waits = time.monotonic(), list[tuple[float, float]]()
             _waits.set(waits)
+            _on_wait.set(self.on_wait)
             try:
                 value = await (guarded(work, guard) if guard else work())
                 stored = {"value": _adapter(kind).dump_python(value, mode="json")}
@@ -90,7 +95,7 @@ def ending_for(error: Exception, run_id: str) -> Ending:
     if isinstance(error, Halt):
         return error.ending
     if isinstance(error, SetupError | ToolError):
-        return endings.failed("setup" if isinstance(error, SetupError) else "sandbox", str(error))
+        return endings.failed(Cause.SETUP if isinstance(error, SetupError) else Cause.SANDBOX, str(error))
     log.error("run failed", run_id=run_id, exc_info=error)
     return endings.bug(run_id)
 

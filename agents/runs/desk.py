@@ -5,16 +5,19 @@ import re
 import time
 from collections import deque
 from datetime import timedelta
+from functools import partial
 from weakref import WeakValueDictionary
 
 import structlog
 
-from agents import endings
+from agents.cards import kind_of
+from agents.durable.periodic import Periodic
 from agents.runs import keywords
 from agents.runs.inbox import steers
 from agents.runs.parts import Parts
-from agents.runs.records import UNFINISHED, WORKING
+from agents.runs.records import UNFINISHED, WORKING, Run
 from agents.runs.workflows import Workflows
+from agents.trace.account import Entry, entries
 from agents.types import Card, Decision, Request, now
 
 PLAN = re.compile(r"\s*plan\s*:\s*", re.IGNORECASE)
@@ -37,7 +40,7 @@ class Runs:
         A caller with no `tend` beside it waits until the run is queued, and hears if that fails.
         """
         prefix = PLAN.match(request.text)
-        if (prefix or request.channel in self.parts.approvals.plan_channels) and not request.schedule:
+        if (prefix or request.channel in self.parts.approvals.plan_channels) and request.policy.attended:
             request = request.model_copy(
                 update={"plan": True, "text": request.text[prefix.end() if prefix else 0 :]}
             )
@@ -45,7 +48,7 @@ class Runs:
         request = request.model_copy(update={"thread": thread, "refusal": self._too_many(request)})
         if not await self.parts.records.store(request):
             return False
-        if not (request.refusal or request.schedule):
+        if request.policy.rate_limited and not request.refusal:
             self._last_minute.append((time.monotonic(), request.user))
         if tended:
             starting = asyncio.create_task(self._start_in_turn(request))
@@ -67,7 +70,7 @@ class Runs:
         recent, limit = self._last_minute, self.parts.limits.requests_a_minute
         while recent and recent[0][0] < time.monotonic() - 60:
             recent.popleft()
-        is_exempt = request.schedule or keywords.keyword(request) == "stop"
+        is_exempt = not request.policy.rate_limited or keywords.keyword(request) == "stop"
         if is_exempt or sum(user == request.user for _, user in recent) < limit:
             return ""
         return f"That is over {limit} requests in a minute, so I did not start it. Send it again shortly."
@@ -103,7 +106,7 @@ class Runs:
 
     async def _close_cards(self, request: Request, decision: Decision) -> None:
         for card in await self.parts.cards.in_thread(request.thread, "open"):
-            if card.run_id == request.id and not (card.ceiling and decision.action == "changes"):
+            if card.run_id == request.id and decision.action in ("void", *kind_of(card).buttons):
                 await self._settle(card, decision)
 
     async def decide(self, card_id: str, decision: Decision) -> str | None:
@@ -122,26 +125,11 @@ class Runs:
         return await self._too_late(card_id)
 
     async def _refusal(self, card: Card, decision: Decision) -> str | None:
-        own = decision.user == card.requester
-        if card.ceiling:
-            # Once its period is over, the ceiling is no longer in the way.
-            is_own_to_raise = card.ceiling.resets_at is None or card.ceiling.resets_at <= now()
-            may = decision.admin or (own and is_own_to_raise)
-            who = "the person who asked, or an admin," if card.ceiling.scope == "run" else "an admin"
-            refusal = f"Only {who} can raise {endings.describe(card.ceiling)}."
-        else:
-            barred = own and not self.parts.approvals.self_approval
-            may = not barred and (decision.user in card.approvers or (card.admins_approve and decision.admin))
-            refusal = (
-                "You cannot approve your own request." if barred else "You are not an approver for this."
-            )
-        if decision.action != "approve":
-            return (
-                None if may or own or decision.admin else "Only the requester or an approver can decide this."
-            )
-        if may and await self.parts.gate.switches.paused_by():
+        if not kind_of(card).may_decide(decision.user, decision.admin, decision.action):
+            return kind_of(card).refusal(decision)
+        if decision.action == "approve" and await self.parts.switches.paused_by():
             return "An admin has paused Dayshift. The card stays open."
-        return None if may else refusal
+        return None
 
     async def _too_late(self, card_id: str) -> str:
         card = await self.parts.cards.get(card_id)
@@ -155,12 +143,17 @@ class Runs:
 
     async def _settle(self, card: Card, decision: Decision) -> bool:
         if decided := await self.parts.cards.decide(card.id, decision):
-            await self._resume(card)
+            await self.workflows.start(await self.parts.records.request(card.run_id), card)
         return decided
 
-    async def _resume(self, card: Card) -> None:
-        if run := await self.parts.records.run(card.run_id):
-            await self.workflows.start(run.request, card)
+    async def run(self, run_id: str) -> Run | None:
+        return await self.parts.records.run(run_id)
+
+    async def card(self, card_id: str) -> Card | None:
+        return await self.parts.cards.get(card_id)
+
+    async def trace(self, run_id: str) -> list[Entry]:
+        return entries(await self.parts.trace.of(run_id))
 
     async def is_working(self, thread: str) -> bool:
         # Cards first: a continuation marks its run as running before it marks its card as resumed.
@@ -169,18 +162,19 @@ class Runs:
         return any(run.status in WORKING for run in await self.parts.records.unfinished(thread))
 
     async def tend(self, every: float = 5) -> None:
-        """For ever: expire cards, and start whatever a crash left stored but not queued."""
+        """For ever: what `tend_once` does."""
+        async with Periodic() as periodic:
+            periodic.every(every, "tending runs", partial(self.tend_once, every))
+            await asyncio.Event().wait()
+
+    async def tend_once(self, grace: float = 5) -> None:
+        """Expire cards, and start whatever a crash left stored but not queued `grace` seconds ago."""
         parts, views = self.parts, list(self.parts.views)
-        while True:
-            try:
-                await parts.gate.ledger.write_off()
-                for card in await parts.cards.overdue(views):
-                    await self._settle(card, Decision(action="expire"))
-                for card in await parts.cards.to_resume(views):
-                    await self._resume(card)
-                for request in await parts.records.queued(views, before=now() - timedelta(seconds=every)):
-                    if not await self.workflows.has_started(request):
-                        await self._start_in_turn(request)
-            except Exception:  # The database may be away; the next round makes up for it.
-                log.exception("tending runs failed")
-            await asyncio.sleep(every)
+        await parts.ledger.write_off()
+        for card in await parts.cards.overdue(views):
+            await self._settle(card, Decision(action="expire"))
+        for card, request in await parts.cards.to_resume(views):
+            await self.workflows.start(request, card)
+        for request in await parts.records.queued(views, before=now() - timedelta(seconds=grace)):
+            if not await self.workflows.has_started(request):
+                await self._start_in_turn(request)

@@ -3,7 +3,7 @@
 import asyncio
 
 from agents import endings
-from agents.endings import Ending
+from agents.endings import Cause, Ending
 from agents.runs.parts import Parts
 from agents.runs.records import History
 from agents.types import Caller, Request
@@ -45,7 +45,7 @@ async def answer(parts: Parts, request: Request) -> Ending:
             )
             return endings.answered("Starting afresh: I have forgotten this conversation and its files.")
         case "refused":
-            return endings.failed("refused", request.refusal)
+            return endings.failed(Cause.REFUSED, request.refusal)
         case "files":
             return endings.answered(await _files(parts, request))
         case _:

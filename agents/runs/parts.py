@@ -1,11 +1,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from agents.actions.base import Action, RunContext, State
+from agents.actions.base import Action, RunContext, RunLimits, State
+from agents.budget.breakers import Switches
+from agents.budget.ledger import Ledger
+from agents.cards.store import Cards
 from agents.durable.steps import Steps
 from agents.model.chat import Model
-from agents.runs.cards import Cards
 from agents.runs.records import Records
 from agents.runs.watch import Watch
 from agents.sandbox.pool import Sandboxes
@@ -15,12 +18,13 @@ from agents.skills.library import Library
 from agents.skills.settings import SkillSettings
 from agents.toolbox.builtin.memory import Memory
 from agents.toolbox.gate import Gate
+from agents.trace.events import Trace
 from agents.types import Caller, Request, View
 
 
 @dataclass(frozen=True)
 class Parts:
-    """What runs are carried out with."""
+    """What runs are carried out with. Outside this package, only what wires the app up unpacks it."""
 
     records: Records
     cards: Cards
@@ -28,6 +32,9 @@ class Parts:
     small_model: Model
     """For subagents."""
     gate: Gate
+    ledger: Ledger
+    switches: Switches
+    trace: Trace
     skills: Library
     skill_settings: Mapping[str, SkillSettings]
     memory: Memory
@@ -41,19 +48,16 @@ class Parts:
     process: str
 
     def watch(self, caller: Caller, team: str | None = None) -> Watch:
-        return Watch(caller, self.gate.switches, self.gate.ledger, self.sandboxes, team)
+        return Watch(caller, self.switches, self.ledger, self.sandboxes, team)
 
     def context(
-        self,
-        request: Request,
-        caller: Caller,
-        state: State,
-        box: Sandbox,
-        steps: Steps,
-        team: str | None = None,
+        self, request: Request, caller: Caller, state: State, box: Sandbox, steps: Steps, **more: Any
     ) -> RunContext:
-        """`team` is the one that a subagent belongs to."""
-        check = self.watch(caller, team).check
-        return RunContext(
-            request, caller, state, box, self.gate, steps, check, self.skills, self.skill_settings
-        )
+        """`more` sets other fields of the context."""
+        usual: dict[str, Any] = {
+            "guard": self.watch(caller).check,
+            "limits": RunLimits.of(self.limits),
+            "calls": self.gate.tally(request.id),
+        }
+        given = request, caller, state, box, steps, self.gate, self.ledger, self.skills, self.skill_settings
+        return RunContext(*given, **usual | more)

@@ -6,10 +6,10 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, bindparam, case, select
 
-from agents.actions.base import State
+from agents.actions.base import RunLimits, State
 from agents.endings import Ending
 from agents.model.messages import Message
-from agents.store.database import Queries, glances, reads, transaction
+from agents.store.database import Queries, glances, readable, reads, transaction
 from agents.store.tables import aliases, counters, runs, threads
 from agents.types import Request, Value, now
 
@@ -30,9 +30,9 @@ class History(BaseModel):
     """How far into the thread the messages reach."""
     position_at: datetime | None = None
 
-    def reach(self, request: Request) -> None:
+    def advance(self, request: Request, position: str) -> None:
         if self.position_at is None or request.created_at >= self.position_at:
-            self.position, self.position_at = request.position, request.created_at
+            self.position, self.position_at = position or None, request.created_at
 
 
 class Run(Value):
@@ -44,6 +44,8 @@ class Run(Value):
     answer: str | None
     cause: str | None
     stopped_by: str | None
+    limits: RunLimits | None = None
+    """Those that it last began with."""
 
 
 class Records(Queries):
@@ -89,7 +91,7 @@ class Records(Queries):
     def queued(self, db: Connection, views: Collection[str], before: datetime) -> list[Request]:
         which = (runs.c.status == "queued") & runs.c.view.in_(views) & (runs.c.created_at < before)
         rows = db.scalars(select(runs.c.request).where(which).order_by(runs.c.created_at))
-        return [Request.model_validate(row) for row in rows]
+        return readable(Request.model_validate, rows)
 
     @transaction
     def begin(self, db: Connection, run_id: str) -> Run:
@@ -139,15 +141,15 @@ class Records(Queries):
         return int(db.execute(upsert.returning(threads.c.generation)).scalar_one())
 
     @reads
-    def conversation(self, db: Connection, thread: str) -> History:
+    def history(self, db: Connection, thread: str) -> History:
         return History.model_validate(
             db.scalar(select(threads.c.conversation).where(threads.c.id == thread)) or {}
         )
 
     @transaction
-    def remember(self, db: Connection, thread: str, conversation: History) -> None:
+    def remember(self, db: Connection, thread: str, history: History) -> None:
         db.execute(
             threads.update()
             .where(threads.c.id == thread)
-            .values(conversation=conversation.model_dump(mode="json"))
+            .values(conversation=history.model_dump(mode="json"))
         )

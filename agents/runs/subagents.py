@@ -1,55 +1,61 @@
 """Subagents: each is a child workflow with a fresh context and its own kernel, on the parent's budget."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
 from functools import partial
 
 from agents import prompts
-from agents.actions.base import State, Task
-from agents.durable.steps import Steps, ending_for
-from agents.endings import Ending
+from agents.actions.base import RunLimits, State, Task
+from agents.budget.breakers import Switches
+from agents.durable.steps import Steps, ending_for, guarded
+from agents.endings import Ending, Halt
 from agents.loop import Agent
 from agents.model.messages import Message, user
 from agents.runs.parts import Parts
+from agents.runs.progress import Reporter
 from agents.types import Caller, Request
 
-Start = Callable[[str, int, Task], Awaitable[Callable[[], Awaitable[Ending]]]]
+Start = Callable[["Subagents", int, "Assignment"], Awaitable[Callable[[], Awaitable[Ending]]]]
 """Starts a team's numbered subagent, and returns the way to wait for it."""
 ENDED = {"done": "done", "failed": "failed", "over_budget": "out of budget"}
 
 
-class Subagents:
-    """The team of one stretch of a run."""
+class Assignment(Task):
+    limits: RunLimits | None = None
 
-    def __init__(
-        self, id: str, parts: Parts, steps: Steps, start: Start, changed: Callable[[], Awaitable[None]]
-    ) -> None:
-        self.id = id
-        self.parts = parts
-        self.steps = steps
-        self._start = start
-        self._changed = changed
-        self._tasks: dict[int, Task] = {}
-        self._results: dict[int, Callable[[], Awaitable[Ending]]] = {}
-        self._doing: dict[int, str] = {}
-        self.uncollected: list[int] = []
+
+@dataclass(eq=False)
+class Subagents:
+    """The team that a run has between two pauses."""
+
+    id: str
+    request: Request
+    limits: RunLimits
+    switches: Switches
+    steps: Steps
+    start: Start
+    reporter: Reporter
+    uncollected: list[int] = field(default_factory=list)
+    _tasks: dict[int, Task] = field(default_factory=dict)
+    _results: dict[int, Callable[[], Awaitable[Ending]]] = field(default_factory=dict)
+    _doing: dict[int, str] = field(default_factory=dict)
 
     @property
     def room(self) -> int:
-        return self.parts.limits.subagents - len(self._tasks)
-
-    @property
-    def lines(self) -> list[str]:
-        return [f"{_brief(task.prompt)}: {self._doing[number]}" for number, task in self._tasks.items()]
+        return self.limits.subagents - len(self._tasks)
 
     async def tell(self, number: int, doing: str) -> None:
         self._doing[number] = doing
-        await self._changed()
+        lines = [f"{_brief(task.prompt)}: {self._doing[number]}" for number, task in self._tasks.items()]
+        await self.reporter.update(subagents=lines)
 
     async def spawn(self, task: Task) -> int:
         number = len(self._tasks) + 1
-        self._tasks[number], self._doing[number] = task, "waiting"
-        self._results[number] = await self._start(self.id, number, task)
+        self._tasks[number] = task
+        await self.tell(number, "waiting")
+        self._results[number] = await self.start(self, number, Assignment(**dict(task), limits=self.limits))
         self.uncollected.append(number)
         return number
 
@@ -59,16 +65,16 @@ class Subagents:
         endings = await self.steps.run("collect", list[Ending], partial(self._wait, known))
         self.uncollected = [number for number in self.uncollected if number not in known]
         for number, ending in zip(known, endings, strict=True):
-            self._doing[number] = ENDED.get(ending.status, "stopped")
+            await self.tell(number, ENDED.get(ending.status, "stopped"))
         return {number: (self._tasks[number], ending) for number, ending in zip(known, endings, strict=True)}
 
     async def dismiss(self) -> None:
         """Stop those that are still working, and wait until they have."""
 
         async def stop() -> None:
-            await self.parts.gate.switches.dismiss(self.id)
+            await self.switches.dismiss(self.id)
             await self._wait(self.uncollected)
-            await self.parts.gate.switches.forget(self.id)
+            await self.switches.forget(self.id)
 
         if self.uncollected:
             await self.steps.run("dismiss", None, stop)
@@ -78,26 +84,39 @@ class Subagents:
 
 
 async def work(
-    parts: Parts, request: Request, team: str, number: int, task: Task, tell: Callable[[str], Awaitable[None]]
+    parts: Parts, request: Request, team: str, number: int, task: Assignment, teams: Mapping[str, Subagents]
 ) -> Ending:
-    """The body of a subagent's workflow."""
-    name, steps = f"subagent {number}", Steps(request.id, parts.gate.trace)
+    """The body of a subagent's workflow. After a restart its team may be in another process."""
+    name, steps = f"subagent {number}", Steps(request.id, parts.trace)
     caller = Caller.of(request).model_copy(update={"agent": name, "writes": "refuse"})
     messages: list[Message] = []
 
+    async def tell(doing: str) -> None:
+        if team in teams:
+            await teams[team].tell(number, doing)
+
+    steps.on_wait = lambda why: teams[team].reporter.wait(why) if team in teams else None
     try:
-        async with parts.sandboxes.lease(request.thread, user=request.user, subagent=name) as box:
-            context = parts.context(request, caller, State(), box, steps, team)
+        async with AsyncExitStack() as stack:
+            lease = parts.sandboxes.lease(request.thread, user=request.user, subagent=name)
+            is_stopped = partial(parts.switches.check, request.id, team)
+            try:
+                box = await guarded(partial(stack.enter_async_context, lease), is_stopped)
+            except Halt as halt:  # With no step: a replay may have recorded others in its place.
+                return halt.ending
+            own = {
+                "guard": parts.watch(caller, team).check,
+                "limits": task.limits or RunLimits.of(parts.limits),
+            }
+            context = parts.context(request, caller, State(), box, steps, report=tell, **own)
 
             async def brief() -> Message:
-                time = context.local_time(request)
+                time = request.local_time(parts.ledger.zone)
                 return user(prompts.render("task", task=task, time=time, paths=sorted(await box.listing())))
 
             messages.append(await steps.run("brief", Message, brief, context.guard))
             actions = [action for action in parts.actions if action.for_subagents]
-            ending = await Agent(
-                context, parts.small_model, actions, parts.limits, messages, None, tell
-            ).run()
+            ending = await Agent(context, parts.small_model, actions, messages).run()
     except Exception as error:
         ending = ending_for(error, request.id)
     if ending.question:  # Only the parent can ask for budget. What was found so far goes to it.
@@ -106,7 +125,7 @@ async def work(
         )
 
     async def record() -> None:
-        parts.gate.trace.add(
+        parts.trace.add(
             request.id, "subagent", agent=name, task=task.prompt, **ending.model_dump(exclude={"question"})
         )
 

@@ -6,15 +6,17 @@ import sqlite3
 import time
 import uuid
 import zlib
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+import structlog
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
+from pydantic import ValidationError
 from sqlalchemy import URL, Connection, Table, create_engine, event, exc, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -171,6 +173,17 @@ def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None
     connection.execute("PRAGMA busy_timeout=30000")
     connection.execute("PRAGMA journal_mode=WAL")
+
+
+def readable(parse: Callable[[Any], T], rows: Iterable[Any]) -> list[T]:
+    """Leaves out what a newer release wrote and this one cannot read, so that the rest is still tended."""
+    found = []
+    for row in list(rows):
+        try:
+            found.append(parse(row))
+        except ValidationError as error:
+            structlog.get_logger().warning("skipped a stored value that cannot be read", kind=error.title)
+    return found
 
 
 class Queries:

@@ -1,28 +1,38 @@
 """Who may approve what."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from agents.toolbox.catalogue import Entry
-from agents.types import Question, Request, ToolError
+from agents.toolbox.settings import ToolRule
+from agents.types import Card, ToolError
 
 
 @dataclass(frozen=True)
 class Approvers:
+    rule: Callable[[str], ToolRule]
     workspace: Sequence[str] = ()
     self_approval: bool = True
 
-    def named(self, entries: Sequence[Entry]) -> list[str] | None:
+    def named(self, tools: Collection[str]) -> list[str] | None:
         """Those who may approve every one of these tools. None if the config names nobody."""
-        lists = [names for entry in entries if (names := entry.rule.approvers or self.workspace)]
+        lists = [names for tool in sorted({*tools}) if (names := self.rule(tool).approvers or self.workspace)]
         if not lists:
             return list(self.workspace) or None
         if common := [name for name in lists[0] if all(name in names for names in lists)]:
             return common
-        tools = ", ".join(sorted({entry.name for entry in entries}))
-        raise ToolError(f"Nobody may approve all of {tools}. Ask for them separately.")
+        raise ToolError(f"Nobody may approve all of {', '.join(sorted({*tools}))}. Ask for them separately.")
 
-    def address(self, question: Question, request: Request, entries: Sequence[Entry]) -> Question:
-        names = self.named(entries) or [request.user]
-        names = [name for name in names if name and (self.self_approval or name != request.user)]
-        return question.model_copy(update={"approvers": names, "admins_approve": not names})
+    def address(self, card: Card) -> Card:
+        """Admins approve what nobody else can."""
+        names: list[str] = []
+        if card.grants is None and any(write.summary for write in card.writes):
+            names = card.approvers  # It was stored without the tools that its schedule would be allowed.
+        else:
+            with suppress(ToolError):
+                tools = [write.tool for write in card.writes] + [allowance.tool for allowance in card.allow]
+                names = self.named([*tools, *(card.grants or [])]) or [card.requester]
+        names = [name for name in names if name and (self.self_approval or name != card.requester)]
+        return card.model_copy(
+            update={"approvers": names, "admins_approve": not names, "self_approval": self.self_approval}
+        )

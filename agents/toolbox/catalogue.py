@@ -8,7 +8,7 @@ from typing import Literal
 
 from agents.toolbox.settings import ToolRule
 from agents.toolbox.stubs import make_stub, python_names, signature
-from agents.types import Caller, Json, NoSuchTool, Stub, Tool, ToolError, Toolset, Value
+from agents.types import Caller, Json, NoSuchTool, ServerDown, Stub, Tool, ToolError, Toolset, Value
 
 
 class Entry(Value):
@@ -64,12 +64,19 @@ class Catalogue:
             if problem := self.toolsets[server].problem:
                 down = f"{name} cannot be called, because {server} is down: {problem}"
         if down:
-            raise ToolError(down)
+            raise ServerDown(down)
         entries = await self.entries(caller)
         close = [entry.name for entry in entries if name in (entry.tool.name, entry.stub.function)][:3]
         close = close or get_close_matches(name[:200], [entry.name for entry in entries], cutoff=0.7)
         advice = f"Did you mean {' or '.join(close)}?" if close else "Names have the form server.tool."
         raise NoSuchTool(f"There is no tool {name[:200]}. {advice}")
+
+    def rule(self, name: str) -> ToolRule:
+        """The rules for `server.tool`, whether or not its server is up."""
+        for server, tool in self._readings(name):
+            known = self._shelves[server].by_name.get(tool)
+            return known.rule if known else self._rule(server, tool, python_names([tool])[tool])
+        return ToolRule()
 
     def _readings(self, name: str) -> list[tuple[str, str]]:
         """The names of both servers and tools may hold dots."""
@@ -91,16 +98,17 @@ class Catalogue:
         self._shelves[server].tools = tools
         return self._shelves[server]
 
-    def _entry(self, server: str, tool: Tool, function: str) -> Entry:
-        module = self._modules[server]
-        spellings = {
-            f"{left}.{right}".lower() for left in (server, module) for right in (tool.name, function)
-        }
+    def _rule(self, server: str, tool: str, function: str) -> ToolRule:
+        lefts = (server, self._modules[server])
+        spellings = {f"{left}.{right}".lower() for left in lefts for right in (tool, function)}
         merged: dict[str, Json] = {}
         for glob, rule in self._rules.items():
             if glob.lower() in spellings or any(fnmatchcase(one, glob.lower()) for one in spellings):
                 merged |= rule.model_dump(exclude_unset=True)
-        rule = ToolRule(**merged)
+        return ToolRule(**merged)
+
+    def _entry(self, server: str, tool: Tool, function: str) -> Entry:
+        module, rule = self._modules[server], self._rule(server, tool.name, function)
         reads = rule.effect == "read" or (rule.effect is None and tool.read_only)
         stub = make_stub(server, tool, module, function)
         return Entry(server=server, tool=tool, stub=stub, effect="read" if reads else "write", rule=rule)

@@ -5,26 +5,13 @@ import json
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from agents import endings
 from agents.endings import Halt
 from agents.toolbox import placeholders
 from agents.toolbox.catalogue import Entry
-from agents.types import (
-    Caller,
-    Explains,
-    Json,
-    Question,
-    Request,
-    Staged,
-    ToolError,
-    Write,
-    keep_ends,
-)
-
-if TYPE_CHECKING:
-    from agents.toolbox.gate import Gate
+from agents.toolbox.gate import Gate, Tally
+from agents.types import Caller, Explains, Json, Question, Staged, ToolError, Write, keep_ends
 
 LIKE_TOOL_FAILURES = 5
 MAX_STAGED = 500
@@ -32,24 +19,23 @@ MAX_STAGED = 500
 
 @dataclass
 class CellCalls:
-    gate: "Gate"
-    request: Request
+    gate: Gate
     caller: Caller
     step: str
-    refused: Collection[str]
-    calls_left: int
+    tally: Tally = field(default_factory=Tally)
+    refused: Collection[str] = ()
+    """Writes to these tools get no card."""
     staged: list[Write] = field(default_factory=list)
     called: set[str] = field(default_factory=set)
     halt: Halt | None = None
     """Set when the run must end. Code can catch an error, so the host looks here as well."""
-    _staged_tools: dict[str, Entry] = field(default_factory=dict)
+    _grants: set[str] = field(default_factory=set)
     _failures: Counter[str] = field(default_factory=Counter)
     _writing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def call(self, name: str, arguments: dict[str, Json]) -> Json | Staged:
         try:
-            if self.halt:
-                raise self.halt
+            await self.check()
             return await self._call(name, arguments)
         except Halt as halt:
             self.halt = halt
@@ -58,29 +44,32 @@ class CellCalls:
             self._count_failure(name, arguments, error)
             raise
 
+    async def check(self) -> None:
+        if self.halt:
+            raise self.halt
+
     def question(self) -> Question | None:
         if not self.staged or self.caller.writes == "rehearse":
             return None
-        question = Question.about(self.staged, via=self.caller.via)
-        return self.gate.approvers.address(question, self.request, list(self._staged_tools.values()))
+        return Question.about(self.staged, via=self.caller.via, grants=sorted(self._grants))
 
     async def _call(self, name: str, arguments: dict[str, Json]) -> Json | Staged:
-        self.calls_left -= 1
-        if self.calls_left < 0:
+        self.tally.made += 1
+        if self.tally.made > self.gate.max_calls:
             answer = f"I stopped after {self.gate.max_calls:,} tool calls, the limit for one run."
             raise Halt(endings.breaker("too many tool calls", answer))
         try:
             entry = await self.gate.resolve(name, arguments, self.caller)
             self._admit(entry)
         except ToolError as error:
-            self.gate.note("refused", self.caller, name, arguments, str(error))
+            self.gate.note("refused", self.caller, name, arguments, error)
             raise
         self.called.add(entry.name)
         if entry.effect == "write":
             async with self._writing:  # Writes leave, or are staged, in the order they were made.
-                await self.gate.switches.check(self.request.id)
+                await self.gate.switches.check(self.caller.run_id)
                 return await self._write(entry, await self._filled(arguments, waiting=self.staged))
-        await self.gate.switches.check(self.request.id)
+        await self.gate.switches.check(self.caller.run_id)
         arguments = await self._filled(arguments, waiting=[])
         await self.gate.pay(self.caller, entry)
         return await self.gate.invoke(self.caller, entry, arguments)
@@ -94,7 +83,7 @@ class CellCalls:
     async def _filled(self, arguments: dict[str, Json], waiting: list[Write]) -> dict[str, Json]:
         if not (numbers := placeholders.mentioned(arguments) - {write.number for write in waiting}):
             return arguments
-        results = await self.gate.journal.results(self.request.thread, numbers)
+        results = await self.gate.journal.results(self.caller.thread, numbers)
         if missing := numbers - results.keys():
             raise ToolError(
                 f"This call needs the result of write {min(missing)}, which has not been sent. A placeholder "
@@ -104,28 +93,30 @@ class CellCalls:
         return filled
 
     async def _write(self, entry: Entry, arguments: dict[str, Json]) -> Json | Staged:
-        request, journal = self.request, self.gate.journal
+        caller, journal = self.caller, self.gate.journal
         if len(self.staged) >= MAX_STAGED:
             raise ToolError(f"One card holds at most {MAX_STAGED} writes. Do the work in batches.")
-        toolset, summary, entries = self.gate.catalogue.toolsets[entry.server], "", [entry]
+        toolset, summary, grants = self.gate.catalogue.toolsets[entry.server], "", []
         if isinstance(toolset, Explains):
             explained = await toolset.explain(entry.tool.name, arguments, self.caller)
             arguments, summary = explained.arguments, explained.summary
-            entries += [await self.gate.catalogue.resolve(tool) for tool in explained.grants]
-        self.gate.approvers.named([*self._staged_tools.values(), *entries])
-        write = await journal.enter(request.thread, request.id, self.step, entry.name, arguments)
+            grants = [(await self.gate.catalogue.resolve(tool)).name for tool in explained.grants]
+        self.gate.approvers.named(
+            {entry.name, *grants, *self._grants, *(write.tool for write in self.staged)}
+        )
+        write = await journal.enter(caller.thread, caller.run_id, self.step, entry.name, arguments)
         # After one write is staged the rest are too, or they would overtake it.
         if (
             self.caller.writes == "stage"
             and not (self.staged or summary)
-            and await journal.use_allowance(request.id, write)
+            and await journal.use_allowance(caller.run_id, write)
         ):
-            if isinstance(result := await self.gate.send(request, self.caller, entry, write), ToolError):
+            if isinstance(result := await self.gate.send(caller, entry, write), ToolError):
                 raise result
             return result
         self.staged.append(write.model_copy(update={"summary": summary}))
-        self._staged_tools |= {each.name: each for each in entries}
-        self.gate.note("staged", self.caller, entry.name, arguments, "", number=write.number)
+        self._grants.update(grants)
+        self.gate.note("staged", self.caller, entry.name, arguments, None, number=write.number)
         return Staged(number=write.number)
 
     def _count_failure(self, name: str, arguments: dict[str, Json], error: ToolError) -> None:

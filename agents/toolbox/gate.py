@@ -3,8 +3,8 @@
 import asyncio
 import json
 import time
-from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
 from agents.budget.breakers import Switches
 from agents.budget.ledger import Ledger
@@ -12,24 +12,21 @@ from agents.budget.settings import micros
 from agents.secrets import redact
 from agents.toolbox import placeholders
 from agents.toolbox.approvers import Approvers
+from agents.toolbox.builtin.base import Builtin
 from agents.toolbox.builtin.links import Links
-from agents.toolbox.builtin.llm import LlmTools
-from agents.toolbox.builtin.web import WebTools
 from agents.toolbox.catalogue import Catalogue, Entry
-from agents.toolbox.cell_calls import CellCalls
 from agents.toolbox.journal import Journal, Journaled
 from agents.trace.events import Trace
-from agents.types import (
-    Caller,
-    Json,
-    OutcomeUnknown,
-    Request,
-    ToolError,
-    Write,
-    keep_ends,
-)
+from agents.types import Caller, Json, OutcomeUnknown, ServerDown, ToolError, Unavailable, Write, keep_ends
 
 UNKNOWN = "Outcome unknown: it was sent, but no reply came. It will not be sent again."
+
+
+@dataclass(eq=False)
+class Tally:
+    """The tool calls of one run, its subagents' included."""
+
+    made: int = 0
 
 
 @dataclass(frozen=True)
@@ -42,51 +39,49 @@ class Gate:
     approvers: Approvers
     links: Links
     max_calls: int
+    _tallies: WeakValueDictionary[str, Tally] = field(default_factory=WeakValueDictionary)
 
-    async def open(
-        self, request: Request, caller: Caller, step: str, refused: Collection[str] = ()
-    ) -> CellCalls:
-        """Start the calls of one cell, or one direct call. Writes to `refused` tools get no card."""
-        calls_left = self.max_calls - await self.trace.tool_calls(request.id)
-        return CellCalls(self, request, caller, step, refused, calls_left)
+    def tally(self, run_id: str) -> Tally:
+        """The same for as long as anything holds it."""
+        return self._tallies.setdefault(run_id, Tally())
 
-    async def send_approved(self, request: Request, caller: Caller, write: Write) -> Journaled:
+    async def send_approved(self, caller: Caller, write: Write) -> Journaled:
         """Make a call that a person approved, unless it was tried before."""
-        [known] = await self.journal.numbered(request.thread, [write.number])
+        [known] = await self.journal.numbered(caller.thread, [write.number])
         if known.state != "staged":
             return known
-        await self.switches.check(request.id)
+        await self.switches.check(caller.run_id)
         try:
             # The rules or the server may have changed while the card waited.
             entry = await self.resolve(write.tool, write.arguments, caller)
-            results = await self.journal.results(request.thread, placeholders.mentioned(write.arguments))
+            results = await self.journal.results(caller.thread, placeholders.mentioned(write.arguments))
             filled = write.model_copy(update={"arguments": placeholders.fill(write.arguments, results)})
         except ToolError as error:
-            await self.journal.end(request.thread, write, "failed", str(error))
+            await self.journal.end(caller.thread, write, "failed", str(error))
         else:
-            await self.send(request, caller, entry, filled)
-        return (await self.journal.numbered(request.thread, [write.number]))[0]
+            await self.send(caller, entry, filled)
+        return (await self.journal.numbered(caller.thread, [write.number]))[0]
 
-    async def send(self, request: Request, caller: Caller, entry: Entry, write: Write) -> Json | ToolError:
+    async def send(self, caller: Caller, entry: Entry, write: Write) -> Json | ToolError:
         await self.pay(caller, entry)
-        sending = asyncio.ensure_future(self._send(request, caller, entry, write))
+        sending = asyncio.ensure_future(self._send(caller, entry, write))
         try:
             return await asyncio.shield(sending)
         finally:
             await asyncio.wait([sending])  # Stop waits for a write in flight, so that its outcome is known.
 
-    async def _send(self, request: Request, caller: Caller, entry: Entry, write: Write) -> Json | ToolError:
-        if not await self.journal.begin(request.thread, write):
+    async def _send(self, caller: Caller, entry: Entry, write: Write) -> Json | ToolError:
+        if not await self.journal.begin(caller.thread, write):
             return OutcomeUnknown(UNKNOWN)
         try:
             result = await self.invoke(caller, entry, write.arguments)
         except OutcomeUnknown as error:
-            await self.journal.revoke(request.id, [write.tool])
+            await self.journal.revoke(caller.run_id, [write.tool])
             return OutcomeUnknown(f"{UNKNOWN} ({error})")
         except ToolError as error:
-            await self.journal.end(request.thread, write, "failed", str(error))
+            await self.journal.end(caller.thread, write, "failed", str(error))
             return error
-        await self.journal.end(request.thread, write, "sent", result)
+        await self.journal.end(caller.thread, write, "sent", result)
         return result
 
     async def pay(self, caller: Caller, entry: Entry) -> None:
@@ -95,31 +90,36 @@ class Gate:
 
     async def invoke(self, caller: Caller, entry: Entry, arguments: dict[str, Json]) -> Json:
         toolset = self.catalogue.toolsets[entry.server]
-        started, error, result = time.monotonic(), "interrupted", None
+        started, result = time.monotonic(), None
+        error: ToolError | None = ToolError("interrupted")
         try:
             result = redact(await toolset.call(entry.tool.name, arguments, caller))
-            error = ""
+            error = None
             return result
         except ToolError as failure:
-            failure.args = (error := redact(str(failure)),)
+            error, failure.args = failure, (redact(str(failure)),)
             raise
         finally:
             seconds = time.monotonic() - started
             self.note("tool", caller, entry.name, arguments, error, effect=entry.effect, seconds=seconds)
-            if not isinstance(toolset, LlmTools):  # A model's words supply no URL.
+            if not isinstance(toolset, Builtin) or toolset.supplies_links:
                 await self.links.returned(caller, arguments, result)
 
     async def resolve(self, name: str, arguments: dict[str, Json], caller: Caller) -> Entry:
         """The tool, with the effect that it has with these arguments."""
         entry = await self.catalogue.resolve(name, caller)
         toolset = self.catalogue.toolsets[entry.server]
-        if isinstance(toolset, WebTools) and await toolset.is_write(entry.tool.name, arguments, caller):
+        if isinstance(toolset, Builtin) and await toolset.is_write(entry.tool.name, arguments, caller):
             return entry.model_copy(update={"effect": "write"})
         return entry
 
-    def note(self, kind: str, caller: Caller, tool: str, arguments: Json, error: str, **more: Json) -> None:
+    def note(
+        self, kind: str, caller: Caller, tool: str, arguments: Json, error: ToolError | None, **more: Json
+    ) -> None:
         shown = keep_ends(json.dumps(arguments, ensure_ascii=False), 1000)
-        details = {"tool": tool, "arguments": shown, "error": keep_ends(error, 1000) or None, **more}
+        details = {"tool": tool, "arguments": shown, "error": error and keep_ends(str(error), 1000), **more}
+        if isinstance(error, Unavailable):
+            details["fault"] = "down" if isinstance(error, ServerDown) else "unavailable"
         self.trace.add(
             caller.run_id, kind, caller=caller.via, user=caller.user, agent=caller.agent, **details
         )

@@ -36,6 +36,8 @@ class ToolCall(Entry):
     caller: Literal["code", "direct"]
     effect: Literal["read", "write"] | None = None
     error: str | None = None
+    fault: Literal["down", "unavailable"] | None = None
+    """Set when the error was not the calling code's: its server was down, or this call got no service."""
     seconds: float = 0
 
 

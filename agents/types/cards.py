@@ -58,6 +58,9 @@ class Question(Value):
     """How much budget to offer to add."""
     approvers: list[str] = Field(default_factory=list)
     admins_approve: bool = False
+    self_approval: bool = True
+    grants: list[str] | None = None
+    """Tools that the writes give leave to call. Their approvers must approve too."""
     via: Literal["code", "direct"] = "code"
     """How the writes were made."""
 

@@ -1,6 +1,7 @@
 """What a run is asked to do."""
 
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
@@ -14,6 +15,16 @@ class Allowance(Value):
     count: int = Field(gt=0)
     arguments: dict[str, Json] = Field(default_factory=dict)
     """Arguments that each call must have, with these values."""
+
+
+class Policy(Value):
+    """How a request is treated, which follows from where it came from."""
+
+    attended: bool
+    """Whether a person waits for it, who can approve a plan or add budget."""
+    steerable: bool
+    """Whether the requester's later messages speak to its run."""
+    rate_limited: bool
 
 
 class Request(Value):
@@ -64,6 +75,14 @@ class Request(Value):
     rehearsal: bool = False
     """Whether writes are only recorded, with no card and nothing sent."""
     created_at: datetime = Field(default_factory=now)
+
+    @property
+    def policy(self) -> Policy:
+        attended = self.schedule is None
+        return Policy(attended=attended, steerable=attended and self.script is None, rate_limited=attended)
+
+    def local_time(self, default: ZoneInfo) -> datetime:
+        return self.created_at.astimezone(ZoneInfo(self.timezone) if self.timezone else default)
 
     @property
     def is_talk(self) -> bool:

@@ -109,6 +109,8 @@ async def _show(config: "Config", name: str, as_json: bool) -> None:
 
 
 async def _call(config: "Config", name: str, words: list[str], as_json: bool) -> int:
+    from agents.toolbox.cell_calls import CellCalls
+
     here = {"user": "terminal", "channel": "terminal"}
     id = uuid.uuid4().hex[:12]
     request = Request.model_validate({"id": id, "thread": id, "view": "terminal", **here})
@@ -117,7 +119,7 @@ async def _call(config: "Config", name: str, words: list[str], as_json: bool) ->
         await gate.links.heard(request.thread, " ".join(words))
         entry = await _find(gate, name)
         try:
-            result = await (await gate.open(request, caller, request.id)).call(name, _arguments(entry, words))
+            result = await CellCalls(gate, caller, id).call(name, _arguments(entry, words))
         except ToolError as error:
             advice = " Use `dayshift ask`, which asks for approval. If it only reads, give it `effect: read`."
             print(f"{error}{advice if entry.effect == 'write' else ''}", file=sys.stderr)

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from agents.budget.settings import micros
+from agents.cards import kind_of
 from agents.trace.archive import Archive
 from agents.types import Card
 from bot.app import Bot
@@ -30,7 +31,7 @@ class Tour:
 
     async def begin(self, stop: Stop, user: str = ANA) -> Message | None:
         """Returns the first message of its thread, if it has one."""
-        workspace, ledger = self.workspace, self.bot.runs.parts.gate.ledger
+        workspace, ledger = self.workspace, self.bot.runs.parts.ledger
         if stop.text.startswith("/"):
             return await workspace.thread_from(stop.text, user=user)
         if stop is not stops.BUDGET:
@@ -97,7 +98,7 @@ class Tour:
                 break
             if not _is_harmless(cards[0]):
                 raise Derailed("Its card reaches beyond the sample data, so I did not approve it.")
-            label = "Add budget" if cards[0].kind == "budget" else "Approve"
+            label = kind_of(cards[0]).buttons["approve"]
             await self._press(label, workspace.replies(first, "card")[-1])
         account = await Archive(runs.parts.records.database).account(_run_id(self._outcomes(first)[-1]))
         # A fire's thread has another name, so its run may still be recording its end.

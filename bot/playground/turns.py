@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from agents.runs.stretch import RUN_FILE
+from agents.runs.run import RUN_FILE
 from agents.skills.skill import Skill
 from bot.playground import stops
 from bot.playground.model import Asked, Reply, code, say, use

@@ -41,7 +41,7 @@ async def rehearse(parts: Parts, caller: Caller, kept: StoredSchedule, time: dat
     as_fire = Caller.of(request).model_copy(update={"agent": "rehearsal"})
     try:
         async with parts.sandboxes.lease(stage, user=request.user, subagent="rehearsal") as box:
-            context = parts.context(request, as_fire, State(), box, Steps(request.id, parts.gate.trace))
+            context = parts.context(request, as_fire, State(), box, Steps(request.id, parts.trace))
             if schedule.skill:
                 await guarded(
                     partial(skills.install, context, parts.skills.get(schedule.skill)), context.guard
@@ -50,7 +50,7 @@ async def rehearse(parts: Parts, caller: Caller, kept: StoredSchedule, time: dat
             files = [path for path in await box.listing() if path.startswith("outputs/")]
     finally:
         await parts.sandboxes.clear(stage)
-    if cell.result.error or context.visit is None:
+    if cell.result.error:
         raise ToolError(
             f"The rehearsal failed. It has no uploads and no earlier variables.\n{cell.result.error}"
         )
@@ -58,11 +58,11 @@ async def rehearse(parts: Parts, caller: Caller, kept: StoredSchedule, time: dat
     words = set(re.findall(r"\w+", script))
     entries = await catalogue.entries(as_fire)
     named = {entry.name for entry in entries if {entry.stub.module, entry.stub.function} <= words}
-    staged = [write.tool for write in context.visit.staged]
+    staged = [write.tool for write in cell.staged]
     return Rehearsal(
         output=cell.result.output.strip(),
         files=files,
-        tools=sorted(named | context.visit.called),
+        tools=sorted(named | cell.called),
         writes={tool: staged.count(tool) for tool in staged},
     )
 

@@ -4,8 +4,8 @@ import difflib
 import re
 from datetime import datetime
 
+from agents.cards.rows import visible
 from agents.types import dollars, keep_ends
-from bot.card_text import visible
 from bot.schedules.definitions import Schedule
 from bot.schedules.routines import Rehearsal
 from bot.schedules.store import StoredSchedule, Tick

@@ -8,6 +8,7 @@ from slack_bolt.async_app import AsyncApp
 from sqlalchemy import Connection, select
 
 from agents.budget.spend import Spending
+from agents.cards import kind_of
 from agents.store.database import Queries, reads
 from agents.store.tables import cards, runs
 from agents.types import Card, Json, Request
@@ -18,7 +19,6 @@ from bot.slack.blocks import header, listing, section, small_print
 from bot.slack.channels import Channels, Listing, find
 from bot.slack.commands.spend import gauges
 from bot.slack.markdown import clip, escape
-from bot.slack.outbound import card_blocks
 from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import NotAllowed, People, Person
 
@@ -89,10 +89,10 @@ class Home:
     async def _waiting(self, person: Person, places: dict[str, str]) -> list[str]:
         lines: list[str] = []
         for card, request in await self.cards.all():
-            if _may_approve(person, card) and (place := places.get(request.channel)):
+            if kind_of(card).may_decide(person.id, person.admin) and (place := places.get(request.channel)):
                 who = f"The schedule {request.schedule}" if request.schedule else request.user_name
                 asked = clip(escape(" ".join(request.text.split())), 120)
-                title = f"*{card_blocks.title(card)}*"
+                title = f"*{kind_of(card).title}*"
                 link = await self._link(request) if len(lines) < MAX_CARDS else ""
                 lines.append(f"• {title}{link}\n{escape(f'{who}, in {place}')}{asked and ': '}{asked}")
         return lines
@@ -119,9 +119,3 @@ class Home:
                 state = summaries.state(kept, self.scheduler.clock())
                 lines.append(escape(f"• *{schedule.name}*, in {place}\n{schedule.when}; {state}."))
         return lines
-
-
-def _may_approve(person: Person, card: Card) -> bool:
-    if card.ceiling:
-        return person.admin or (card.ceiling.scope == "run" and person.id == card.requester)
-    return person.id in card.approvers or (card.admins_approve and person.admin)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pydantic import TypeAdapter, ValidationError
 
 from agents.budget.settings import Dollars, micros
+from agents.cards import kind_of
 from agents.types import Card, Decision, dollars
 
 
@@ -32,20 +33,21 @@ async def read_line(prompt: str) -> str | None:
 
 async def decide(card: Card) -> Decision | None:
     """None when there is nobody to answer."""
-    if card.kind == "budget":
-        prompt = f"[a] Add budget ({dollars(card.amount)}, or type an amount)  [s] Stop: "
-    else:
-        prompt = "[a] Approve  [c] Request changes  [r] Reject: "
+    buttons = kind_of(card).buttons
+    amount_hint = f" ({dollars(card.amount)}, or type an amount)" if card.amount else ""
+    keys = {action: "c" if action == "changes" else label[0].lower() for action, label in buttons.items()}
+    labels = buttons | {"approve": buttons["approve"] + amount_hint}
+    prompt = "  ".join(f"[{keys[action]}] {label}" for action, label in labels.items()) + ": "
     while (said := await read_line(prompt)) is not None:
         match said.lower():
             case "a" | "approve" | "y" | "yes" | "add" | "add budget":
                 return Decision(action="approve")
             case "r" | "reject" | "n" | "no" | "s" | "stop":
                 return Decision(action="reject")
-            case "c" | "changes" | "request changes" if card.kind != "budget":
+            case "c" | "changes" | "request changes" if "changes" in buttons:
                 if decision := await _changes(card):
                     return decision
-            case _ if card.kind == "budget":
+            case _ if card.amount:
                 with suppress(ValidationError):
                     if amount := micros(TypeAdapter(Dollars).validate_python(said)):
                         return Decision(action="approve", amount=amount)

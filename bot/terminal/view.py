@@ -10,8 +10,8 @@ from rich.markdown import Markdown
 from rich.panel import Panel
 from rich.text import Text
 
+from agents.cards import kind_of
 from agents.types import Card, Context, Outcome, Progress, Request
-from bot.card_text import allowance_row, write_rows
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -52,13 +52,13 @@ def show(outcome: Outcome) -> None:
     for path in outcome.files:
         print(f"Saved {_plain(str(path))}", flush=True)
     if outcome.card:
-        console.print(Panel(Text(_plain(card_text(outcome.card))), expand=False))
+        console.print(Panel(Text(_plain(kind_of(outcome.card).plain)), expand=False))
     if outcome.receipt:
         Console(stderr=True).print(Text(str(outcome.receipt), style="dim"))
 
 
 def show_json(outcome: Outcome) -> None:
-    answer = "\n\n".join(filter(None, [outcome.answer, card_text(outcome.card) if outcome.card else ""]))
+    answer = "\n\n".join(filter(None, [outcome.answer, kind_of(outcome.card).plain if outcome.card else ""]))
     result = {
         "run_id": outcome.run_id,
         "status": outcome.status,
@@ -67,19 +67,6 @@ def show_json(outcome: Outcome) -> None:
         "cost_usd": outcome.receipt.cost / 1e6 if outcome.receipt else 0.0,
     }
     print(json.dumps(result), flush=True)
-
-
-def card_text(card: Card) -> str:
-    if card.kind == "budget":
-        return card.summary
-    if card.kind == "writes":
-        return "\n".join(["These writes wait for approval:", *_numbered(write_rows(card))])
-    allowed = [f"Allows {allowance_row(allowance)}" for allowance in card.allow]
-    return "\n".join([f"Plan: {card.summary}", *_numbered(card.steps), *allowed])
-
-
-def _numbered(rows: list[str]) -> list[str]:
-    return [f"{number}. {row}" for number, row in enumerate(rows, 1)]
 
 
 def _plain(text: str) -> str:

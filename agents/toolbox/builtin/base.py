@@ -66,6 +66,12 @@ class Builtin:
     zone = ZoneInfo("UTC")
     offered = True
     """A toolset that is not offered has no tools."""
+    supplies_links = True
+    """False where code can make a result say anything, so that a URL in it does not count as supplied."""
+
+    async def is_write(self, name: str, arguments: dict[str, Json], caller: Caller) -> bool:
+        """Whether these arguments make a write of a tool that otherwise reads."""
+        return False
 
     async def list(self) -> Sequence[Tool]:
         return [function.tool for function in self._functions.values()] if self.offered else []

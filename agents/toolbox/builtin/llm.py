@@ -40,6 +40,7 @@ class Completions(Queries):
 
 class LlmTools(Builtin):
     summary = "Ask a model from code"
+    supplies_links = False
 
     def __init__(self, model: Model, database: Database) -> None:
         self._model, self._completions = model, Completions(database)

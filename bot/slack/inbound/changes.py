@@ -2,9 +2,9 @@
 
 import re
 
-from agents.runs.decisions import without
+from agents.cards.rows import write_rows
+from agents.cards.sending import without
 from agents.types import Card, Decision, Json
-from bot.card_text import write_rows
 from bot.slack import modals
 from bot.slack.modals import Invalid
 from bot.slack.people import Person

@@ -1,23 +1,18 @@
 """A card's buttons, turned into decisions. A click is answered by the card closing, or in private."""
 
-from typing import Literal
-
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
+from agents.cards import kind_of
 from agents.runs.desk import Runs
 from agents.types import Decision, Json, Value
 from bot.slack.inbound import changes
 from bot.slack.modals import Invalid
-from bot.slack.outbound.card_blocks import APPROVE, CHANGES, REJECT
+from bot.slack.outbound.card_blocks import PREFIX
 from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import NotAllowed, People, Person
 from bot.slack.view import SlackView
 
-ACTIONS: dict[str, Literal["approve", "changes", "reject"]] = {
-    APPROVE: "approve",
-    CHANGES: "changes",
-    REJECT: "reject",
-}
+ACTIONS = ("approve", "changes", "reject")
 
 
 class Clicked(Value):
@@ -34,11 +29,11 @@ class Clicks:
 
     def register(self, app: AsyncApp) -> None:
         for action in ACTIONS:
-            app.action(action)(self.on_click)
+            app.action(PREFIX + action)(self.on_click)
         app.view(changes.CALLBACK)(self.on_changes)
 
     async def on_click(self, ack: AsyncAck, body: dict[str, Json], action: dict[str, Json]) -> None:
-        user, wish = body["user"]["id"], ACTIONS[action["action_id"]]
+        user, wish = body["user"]["id"], action["action_id"].removeprefix(PREFIX)
         clicked = Clicked(card=action["value"], channel=body["channel"]["id"], ts=body["message"]["ts"])
         try:
             person = await self._people.admit(user)
@@ -56,7 +51,7 @@ class Clicks:
         clicked = Clicked.model_validate_json(view["private_metadata"])
         try:
             person = await self._people.admit(body["user"]["id"])
-            card = await self._runs.parts.cards.get(clicked.card)
+            card = await self._runs.card(clicked.card)
             if card is None:
                 raise Invalid(changes.NOTE, "I no longer know that card.")
             if refusal := await self._decide(clicked, changes.decision(card, view, person)):
@@ -69,12 +64,10 @@ class Clicks:
             await ack()
 
     async def _open_modal(self, clicked: Clicked, person: Person, trigger: str) -> str | None:
-        card = await self._runs.parts.cards.get(clicked.card)
-        if card is None or card.decision:
-            # This cannot count any more, and the refusal says why.
+        card = await self._runs.card(clicked.card)
+        if card is None or card.decision or not kind_of(card).may_decide(person.id, person.admin, "changes"):
+            # This cannot count, and the refusal says why.
             return await self._decide(clicked, Decision(action="changes", user=person.id))
-        if not person.admin and person.id not in (card.requester, *card.approvers):
-            return "Only the requester or an approver can decide this."
         modal = changes.modal(card, clicked.model_dump_json())
         try:
             await self._outbox.call("views.open", trigger_id=trigger, view=modal, patience=1)
@@ -85,6 +78,6 @@ class Clicks:
     async def _decide(self, clicked: Clicked, decision: Decision) -> str | None:
         refusal = await self._runs.decide(clicked.card, decision)
         # The run closes the card too, but it may be waiting for its turn in the thread.
-        if (card := await self._runs.parts.cards.get(clicked.card)) and card.decision:
+        if (card := await self._runs.card(clicked.card)) and card.decision:
             self._outbox.later(self._view.close_at(card, clicked.channel, clicked.ts))
         return refusal

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from agents.cards import kind_of
 from agents.types import Card, Json
 from bot.slack.blocks import mrkdwn, section, small_print
 from bot.slack.markdown import clip, escape
@@ -36,7 +37,7 @@ async def post(destination: Destination, people: People, card: Card, posted: lis
         blocks.append({"type": "context", "elements": [mrkdwn(deciders)]})
         if destination.channel.startswith("D") and not await _may_approve_own(people, card):
             blocks.append(small_print(UNSEEN))
-        text = f"{card_blocks.title(card)} {deciders}"
+        text = f"{kind_of(card).title} {deciders}"
         await destination.post(tag(card), text, [*blocks, card_blocks.buttons(card)])
 
     await _show(card, send)
@@ -46,7 +47,7 @@ async def close(outbox: Outbox, people: People, card: Card, channel: str, ts: st
     decision = card.decision
     assert decision, "only a decided card is closed"
     name = await people.name(decision.user) if decision.user else "Dayshift"
-    verdict = clip(escape(card_blocks.verdict(card, decision, name)), 1000)
+    verdict = clip(escape(kind_of(card).verdict(decision, name)), 1000)
 
     async def send(blocks: list[Json], cut: bool) -> None:
         blocks += [small_print("Shortened to fit.")] if cut else []
@@ -54,7 +55,7 @@ async def close(outbox: Outbox, people: People, card: Card, channel: str, ts: st
             "chat.update",
             channel=channel,
             ts=ts,
-            text=f"{card_blocks.title(card)} {verdict}",
+            text=f"{kind_of(card).title} {verdict}",
             blocks=[*blocks, section(verdict)],
             metadata=tag(card).metadata(closed=True),
         )
@@ -84,6 +85,5 @@ async def _attach(destination: Destination, card: Card, posted: list[Json]) -> s
 
 
 async def _may_approve_own(people: People, card: Card) -> bool:
-    if card.ceiling:
-        return card.ceiling.scope == "run" or (await people.get(card.requester)).admin
-    return card.requester in card.approvers
+    admin = bool(card.requester) and (await people.get(card.requester)).admin
+    return kind_of(card).may_decide(card.requester, admin)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from agents.cards import kind_of
 from agents.runs.records import Records
 from agents.toolbox import placeholders
 from agents.toolbox.journal import Journal
@@ -84,7 +85,7 @@ class FireView:
 
     async def _for_owner(self, request: Request, card: Card | None) -> Request:
         """The owner's DM; but the channel when there is no owner, or when someone else must approve."""
-        if not request.user or (card and request.user not in card.approvers):
+        if not request.user or (card and not kind_of(card).may_decide(request.user, admin=False)):
             return request
         direct = await Destination.of(request, self.outbox, self.people.me).direct(request.user)
         return request.model_copy(update={"address": {"channel": direct.channel}})

@@ -1,10 +1,14 @@
-"""A card's contents in plain words, the same in Slack and in the terminal."""
+"""A card's rows in plain words, the same in Slack and in the terminal."""
 
 import json
 import re
 
 from agents.toolbox.placeholders import PLACEHOLDER
 from agents.types import Allowance, Card, Json
+
+
+def count(writes: int) -> str:
+    return f"{writes} write{'' if writes == 1 else 's'}"
 
 
 def write_rows(card: Card) -> list[str]:

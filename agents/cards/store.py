@@ -1,0 +1,63 @@
+"""The stored cards. One is `open`, then `decided` by a single conditional UPDATE, then `resumed`."""
+
+from collections.abc import Collection
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from agents.store.database import Database, Queries, readable, reads, transaction
+from agents.store.tables import cards, runs
+from agents.toolbox.approvers import Approvers
+from agents.types import Card, Decision, Json, Request, now
+
+
+class Cards(Queries):
+    """A card comes out addressed to those whom the config names today, not to those it was posted for."""
+
+    def __init__(self, database: Database, approvers: Approvers) -> None:
+        super().__init__(database)
+        self.approvers = approvers
+
+    async def post(self, card: Card) -> Card:
+        await self._post(card := self.approvers.address(card))
+        return card
+
+    @transaction
+    def _post(self, db: Connection, card: Card) -> None:
+        row = {"id": card.id, "run_id": card.run_id, "expires_at": card.expires_at, "state": "open"}
+        added = self.database.insert(cards).values(**row, card=card.model_dump(mode="json"))
+        db.execute(added.on_conflict_do_nothing())
+
+    @transaction
+    def decide(self, db: Connection, card_id: str, decision: Decision) -> bool:
+        """False if it was decided already."""
+        still_open = cards.update().where(cards.c.id == card_id, cards.c.state == "open")
+        return db.execute(still_open.values(state="decided", decision=decision.model_dump())).rowcount == 1
+
+    @transaction
+    def mark_resumed(self, db: Connection, card_id: str) -> None:
+        db.execute(cards.update().where(cards.c.id == card_id).values(state="resumed"))
+
+    async def get(self, card_id: str) -> Card | None:
+        return next((card for card, _ in await self._find(cards.c.id == card_id)), None)
+
+    async def in_thread(self, thread: str, state: str) -> list[Card]:
+        return [card for card, _ in await self._find((runs.c.thread == thread) & (cards.c.state == state))]
+
+    async def open(self) -> list[tuple[Card, Request]]:
+        return await self._find(cards.c.state == "open")
+
+    async def overdue(self, views: Collection[str]) -> list[Card]:
+        which = runs.c.view.in_(views) & (cards.c.state == "open") & (cards.c.expires_at <= now())
+        return [card for card, _ in await self._find(which)]
+
+    async def to_resume(self, views: Collection[str]) -> list[tuple[Card, Request]]:
+        return await self._find(runs.c.view.in_(views) & (cards.c.state == "decided"))
+
+    @reads
+    def _find(self, db: Connection, which: ColumnElement[bool]) -> list[tuple[Card, Request]]:
+        def parse(row: Json) -> tuple[Card, Request]:
+            card = Card.model_validate(row.card | {"decision": row.decision})
+            return self.approvers.address(card), Request.model_validate(row.request)
+
+        rows = select(cards, runs.c.request).join(runs, runs.c.id == cards.c.run_id).where(which)
+        return readable(parse, db.execute(rows.order_by(cards.c.expires_at)))

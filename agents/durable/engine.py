@@ -1,0 +1,93 @@
+"""DBOS: starting it, the queue of threads, and what it lacks for an orderly end."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+
+import structlog
+from dbos import DBOS, DBOSClient
+
+from agents.store.database import CONNECTIONS, IDLE_SECONDS
+
+APPLICATION = "dayshift"
+QUEUE = "threads"
+VERSION = "1"
+"""A new value would strand the runs in flight. Guard a change in the order of steps with DBOS.patch_async."""
+
+
+class Engine:
+    """Define the workflows, and then enter `launched`."""
+
+    def __init__(self, database_url: str, process: str) -> None:
+        self._url = database_url
+        self._tasks: dict[asyncio.Task[object], str | None] = {}
+        self._closing = False
+        self._dbos = DBOS(
+            config={
+                "name": APPLICATION,
+                "system_database_url": database_url,
+                "application_version": VERSION,
+                "executor_id": process,
+                "log_level": "ERROR",
+                "sys_db_pool_size": CONNECTIONS,
+                "sys_db_idle_transaction_timeout_sec": IDLE_SECONDS,
+                # Every exit waits out one of these.
+                "notification_listener_polling_interval_sec": 0.05,
+            }
+        )
+
+    @asynccontextmanager
+    async def launched(self, slots: int) -> AsyncIterator[None]:
+        """Resumes what this process left unfinished. It takes `slots` runs from the queue at once."""
+        try:
+            await asyncio.to_thread(self._register_queue, slots)
+            DBOS.launch()
+            yield
+        finally:
+            await self._interrupt()
+            DBOS.destroy(destroy_registry=True)
+            # DBOS made its own pool the loop's default, and has just shut it down.
+            asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
+
+    @asynccontextmanager
+    async def tracked(self, run_id: str) -> AsyncIterator[None]:
+        """Goes around the body of each workflow."""
+        task = asyncio.current_task()
+        if task is None or self._closing:
+            raise asyncio.CancelledError
+        self._tasks[task] = DBOS.workflow_id
+        try:
+            with structlog.contextvars.bound_contextvars(run_id=run_id):
+                yield
+        finally:
+            del self._tasks[task]
+
+    async def drain(self, seconds: float) -> None:
+        """Take no more from the queue, and give the workflows under way `seconds` to end."""
+        # DBOS has no call for this. These are the events that end its queue threads and nothing else.
+        for stop in self._dbos.background_thread_stop_events:
+            stop.set()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self._tasks:
+                    await asyncio.wait(self._tasks)
+
+    async def _interrupt(self) -> None:
+        """End this process's workflows without an outcome, for a replica or the next start to resume."""
+        self._closing = True
+        for task in self._tasks:
+            task.cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks)
+
+    def _register_queue(self, slots: int) -> None:
+        """Before the launch: DBOS takes a second to notice a queue that is registered after it."""
+        DBOS.migrate(self._url)
+        client = DBOSClient(system_database_url=self._url, application_name=APPLICATION)
+        try:
+            client.register_queue(
+                QUEUE, worker_concurrency=slots, partition_concurrency=1, polling_interval_sec=0.2
+            )
+        finally:
+            client.destroy()

@@ -1,0 +1,226 @@
+"""A run's life: begin, resume after a card, read the thread, work, finish.
+
+Nothing here waits for a person. A run that needs one finishes with a card, and the decision brings it
+back to the top. The names and the order of the steps are stored, so runs in flight depend on them.
+"""
+
+from contextlib import suppress
+from functools import partial
+
+from agents import endings, prompts
+from agents.actions import skills
+from agents.actions.base import RunLimits, State
+from agents.actions.code import Cell, run_cell
+from agents.cards import kind_of
+from agents.durable.steps import Steps, ending_for
+from agents.endings import Cause, Ending, Halt
+from agents.loop import Agent
+from agents.model import history
+from agents.model.messages import Message, user
+from agents.runs import keywords, outcomes
+from agents.runs.inbox import Inbox, steers
+from agents.runs.parts import Parts
+from agents.runs.progress import Reporter
+from agents.runs.records import History, Run
+from agents.runs.subagents import Start, Subagents
+from agents.sandbox.cells import CellResult
+from agents.sandbox.sandbox import Sandbox
+from agents.types import Caller, Card, Decision, Outcome, Question, Request, SetupError, keep_ends
+
+SCRIPT_OUTPUT = 100_000
+RUN_FILE = "import runpy\n_ = runpy.run_path({path!r}, run_name='__main__')"
+Begun = tuple[Run, History, Card | None]
+
+
+async def carry_out(parts: Parts, run_id: str, card_id: str | None, start: Start) -> None:
+    """Take a run from its request, or from a decided card, to its next outcome."""
+    steps = Steps(run_id, parts.trace)
+    try:
+        run, past, card = await steps.run("begin", Begun, partial(_begin, parts, run_id, card_id))
+        request, view, steps.seconds = run.request, parts.views[run.request.view], run.seconds
+        if run.status == "merged":
+            nothing = Outcome(id=run_id, run_id=run_id, status="done", answer="")
+            return await steps.run("deliver", None, partial(view.deliver, request, nothing))
+        if keywords.keyword(request):
+            ending = await steps.run("word", Ending, partial(keywords.answer, parts, request))
+            return await steps.run("deliver", None, partial(outcomes.say, parts, run_id, run_id, ending))
+        if card:
+            steps.note("decision", card=card.id, **(card.decision.model_dump() if card.decision else {}))
+            with suppress(Halt):  # Buttons that stay are no reason to drop the decision.
+                await steps.run("close card", None, partial(view.close_card, request, card))
+        generation = await parts.records.enter(request.thread, parts.process)
+        async with parts.sandboxes.lease(request.thread, user=request.user, generation=generation) as box:
+            await Runner(parts, run, past, card, box, steps, start).run()
+    except Exception as error:
+        ending = ending_for(error, run_id)
+        if ending.question:  # There is no run to go on with, so no card either.
+            ending = endings.failed(ending.cause, ending.question.summary)
+        last = partial(outcomes.say, parts, run_id, f"{card_id or run_id}.failed", ending)
+        await steps.run("last word", None, last)
+
+
+async def _begin(parts: Parts, run_id: str, card_id: str | None) -> Begun:
+    # The limits are recorded with the step: a replay under a changed config must take the same turns.
+    run = (await parts.records.begin(run_id)).model_copy(update={"limits": RunLimits.of(parts.limits)})
+    if keywords.keyword(run.request):  # So `new` works even on a history that cannot be read.
+        return run, History(), None
+    if card_id:
+        await parts.cards.mark_resumed(card_id)
+    elif run.status != "merged":
+        await _void_overtaken_cards(parts, run.request)
+    card = await parts.cards.get(card_id) if card_id else None
+    return run, await parts.records.history(run.request.thread), card
+
+
+async def _void_overtaken_cards(parts: Parts, request: Request) -> None:
+    """A card that went up just as its requester said more was not yet there for the desk to close."""
+    for run in await parts.records.unfinished(request.thread):
+        if run.status == "needs_approval" and steers(request, run.request):
+            for card in await parts.cards.in_thread(request.thread, "open"):
+                if card.run_id == run.request.id:
+                    await parts.cards.decide(card.id, Decision(action="void", user=request.user))
+
+
+class Runner:
+    def __init__(
+        self,
+        parts: Parts,
+        run: Run,
+        past: History,
+        card: Card | None,
+        box: Sandbox,
+        steps: Steps,
+        start: Start,
+    ) -> None:
+        self.parts, self.history, self.card, self.steps = parts, past, card, steps
+        self.request = request = run.request
+        self.id = outcomes.next_id(request.id, card.id if card else None)
+        # The versions of the files in outputs/ before any code ran, or None if none has. A fire's thread
+        # is its own, and its one post has the files from before its card too.
+        self.before: dict[str, str] | None = {} if card and not request.policy.attended else None
+        self.state = run.state or State(needs_plan=request.plan and not request.rehearsal)
+        limits = run.limits or RunLimits.of(parts.limits)
+        self.reporter = Reporter(self.id, request, parts.views[request.view], parts.ledger, steps)
+        self.team = Subagents(self.id, request, limits, parts.switches, steps, start, self.reporter)
+        self.inbox = Inbox(parts, request, past, self.state, box, steps)
+        self.context = parts.context(
+            request,
+            Caller.of(request),
+            self.state,
+            box,
+            steps,
+            limits=limits,
+            report=self.reporter.report,
+            team=self.team,
+            inbox=self.inbox,
+            has_variables=any(said.calls for said in past.messages),
+        )
+
+    async def run(self) -> None:
+        earlier = list(self.history.messages)
+        try:
+            ending = await self._resume() or await self._work(await self._read())
+        except Exception as error:
+            ending = ending_for(error, self.request.id)
+        await self.team.dismiss()
+        if ending.status == "over_budget" and not ending.answer:
+            recent = [message for message in self.history.messages if message not in earlier]
+            ending = ending.model_copy(update={"answer": outcomes.so_far(recent)})
+        ending, outcome = await self.steps.run(
+            "finish", tuple[Ending, Outcome], partial(self._finish, ending)
+        )
+        await self.steps.run("deliver", None, partial(self._deliver, ending, outcome))
+
+    async def _resume(self) -> Ending | None:
+        return await kind_of(self.card).resume(self.context, self.history.messages) if self.card else None
+
+    async def _read(self) -> str | None:
+        """Bring in the skill, the thread and its files. Returns the script, if one runs and not the model."""
+        guard, script = self.context.guard, self.request.script
+        await self.reporter.report("Reading the thread")
+        self.before = await self.steps.run("prepare", dict[str, str], self._prepare, guard)
+        if self.request.skill:
+            instructions, script = await self.steps.run("skill", tuple[str, str | None], self._skill, guard)
+            history.pin(self.history.messages, instructions)
+        self.state.scripted = script is not None
+        if not self.state.heard:
+            await self.inbox.read(self.request, guard)
+            self.state.heard = True
+        return script
+
+    async def _prepare(self) -> dict[str, str]:
+        """Fail before anything is spent if there is no sandbox or no model."""
+        parts, request = self.parts, self.request
+        await parts.sandboxes.backend()
+        if request.allow:
+            await parts.gate.journal.grant(request.id, request.id, request.allow)
+        self.context.box.warm()
+        if request.script is None and request.skill is None:
+            await parts.model.prepare()
+        return await outcomes.versions(self.context.box) if request.policy.attended else {}
+
+    async def _skill(self) -> tuple[str, str | None]:
+        """The skill's instructions, and the script to run instead when there is no model."""
+        try:
+            skill, script = self.parts.skills.get(self.request.skill or ""), self.request.script
+        except LookupError as error:
+            raise SetupError(str(error)) from None
+        if hint := await skills.unmet_need(self.context, skill):
+            raise SetupError(hint)
+        if script is None and skill.script and not self.parts.model.provider.is_configured:
+            script = RUN_FILE.format(path=f"skills/{skill.name}/{skill.script}")
+        if script is None:
+            await self.parts.model.prepare()
+        return await skills.install(self.context, skill), script
+
+    async def _work(self, script: str | None) -> Ending:
+        if script is None:
+            return await Agent(
+                self.context, self.parts.model, self.parts.actions, self.history.messages
+            ).run()
+        await self.reporter.report("Running the script")
+        cell = await self.steps.run("script", Cell, partial(self._script, script), self.context.guard)
+        printed = cell.result.output.strip()
+        if not self.state.needs_plan:
+            said = prompts.render("script", script=script, printed=printed)
+            self.history.messages.append(Message(role="assistant", text=said))
+        if cell.result.error:
+            cause = Cause.RESTARTED if cell.result.failure == "interrupted" else Cause.SCRIPT
+            return endings.failed(cause, f"The script failed.\n```\n{cell.result.error}\n```")
+        return endings.asking(cell.question, printed) if cell.question else endings.answered(printed)
+
+    async def _script(self, script: str) -> Cell:
+        if self.state.needs_plan:  # With no model to propose a plan, the script is the plan.
+            plan = Question(kind="plan", summary=prompts.render("script_plan", request=self.request))
+            return Cell(result=CellResult(output=""), question=plan)
+        return await run_cell(self.context, script, "Script", SCRIPT_OUTPUT)
+
+    async def _finish(self, ending: Ending) -> tuple[Ending, Outcome]:
+        parts, request = self.parts, self.request
+        ending = await outcomes.unless_unanswerable(parts.records, request, ending)
+        notices = await outcomes.notices(parts, request, self.id, ending)
+        answer = "\n\n".join(filter(None, [ending.answer, *notices]))
+        self.history.messages = history.closed(self.history.messages)
+        if ending.status in ("stopped", "failed") and self.history.messages:
+            note = f"[That run ended, and is not to be resumed unless someone asks: {keep_ends(answer, 500)}]"
+            self.history.messages.append(user(note))
+        await parts.records.remember(request.thread, self.history)
+        kind = "breaker" if ending.cause.startswith("breaker") else "outcome"
+        parts.trace.add(request.id, kind, status=ending.status, cause=ending.cause, answer=answer)
+        return ending, Outcome(
+            id=self.id,
+            run_id=request.id,
+            status=ending.status,
+            answer=answer,
+            receipt=await self.reporter.receipt(),
+            card=ending.question and await outcomes.post_card(parts, request, self.id, ending.question),
+            ran_code=self.state.ran_code and request.routine is None,
+        )
+
+    async def _deliver(self, ending: Ending, outcome: Outcome) -> None:
+        # Fetching and delivering are one step: a replica that takes over has none of these copies.
+        if self.before is not None and not ending.silent:
+            outcome = await outcomes.with_files(outcome, self.context.box, self.before, self.parts.files_dir)
+        await self.parts.views[self.request.view].deliver(self.request, outcome)
+        ending = ending.model_copy(update={"answer": outcome.answer})
+        await self.parts.records.end(self.request.id, ending, self.state, self.steps.seconds)
