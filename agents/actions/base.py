@@ -120,7 +120,6 @@ class RunContext:
     inbox: Listens | None = None
     has_variables: bool = False
     """Whether the model has reason to think that the kernel holds variables."""
-    lost_variables: bool = False
 
 
 class Action(BaseModel):

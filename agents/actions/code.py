@@ -64,9 +64,7 @@ async def run_own_code(context: RunContext, code: str, max_output: int = MAX_OUT
     async def no_tools(tool: str, arguments: dict[str, Json]) -> Json:
         raise ToolError("No tool can be called here.")
 
-    result = await context.box.run(code, [], no_tools, max_output=max_output)
-    context.lost_variables |= result.fresh
-    return result
+    return await context.box.run(code, [], no_tools, max_output=max_output, is_hosts=True)
 
 
 class ExecuteCode(Action):
@@ -89,7 +87,7 @@ class ExecuteCode(Action):
                 text="Code is switched off for this run. Use call_tool.", failure="code is off"
             )
         observation = await super().take(context)
-        context.has_variables, context.lost_variables = True, False
+        context.has_variables = True
         context.state.ran_code |= not observation.failure
         return observation
 
@@ -98,7 +96,7 @@ class ExecuteCode(Action):
         text = prompts.render(
             "cell",
             result=cell.result,
-            forgot=(cell.result.fresh or context.lost_variables) and context.has_variables,
+            forgot=cell.result.fresh and context.has_variables,
             staged=cell.staged,
             rehearsal=context.caller.writes == "rehearse",
             sent=await context.gate.journal.attempted_in(step_id())

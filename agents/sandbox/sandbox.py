@@ -31,12 +31,21 @@ class Sandbox:
         self._live_kernel().warm()
 
     async def run(
-        self, code: str, stubs: Sequence[Stub], call: OnCall, *, max_output: int = MAX_OUTPUT
+        self,
+        code: str,
+        stubs: Sequence[Stub],
+        call: OnCall,
+        *,
+        max_output: int = MAX_OUTPUT,
+        is_hosts: bool = False,
     ) -> CellResult:
-        """Run one cell. Cancelling this ends the cell, and the kernel with it."""
+        """Run one cell. Cancelling this ends the cell, and the kernel with it.
+
+        The host's own code leaves a new kernel `fresh`, so that the model still hears of it.
+        """
         async with self._turn:
             kernel = self._live_kernel()
-            fresh, kernel.used = not kernel.used, True
+            fresh, kernel.used = not kernel.used, kernel.used or not is_hosts
             result = await kernel.perform(
                 "run", code, stubs, call, self._settings.timeout_seconds, max_output
             )

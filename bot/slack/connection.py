@@ -26,7 +26,7 @@ from bot.schedules.scheduler import Scheduler
 from bot.slack.commands.responder import Responder
 from bot.slack.commands.table import Commands
 from bot.slack.details import Details
-from bot.slack.home import Home, OpenCards
+from bot.slack.home import Home
 from bot.slack.inbound.clicks import Clicks
 from bot.slack.inbound.intake import Intake
 from bot.slack.outbox import Outbox, Refused, Unreachable
@@ -95,13 +95,13 @@ class Slack:
 
     def listen(self, runs: Runs, scheduler: Scheduler) -> AbstractAsyncContextManager[None]:
         """Take requests, clicks and commands until the block ends. The view works before and after."""
-        ledger = runs.parts.gate.ledger
+        ledger = runs.parts.ledger
         self.view.stop_run = runs.stop
         return self.receive(
             Clicks(runs, self.view, self.outbox, self.people).register,
             Commands(runs, scheduler, self.outbox, self.people).register,
             Details(Archive(ledger.database), Responder(self.outbox, self.people)).register,
-            Home(OpenCards(ledger.database), scheduler, Spending(ledger), self.outbox, self.people).register,
+            Home(runs.parts.cards, scheduler, Spending(ledger), self.outbox, self.people).register,
             Intake(runs, self.outbox, self.people).register,  # Last, as it takes whatever is left.
         )
 

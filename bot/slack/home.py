@@ -5,13 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from slack_bolt.async_app import AsyncApp
-from sqlalchemy import Connection, select
 
 from agents.budget.spend import Spending
 from agents.cards import kind_of
-from agents.store.database import Queries, reads
-from agents.store.tables import cards, runs
-from agents.types import Card, Json, Request
+from agents.cards.store import Cards
+from agents.types import Json, Request
 from bot.schedules import summaries
 from bot.schedules.scheduler import Scheduler
 from bot.slack.access import all_seen_by
@@ -32,17 +30,9 @@ MAX_CARDS = 20
 PATIENCE = 30
 
 
-class OpenCards(Queries):
-    @reads
-    def all(self, db: Connection) -> list[tuple[Card, Request]]:
-        rows = select(cards.c.card, runs.c.request).join(runs, runs.c.id == cards.c.run_id)
-        found = db.execute(rows.where(cards.c.state == "open").order_by(cards.c.expires_at))
-        return [(Card.model_validate(row.card), Request.model_validate(row.request)) for row in found]
-
-
 @dataclass(frozen=True)
 class Home:
-    cards: OpenCards
+    cards: Cards
     scheduler: Scheduler
     spending: Spending
     outbox: Outbox
@@ -88,7 +78,7 @@ class Home:
 
     async def _waiting(self, person: Person, places: dict[str, str]) -> list[str]:
         lines: list[str] = []
-        for card, request in await self.cards.all():
+        for card, request in await self.cards.open():
             if kind_of(card).may_decide(person.id, person.admin) and (place := places.get(request.channel)):
                 who = f"The schedule {request.schedule}" if request.schedule else request.user_name
                 asked = clip(escape(" ".join(request.text.split())), 120)
