@@ -76,6 +76,10 @@ def test_blocks_read_as_a_person_would_say_them():
         {"type": "divider"},
         {"type": "data_table", "caption": "Sales", "rows": [cells]},
         {"type": "data_visualization", "title": "Share", "chart": chart},
+        {
+            "type": "overflow",
+            "options": [{"text": words(name), "value": name[0]} for name in ("Low", "High")],
+        },
         {"type": "hologram", "scene": {"says": "Hello"}},
         {"type": "sparkle"},
     ]
@@ -85,6 +89,7 @@ def test_blocks_read_as_a_person_would_say_them():
         "[data_table] Sales",
         "Lyon | 1,200",
         "[data_visualization] Share; chart: [pie] segments: EU: 0, US: 7",
+        "[overflow] options: Low: L, High: H",
         "[hologram] scene: says: Hello",
         "[sparkle]",
     ]

@@ -31,7 +31,8 @@ UNSHOWN = re.compile(
 
 def markup(node: Json, separator: str = "\n") -> str:
     if isinstance(node, list):
-        return separator.join(text for child in node if (text := markup(child)))
+        texts = [*filter(None, map(markup, node))]
+        return ("\n" if separator and any("\n" in text for text in texts) else separator).join(texts)
     if not isinstance(node, dict):
         return "" if node is None or isinstance(node, bool) else str(node)
     if (special := _special(node)) is not None:
@@ -66,11 +67,13 @@ def _special(node: dict[str, Json]) -> str | None:
             return escape(text)
         case {"type": kind} if kind in INLINE:
             return markup(node.get("elements"), "")
-        case {"title": name, "value": value} | {"label": name, "value": value} if (
-            len(node.keys() - {"short"}) == 2
-        ):
-            return f"{markup(name)}: {markup(value)}"
+        case {"title": name} | {"label": name} | {"text": name} if _is_pair(node):
+            return f"{markup(name)}: {markup(node['value'])}"
     return None
+
+
+def _is_pair(node: dict[str, Json]) -> bool:
+    return "value" in node and len(node.keys() - {"short"}) == 2
 
 
 def _rows(rows: Json) -> str:
