@@ -7,8 +7,8 @@ from bot.playground.slack.render import content
 from bot.playground.slack.state import BOT_USER
 from bot.playground.slack.workspace import BEN, GENERAL
 from bot.slack.outbound import progress
-from tests.harness import until
-from tests.slack.test_conversations import settled
+from tests.harness import received_writes, until
+from tests.slack.test_conversations import held, settled
 from tests.slack.values import outcome_for, progress_for, request_for
 
 
@@ -129,3 +129,36 @@ async def test_the_position_moves_only_forwards_and_over_what_was_read(workspace
     assert [await position(new, old.ts), await position(old, new.ts)] == [None, new.ts]
     workspace.state.scopes.remove("channels:history")
     assert [await position(new, old.ts), await position(new, None)] == [old.ts, ""]
+
+
+async def test_what_a_failed_read_missed_is_read_by_the_next_run(serve, workspace, model):
+    bot = await serve()
+    model.default = say("Noted.")
+    top = await workspace.say("The code is heron", user=BEN)
+    fault = workspace.fail("conversations.replies", "access_denied", times=1000)
+    await workspace.mention("One", thread=top)
+    await settled(bot, workspace, top)
+    fault.times = 0
+    for text in ("Two", "Three"):
+        await workspace.mention(text, thread=top)
+        await settled(bot, workspace, top)
+    assert [asked.text.count("heron") for asked in model.asked] == [0, 1, 1]
+
+
+async def test_a_card_that_has_no_thread_to_go_to_is_voided(serve, workspace, model, tmp_path):
+    workspace.events.order = ["app_mention"]
+    bot = await serve(sample=True)
+    turn, release = held(code("tools.sample.create_issue(title='Oops')"))
+    model.script(turn)
+    model.default = say("Staged.")
+    asked = await workspace.mention("File it")
+    await workspace.until(lambda: workspace.replies(asked, "progress"))
+    await workspace.delete(asked)
+    release.set()
+
+    async def stopped():
+        return (await bot.runs.parts.records.run(f"{GENERAL}-{asked.ts}")).status == "stopped"
+
+    await until(stopped)
+    assert [post.kind for post in posts(workspace)] == ["dayshift_progress"]
+    assert received_writes(tmp_path) == []
