@@ -73,9 +73,9 @@ async def test_a_run_keeps_its_prompt_and_tools_through_a_card_and_a_restart(sta
 async def test_an_empty_closing_turn_gives_the_answer_beside_the_last_call_or_fails(start, model):
     bot = await start()
     look = use("find_tools", query="prices")
-    model.script(say("Sales were 42.") + look, say(""))
+    model.script(say("Marketing sold the most.") + look, say(""))
     answered = await bot.ask("Go")
-    assert (answered.status, answered.answer) == ("done", "Sales were 42.")
+    assert (answered.status, answered.answer) == ("done", "Marketing sold the most.")
     for before in ([], [say("OK, let me check.") + look], [say("Sales were 42.") + use("no_such_tool")]):
         model.script(*before, say(" \n"))
         outcome = await bot.ask("Again")
