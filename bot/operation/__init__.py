@@ -1,4 +1,4 @@
-"""What keeps a bot fit to run for years: metrics and retention."""
+"""What keeps a bot fit to run for years: health, metrics and retention."""
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -11,21 +11,33 @@ from bot.operation.settings import OperationSettings
 
 if TYPE_CHECKING:
     from agents.runs.parts import Parts
+    from bot.http import Server
 
 
 @asynccontextmanager
-async def running(settings: OperationSettings, parts: "Parts") -> AsyncIterator[int | None]:
-    """Serve metrics and prune, as far as the settings ask. Yields the port of the metrics.
+async def running(
+    settings: OperationSettings, parts: "Parts", http: "Server | None" = None
+) -> AsyncIterator[int | None]:
+    """Add health checks to `http`; serve metrics and prune as the settings ask. Yields the metrics' port.
 
     Enter it while the workflows are launched, and after Slack's port is taken.
     """
+    from bot.operation import health
+
     async with AsyncExitStack() as stack:
+        periodic = await stack.enter_async_context(Periodic())
+        writes = health.WriteCheck(parts.records.database)
+        periodic.every(health.WRITE_SECONDS, "the database's write check", writes.attempt)
+        if http:
+            http.checks |= {"database": writes.problem, "jobs": health.stalled_jobs}
         port = None
         if settings.metrics_port is not None:
             from bot.operation.metrics import Metrics
 
-            gate, models = parts.gate, {"model": parts.model, "small_model": parts.small_model}
-            metrics = Metrics(gate.ledger, gate.switches, models, gate.catalogue.toolsets, list(parts.views))
+            models = {"model": parts.model, "small_model": parts.small_model}
+            metrics = Metrics(
+                parts.ledger, parts.switches, models, parts.gate.catalogue.toolsets, list(parts.views), writes
+            )
             port = await stack.enter_async_context(
                 metrics.serving(settings.metrics_host, settings.metrics_port)
             )
@@ -33,9 +45,9 @@ async def running(settings: OperationSettings, parts: "Parts") -> AsyncIterator[
             from bot.operation import retention
 
             age = timedelta(days=settings.retention_days)
-            (await stack.enter_async_context(Periodic())).every(
+            periodic.every(
                 retention.EVERY_SECONDS,
                 "retention",
-                lambda: retention.prune(parts.gate.ledger, parts.sandboxes, parts.files_dir, now() - age),
+                lambda: retention.prune(parts.ledger, parts.sandboxes, parts.files_dir, now() - age),
             )
         yield port

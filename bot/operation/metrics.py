@@ -19,12 +19,14 @@ from sqlalchemy.exc import DBAPIError
 
 from agents.budget.breakers import Switches
 from agents.budget.ledger import Ledger
+from agents.durable import periodic
 from agents.model.chat import Model
 from agents.runs.records import UNFINISHED
 from agents.store.database import Queries, reads
 from agents.store.tables import events, holds, runs
 from agents.types import Caller, Status, Toolset, now
 from bot.http import Server
+from bot.operation.health import WriteCheck
 
 RECENT = timedelta(hours=1)
 DATABASE_SECONDS = 5
@@ -38,6 +40,7 @@ class Metrics:
     models: Mapping[str, Model]
     toolsets: Mapping[str, Toolset]
     views: list[str]
+    writes: WriteCheck
 
     @asynccontextmanager
     async def serving(self, host: str, port: int) -> AsyncIterator[int]:
@@ -55,7 +58,7 @@ class Metrics:
             yield server.port
 
     async def _scrape(self, _: web.Request) -> web.Response:
-        body = generate_latest(_Scrape([*await self._shared(), *self._own()]))
+        body = generate_latest(_Scrape([*await self._shared(), *await self._own()]))
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     async def _shared(self) -> list[Metric]:
@@ -77,7 +80,7 @@ class Metrics:
             _gauge("paused", "Whether an admin has paused Dayshift.", paused),
         ]
 
-    def _own(self) -> list[Metric]:
+    async def _own(self) -> list[Metric]:
         resting = {name: model.breaker.is_open for name, model in self.models.items()}
         usable = {name: toolset.problem is None for name, toolset in self.toolsets.items()}
         return [
@@ -85,6 +88,8 @@ class Metrics:
                 "model", "provider_breaker_open", "Whether this replica is leaving a provider alone.", resting
             ),
             _by("toolset", "toolset_up", "Whether this replica can use a toolset.", usable),
+            _gauge("database_writable", "Whether this replica can write.", not await self.writes.problem()),
+            _gauge("jobs_stalled", "This replica's periodic jobs that hang.", len(periodic.stalled())),
         ]
 
 
