@@ -5,7 +5,7 @@ import os
 import tempfile
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -19,6 +19,7 @@ from agents.actions.skills import LoadSkill
 from agents.actions.tools import CallTool, FindTools
 from agents.budget.breakers import Switches
 from agents.budget.ledger import Ledger
+from agents.budget.spend import Spending
 from agents.cards.store import Cards
 from agents.durable.engine import Engine
 from agents.durable.periodic import Periodic
@@ -42,6 +43,7 @@ from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.gate import Gate
 from agents.toolbox.journal import Journal
 from agents.toolbox.mcp import McpToolset
+from agents.trace.archive import Archive
 from agents.trace.events import Trace
 from agents.types import SetupError, Toolset, View, now
 from bot import operation
@@ -52,8 +54,15 @@ from bot.schedules.routines import ProposeRoutine, SkipPost
 from bot.schedules.scheduler import Scheduler
 from bot.schedules.store import ScheduleStore
 from bot.schedules.tools import FireTools, ScheduleTools
+from bot.slack.commands.responder import Responder
+from bot.slack.commands.table import Commands
 from bot.slack.connection import Slack, connect
+from bot.slack.details import Details
+from bot.slack.home import Home
+from bot.slack.inbound.clicks import Clicks
+from bot.slack.inbound.intake import Intake
 from bot.slack.scheduling.places import SlackPlaces
+from bot.slack.scheduling.repeat import Repeat
 from bot.slack.scheduling.view import FireView
 from bot.slack.tools import SlackTools
 
@@ -126,7 +135,8 @@ async def serving(
         periodic.every(5, "tending runs", runs.tend_once, vital=True)
         scheduler = Scheduler(store, runs, places, config.schedules_file, config.timezone, clock)
         await intake.enter_async_context(scheduler.running())
-        await intake.enter_async_context(slack.listen(runs, scheduler))
+        slack.view.stop_run = runs.stop
+        await intake.enter_async_context(_listening(slack, runs, scheduler))
 
         async def drain() -> None:
             await asyncio.gather(runs.workflows.engine.drain(config.replicas.drain_seconds), intake.aclose())
@@ -228,6 +238,21 @@ async def open_tools(
             max_calls=config.limits.tool_calls,
         )
         yield Tools(gate, ledger, switches, trace, model, small_model)
+
+
+def _listening(slack: Slack, runs: Runs, scheduler: Scheduler) -> AbstractAsyncContextManager[None]:
+    parts, outbox, people = runs.parts, slack.outbox, slack.people
+    responder, ledger, catalogue = Responder(outbox, people), parts.ledger, parts.gate.catalogue
+    return slack.receive(
+        Clicks(runs, slack.view, outbox, people).register,
+        Commands(
+            responder, runs, scheduler, ledger, parts.switches, parts.skills, parts.memory, catalogue
+        ).register,
+        Repeat(runs, scheduler.places, responder).register,
+        Details(Archive(ledger.database), responder).register,
+        Home(parts.cards, scheduler, Spending(ledger), outbox, people).register,
+        Intake(runs, outbox, people).register,  # Last, as it takes whatever is left.
+    )
 
 
 async def _warn_of_gaps(parts: Parts) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import errno
 import logging
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
 import aiohttp
@@ -17,18 +17,8 @@ from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
-from agents.budget.spend import Spending
-from agents.runs.desk import Runs
-from agents.trace.archive import Archive
 from agents.types import Json, SetupError
 from bot.http import Server
-from bot.schedules.scheduler import Scheduler
-from bot.slack.commands.responder import Responder
-from bot.slack.commands.table import Commands
-from bot.slack.details import Details
-from bot.slack.home import Home
-from bot.slack.inbound.clicks import Clicks
-from bot.slack.inbound.intake import Intake
 from bot.slack.outbox import Outbox, Refused, Unreachable
 from bot.slack.people import Identity, People
 from bot.slack.settings import AccessSettings, SlackSettings
@@ -93,20 +83,9 @@ class Slack:
     def port(self) -> int:
         return self.http.port
 
-    def listen(self, runs: Runs, scheduler: Scheduler) -> AbstractAsyncContextManager[None]:
-        """Take requests, clicks and commands until the block ends. The view works before and after."""
-        ledger = runs.parts.ledger
-        self.view.stop_run = runs.stop
-        return self.receive(
-            Clicks(runs, self.view, self.outbox, self.people).register,
-            Commands(runs, scheduler, self.outbox, self.people).register,
-            Details(Archive(ledger.database), Responder(self.outbox, self.people)).register,
-            Home(runs.parts.cards, scheduler, Spending(ledger), self.outbox, self.people).register,
-            Intake(runs, self.outbox, self.people).register,  # Last, as it takes whatever is left.
-        )
-
     @asynccontextmanager
     async def receive(self, *listeners: Callable[[AsyncApp], None]) -> AsyncIterator[None]:
+        """Take requests, clicks and commands until the block ends. The view works before and after."""
         app = self._bolt()
         for register in listeners:
             register(app)

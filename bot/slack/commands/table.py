@@ -5,8 +5,13 @@ from functools import partial
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
+from agents.budget.breakers import Switches
+from agents.budget.ledger import Ledger
 from agents.budget.spend import Spending
 from agents.runs.desk import Runs
+from agents.skills.library import Library
+from agents.toolbox.builtin.memory import Memory
+from agents.toolbox.catalogue import Catalogue
 from agents.types import Json
 from bot.schedules.scheduler import Scheduler
 from bot.slack.blocks import section
@@ -17,10 +22,7 @@ from bot.slack.commands.responder import Command, Handler, Reply, Responder
 from bot.slack.commands.spend import Spend
 from bot.slack.commands.threads import Threads
 from bot.slack.markdown import clip, escape
-from bot.slack.outbox import Outbox
-from bot.slack.people import People
 from bot.slack.scheduling.listing import ScheduleList
-from bot.slack.scheduling.repeat import Repeat
 
 MENTIONS = (
     "Or mention me, or send me a direct message. Start with `plan:` to see a plan before any code runs. "
@@ -38,25 +40,33 @@ class Subcommand:
 
 
 class Commands:
-    def __init__(self, runs: Runs, scheduler: Scheduler, outbox: Outbox, people: People) -> None:
-        parts, gate = runs.parts, runs.parts.gate
-        self._responder = Responder(outbox, people)
+    def __init__(
+        self,
+        responder: Responder,
+        runs: Runs,
+        scheduler: Scheduler,
+        ledger: Ledger,
+        switches: Switches,
+        skills: Library,
+        memory: Memory,
+        catalogue: Catalogue,
+    ) -> None:
+        self._responder, outbox, people = responder, responder.outbox, responder.people
         threads = Threads(runs.submit, outbox, people)
-        self._reports = Reports(parts.skills, threads, self._responder)
-        self._notes = Notes(parts.memory, self._responder)
-        self._schedules = ScheduleList(scheduler, gate.ledger, self._responder)
-        self._repeat = Repeat(runs, scheduler.places, self._responder)
-        spend = Spend(Spending(gate.ledger), outbox, people)
+        self._reports = Reports(skills, threads, self._responder)
+        self._notes = Notes(memory, self._responder)
+        self._schedules = ScheduleList(scheduler, ledger, self._responder)
+        spend = Spend(Spending(ledger), outbox, people)
         table = [
             Subcommand("ask TEXT", "asks me something, in a new thread", threads.ask),
             Subcommand("report [NAME] [words]", "runs a skill; `/report` does too", self._reports.report),
-            Subcommand("skills", "lists the skills", partial(listings.skills, parts.skills)),
-            Subcommand("tools", "lists the tools, and their health", partial(listings.tools, gate.catalogue)),
+            Subcommand("skills", "lists the skills", partial(listings.skills, skills)),
+            Subcommand("tools", "lists the tools, and their health", partial(listings.tools, catalogue)),
             Subcommand("schedules", "lists this channel's schedules, to run or change", self._schedules.show),
             Subcommand("memory", "lists this channel's notes, to read or delete", self._notes.show),
             Subcommand("spend", "shows what was spent, against the budgets", spend.show),
-            Subcommand("pause", "stops all work", partial(pausing.pause, gate.switches), admins_only=True),
-            Subcommand("resume", "ends a pause", partial(pausing.resume, gate.switches), admins_only=True),
+            Subcommand("pause", "stops all work", partial(pausing.pause, switches), admins_only=True),
+            Subcommand("resume", "ends a pause", partial(pausing.resume, switches), admins_only=True),
             Subcommand("help", "shows this", self._help),
         ]
         self._table = {entry.usage.split()[0]: entry for entry in table}
@@ -67,7 +77,6 @@ class Commands:
         self._reports.register(app)
         self._notes.register(app)
         self._schedules.register(app)
-        self._repeat.register(app)
 
     async def on_command(self, ack: AsyncAck, command: dict[str, Json]) -> None:
         handler = self._reports.report if command["command"] == "/report" else self._dispatch

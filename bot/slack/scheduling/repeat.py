@@ -7,6 +7,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from agents import prompts
 from agents.runs.desk import Runs
+from agents.trace.account import Cell
 from agents.types import Caller, Json, Request, ToolError
 from bot.schedules import cron
 from bot.schedules.places import Places
@@ -62,7 +63,7 @@ class Repeat:
 
     async def _request(self, user: str, view: Json) -> Request:
         origin, given = json.loads(view["private_metadata"]), modals.values(view)
-        run = await self.runs.parts.records.run(origin["run"])
+        run = await self.runs.run(origin["run"])
         if run is None:
             raise Invalid("rhythm", "I no longer know that run. Ask again, then repeat the new answer.")
         first = run.request
@@ -76,8 +77,8 @@ class Repeat:
             raise Invalid("where", str(error)) from None
         hour, minute = map(int, given["time"].split(":"))
         expression = RHYTHMS[given["rhythm"]].format(minute=minute, hour=hour)
-        events = await self.runs.parts.gate.trace.of(first.id)
-        cells = [event.data["code"] for event in events if event.kind == "cell" and not event.data["error"]]
+        entries = await self.runs.trace(first.id)
+        cells = [entry.code for entry in entries if isinstance(entry, Cell) and not entry.error]
         return Request(
             id=f"{first.channel}-{view['id']}",
             thread=first.thread,
