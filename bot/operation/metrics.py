@@ -71,7 +71,8 @@ class Metrics:
         except (TimeoutError, DBAPIError):
             return [_gauge("database_up", up, 0)]
         totals = [ceiling for ceiling in ceilings if ceiling.scope.startswith("total_")]
-        spent, limits = {c.scope: c.spent / 1e6 for c in totals}, {c.scope: c.limit / 1e6 for c in totals}
+        spent: dict[str, float] = {c.scope: c.spent / 1e6 for c in totals}
+        limits: dict[str, float] = {c.scope: c.limit / 1e6 for c in totals}
         return [
             _gauge("database_up", up, 1),
             *counted,
