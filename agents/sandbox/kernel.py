@@ -13,6 +13,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from agents.sandbox.backend import Process, SandboxLost, Workspace
 from agents.sandbox.cells import MAX_FRAME, CellResult, OnCall, too_large
+from agents.sandbox.in_flight import Share, call_share
 from agents.types import Json, Staged, Stub, ToolError, Value, keep_ends
 
 PARALLEL_CALLS = 64
@@ -169,6 +170,9 @@ class Kernel:
             batch = [await self._outbox.get()]
             batch += [self._outbox.get_nowait() for _ in range(self._outbox.qsize())]
             await process.write(b"".join(batch))
+            while batch:
+                batch.pop()
+                self._outbox.task_done()
 
     async def _read(self, process: Process) -> None:
         partial = bytearray()
@@ -211,6 +215,7 @@ class Kernel:
             task.add_done_callback(cell.calls.discard)
 
     async def _answer(self, cell: _OpenCell, frame: _Call, size: int) -> None:
+        call_share.set(share := Share())
         try:
             async with cell.turns:
                 value = await cell.call(frame.tool, frame.arguments)
@@ -219,6 +224,10 @@ class Kernel:
             if len(line) > MAX_FRAME:
                 raise ToolError(too_large(frame.tool))
             self._outbox.put_nowait(line)
+            share.hold(len(line))
+            del value, reply, line
+            if share.size:
+                await self._outbox.join()
         except ToolError as error:
             self._send({"kind": "reply", "number": frame.number, "error": str(error)})
         except asyncio.CancelledError:
@@ -227,6 +236,7 @@ class Kernel:
             if not cell.done.done():
                 cell.done.set_exception(error)
         finally:
+            share.end()
             cell.waiting_bytes -= size
 
 

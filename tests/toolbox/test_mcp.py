@@ -258,7 +258,7 @@ async def test_headers_are_sent_and_no_credential_shows_in_a_problem():
 async def test_the_last_words_of_a_program_that_exits_are_logged_and_explain_the_problem(monkeypatch):
     # Another test may have raised the level for the whole process.
     monkeypatch.setattr(
-        "agents.toolbox.mcp.toolset.log", structlog.wrap_logger(None, wrapper_class=structlog.BoundLogger)
+        "agents.toolbox.mcp.stderr.log", structlog.wrap_logger(None, wrapper_class=structlog.BoundLogger)
     )
     with capture_logs() as logs:
         script = 'echo "$TOKEN for $SCOPE has expired" >&2'

@@ -10,6 +10,7 @@ import httpx2
 from mcp.client.streamable_http import streamable_http_client
 
 from agents.sandbox.cells import MAX_FRAME
+from agents.sandbox.in_flight import Share, call_share
 from agents.toolbox.mcp.failures import TOO_LARGE
 
 http_responses: ContextVar[deque[httpx2.Response]] = ContextVar("http_responses")
@@ -31,17 +32,25 @@ async def open_http(url: str, headers: dict[str, str]) -> AsyncIterator[tuple[An
 
 
 async def _bound_body(response: httpx2.Response) -> None:
-    """The SDK bounds the events of a stream, but reads any other body whole."""
-    if response.headers.get("content-type", "").lower().startswith("text/event-stream"):
-        return
+    """The SDK bounds each event of a stream, but reads any other body whole."""
+    is_stream = response.headers.get("content-type", "").lower().startswith("text/event-stream")
     pieces = response.aiter_bytes
 
     async def bounded(*arguments: Any, **options: Any) -> AsyncIterator[bytes]:
-        size = 0
-        async for piece in pieces(*arguments, **options):
-            if (size := size + len(piece)) > MAX_FRAME:
-                raise httpx2.StreamError(TOO_LARGE)
-            yield piece
+        size, call = 0, call_share.get()
+        share = call or Share()
+        try:
+            async for piece in pieces(*arguments, **options):
+                if (size := size + len(piece)) > MAX_FRAME and not is_stream:
+                    raise httpx2.StreamError(TOO_LARGE)
+                await share.read_on(size)
+                yield piece
+        finally:
+            if call is None or call.ended:
+                share.release()
+        # Both refer back to the response, which would keep its body until the next full collection.
+        vars(response).pop("aiter_bytes", None)
+        response.stream = httpx2.ByteStream(b"")
 
     vars(response)["aiter_bytes"] = bounded
 

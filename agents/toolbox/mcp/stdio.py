@@ -15,7 +15,9 @@ from mcp.os.posix.utilities import terminate_posix_process_tree
 from mcp.shared.message import SessionMessage
 
 from agents.sandbox.cells import MAX_FRAME
+from agents.sandbox.in_flight import Share
 from agents.toolbox.mcp.failures import TOO_LARGE
+from agents.toolbox.mcp.stderr import Stderr
 from agents.toolbox.settings import McpServerSettings
 
 EXIT_SECONDS = 2
@@ -29,7 +31,7 @@ GONE = (anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
 
 @asynccontextmanager
 async def open_stdio(
-    settings: McpServerSettings, on_stderr: Callable[[str], None], on_exit: Callable[[], None]
+    settings: McpServerSettings, stderr: Stderr, on_exit: Callable[[], None]
 ) -> AsyncIterator[tuple[Any, Any]]:
     process = await anyio.open_process(
         [settings.command or "", *settings.args],
@@ -37,14 +39,15 @@ async def open_stdio(
         cwd=settings.cwd,
         start_new_session=True,
     )
-    listening = asyncio.create_task(_read_stderr(process, on_stderr))
+    assert process.stderr
+    listening = asyncio.create_task(stderr.read(process.stderr))
     heard, replies = anyio.create_memory_object_stream[SessionMessage]()
     requests, unsent = anyio.create_memory_object_stream[SessionMessage]()
 
     async def read() -> None:
         assert process.stdout
-        with heard, suppress(*GONE):
-            async for message in _messages(process.stdout):
+        with heard, suppress(*GONE), Share() as share:
+            async for message in _messages(process.stdout, share):
                 await heard.send(SessionMessage(message))
         on_exit()  # The client tells nobody when an idle server exits.
 
@@ -83,18 +86,7 @@ async def _stop(process: Process, listening: asyncio.Task[None]) -> None:
         await process.aclose()
 
 
-async def _read_stderr(process: Process, on_line: Callable[[str], None]) -> None:
-    assert process.stderr
-    rest = b""
-    with suppress(*GONE):
-        async for chunk in process.stderr:
-            *lines, rest = (rest[:65536] + chunk).split(b"\n")
-            for line in lines:
-                on_line(line.decode(errors="replace"))
-    on_line(rest.decode(errors="replace"))
-
-
-async def _messages(stdout: ByteReceiveStream) -> AsyncIterator[mcp_types.JSONRPCMessage]:
+async def _messages(stdout: ByteReceiveStream, share: Share) -> AsyncIterator[mcp_types.JSONRPCMessage]:
     """A message for each line. Of a line that is too long, only the ends are kept."""
     line, cut = bytearray(), False
     async for chunk in stdout:
@@ -104,12 +96,17 @@ async def _messages(stdout: ByteReceiveStream) -> AsyncIterator[mcp_types.JSONRP
                 line, cut = bytearray(), False
                 if message:
                     yield message
+                share.release()
             line += piece
             if cut := cut or len(line) > MAX_FRAME:
                 del line[EDGE:-EDGE]
+                share.release()
+        await share.read_on(len(line))
 
 
 def _parse(line: bytearray) -> mcp_types.JSONRPCMessage | None:
+    if b"{" not in line:
+        return None
     try:
         return mcp_types.jsonrpc_message_adapter.validate_json(line.decode(errors="replace"), by_name=False)
     except ValueError:

@@ -15,12 +15,15 @@ from mcp import Client
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from agents import credentials, secrets
+from agents.sandbox.in_flight import call_share
 from agents.toolbox.mcp.failures import call_failure, clean, suspects_connection, why_down
 from agents.toolbox.mcp.http import http_responses, open_http
 from agents.toolbox.mcp.mending import mend_result, mend_tools
 from agents.toolbox.mcp.results import error_text, to_tool, to_value, wraps_blocks
+from agents.toolbox.mcp.stderr import Stderr
 from agents.toolbox.mcp.stdio import open_stdio
 from agents.toolbox.settings import McpServerSettings
 from agents.types import Caller, Json, OutcomeUnknown, ServerDown, Tool, ToolError
@@ -53,7 +56,7 @@ class McpToolset:
         self._was_up = False
         self._calls = 0
         secrets.learn(credentials.in_server(settings))
-        self._stderr: deque[str] = deque(maxlen=5)
+        self._stderr = Stderr(name)
         self._tried = asyncio.Event()
         """Set once the first attempt to connect has ended, or has had its time."""
         self._settled = asyncio.Event()
@@ -116,6 +119,8 @@ class McpToolset:
             )
         if result.is_error:
             raise ToolError(clean(f"{tool} failed: {error_text(result)}"))
+        if share := call_share.get():
+            share.hold(len(to_json(result)))
         return to_value(result, self.settings.unwrap)
 
     def _lose_patience(self) -> None:
@@ -139,7 +144,6 @@ class McpToolset:
             while True:
                 began = anyio.current_time()
                 responses.clear()
-                self._stderr.clear()
                 self._was_up = False
                 try:
                     await self._connect()
@@ -147,7 +151,8 @@ class McpToolset:
                     problem = why_down(
                         error, responses[-1] if responses else None, self.settings, self._was_up
                     )
-                    problem += f". Its last output: {' | '.join(self._stderr)}" if self._stderr else ""
+                    if last := self._stderr.take_last_lines():
+                        problem += f". Its last output: {last}"
                     if problem != self.problem:
                         log.warning("mcp server is down", server=self.name, problem=problem)
                     self.problem = problem
@@ -170,7 +175,7 @@ class McpToolset:
         client: Client = Client(
             open_http(self.settings.url, self.settings.headers)
             if self.settings.url
-            else open_stdio(self.settings, self._on_stderr, self._recheck),
+            else open_stdio(self.settings, self._stderr, self._recheck),
             message_handler=self._on_message,
             validate_tool_results=False,
             cache=None,
@@ -240,11 +245,6 @@ class McpToolset:
     async def _on_message(self, message: object) -> None:
         if isinstance(message, mcp_types.ToolListChangedNotification):
             self._check.set()
-
-    def _on_stderr(self, line: str) -> None:
-        if line := clean(line.strip()):
-            self._stderr.append(line[:300])
-            log.info("mcp server wrote", server=self.name, line=line)
 
     def _settle(self, client: Client | None, problem: str | None) -> None:
         self._client, self.problem = client, problem
