@@ -1,4 +1,4 @@
-"""The two search tools of GitHub's MCP server, over the items in a JSON file."""
+"""The tools for pull requests and issues of GitHub's MCP server, over the items in a JSON file."""
 
 import json
 import sys
@@ -34,6 +34,8 @@ def add_search(name, kind):
         page: int = 1,
         perPage: int = 30,
     ) -> str:
+        if kind == "issue":  # It matches by meaning, and a query of filters alone means nothing.
+            return json.dumps({"total_count": 0, "incomplete_results": False})
         if perPage > 100 or page * perPage > 1000:
             raise ToolError("failed to search: 422")
         items = json.loads(Path(sys.argv[1]).read_text())
@@ -43,6 +45,37 @@ def add_search(name, kind):
         return json.dumps(
             {"total_count": len(found), "incomplete_results": False} | ({"items": shown} if shown else {})
         )
+
+
+def issues():
+    return [item for item in json.loads(Path(sys.argv[1]).read_text()) if "pull_request" not in item]
+
+
+@server.tool(structured_output=False)
+def list_issues(
+    owner: str,
+    repo: str,
+    state: Literal["OPEN", "CLOSED"],
+    orderBy: Literal["CREATED_AT", "UPDATED_AT"],
+    direction: Literal["ASC", "DESC"],
+    since: str = "",
+    perPage: int = 30,
+    after: str = "0",
+) -> str:
+    found = [item for item in issues() if item["state"] == state.lower() and item["updated_at"] >= since]
+    end = int(after) + min(perPage, 100)
+    shown = [
+        {key: item[key] for key in ("number", "title", "user", "updated_at")}
+        | {"state": state, "labels": [label["name"] for label in item.get("labels", [])]}
+        for item in found[int(after) : end]
+    ]
+    page = {"hasNextPage": end < len(found), "endCursor": str(end)}
+    return json.dumps({"issues": shown, "totalCount": len(found), "pageInfo": page})
+
+
+@server.tool(structured_output=False)
+def issue_read(method: Literal["get"], owner: str, repo: str, issue_number: int) -> str:
+    return json.dumps(next(item for item in issues() if item["number"] == issue_number))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Pull requests and issues, through the search tools of GitHub's MCP server."""
+"""Pull requests and issues, through GitHub's MCP server."""
 
 import re
 from collections.abc import Callable
@@ -36,7 +36,8 @@ def collect(week: Week, pages: list[str]) -> None:
     """By default, those of the git repositories at `pages` that are on GitHub."""
     if (names := week.job.names("github")) == []:
         return
-    if not (github := server("search_pull_requests", "search_issues")):
+    github = server("search_pull_requests", "list_issues", "issue_read")
+    if not (github := github or server("search_pull_requests", "search_issues")):
         week.sources.miss("GitHub", "Not connected.")
         return
     names = names or [page for page in pages if page.startswith("https://github.com/")]
@@ -45,18 +46,24 @@ def collect(week: Week, pages: list[str]) -> None:
     # A search's range includes both ends, so each entry's own time is checked too.
     ends = (week.period.before.start, week.period.end)
     span = "..".join(f"{end.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" for end in ends)
-    searches = [
-        (github.search_pull_requests, f"is:merged merged:{span}"),
-        (github.search_pull_requests, "is:open"),
-        (github.search_issues, f"is:closed closed:{span}"),
-        (github.search_issues, "is:open"),
-    ]
     results = []
     for name in names:
         with week.sources.trying(f"GitHub {name.removeprefix('https://github.com/')}"):
             if not (match := ADDRESS.fullmatch(name)):
                 raise ValueError("Write it as owner/repo.")
-            results.append([_search(week, search, match[1], query) for search, query in searches])
+            merged, pulls = (
+                _search(week, github.search_pull_requests, match[1], query)
+                for query in (f"is:merged merged:{span}", "is:open")
+            )
+            # The server's search_issues matches by meaning, so it cannot be relied on for a count.
+            if hasattr(github, "list_issues") and hasattr(github, "issue_read"):
+                closed, issues = (_list(week, github, match[1], state) for state in ("CLOSED", "OPEN"))
+            else:
+                closed, issues = (
+                    _search(week, github.search_issues, match[1], query)
+                    for query in (f"is:closed closed:{span}", "is:open")
+                )
+            results.append([merged, pulls, closed, issues])
             week.sources.read(f"GitHub {match[1]}", f"Open work is as it stood on {day(week.job.now)}.")
     if results:
         _add(week, *([entry for found in kind for entry in found] for kind in zip(*results, strict=True)))
@@ -78,13 +85,36 @@ def _search(week: Week, search: Callable[..., Any], repository: str, query: str)
     return [_entry(week, repository, item) for item in found.values()]
 
 
+def _list(week: Week, github: Any, repository: str, state: str) -> list[Entry]:
+    owner, repo = repository.split("/")
+    where = {"owner": owner, "repo": repo}
+    since = f"{week.period.before.start.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if state == "CLOSED" else None
+    order = {"orderBy": "UPDATED_AT", "direction": "DESC"}
+    found: dict[int, Any] = {}
+    after = None
+    for _ in range(PAGES):
+        answer = github.list_issues(**where, **order, state=state, since=since, perPage=PAGE, after=after)
+        found |= {item["number"]: item for item in answer.get("issues") or []}
+        if not answer["pageInfo"]["hasNextPage"]:
+            break
+        after = answer["pageInfo"]["endCursor"]
+    else:
+        reason = f"The list of {state.lower()} issues was cut short at {len(found):,}."
+        week.sources.miss(f"Part of {repository}", reason)
+    items = list(found.values())
+    if since:  # The list does not say when an issue was closed, or why.
+        calls = [where | {"method": "get", "issue_number": number} for number in found]
+        items = github.issue_read.map(calls, limit=8)
+    return [_entry(week, repository, item) for item in items]
+
+
 def _entry(week: Week, repository: str, item: dict[str, Any]) -> Entry:
     closed = (item.get("pull_request") or {}).get("merged_at") or item.get("closed_at")
     people = [item["user"]] if item.get("pull_request") and item.get("user") else item.get("assignees") or []
     return Entry(
         reference=f"{repository.partition('/')[2]}#{item['number']}",
         title=item["title"],
-        url=item["html_url"],
+        url=item.get("html_url") or f"https://github.com/{repository}/issues/{item['number']}",
         who=", ".join(_named(person, "login") for person in people),
         updated=week.job.local(item["updated_at"]),
         closed=week.job.local(closed) if closed else None,
