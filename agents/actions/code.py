@@ -38,7 +38,7 @@ async def run_cell(context: RunContext, code: str, title: str, max_output: int =
         if isinstance(calls := await open_calls(context, "code"), str):
             result = CellResult(output="", error=calls, failure="interrupted")
             return Cell(result=result)
-        stubs = [entry.stub for entry in await context.gate.catalogue.entries(calls.caller)]
+        stubs = await context.gate.catalogue.stubs(calls.caller)
         result = await guarded(
             partial(context.box.run, code, stubs, calls.call, max_output=max_output), calls.check
         )

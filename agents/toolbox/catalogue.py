@@ -53,6 +53,14 @@ class Catalogue:
         shelves = [await self._shelf(server) for server in sorted(self.toolsets)]
         return [entry for shelf in shelves for entry in shelf.entries if not _refusal(entry, caller)]
 
+    async def stubs(self, caller: Caller | None = None) -> list[Stub]:
+        """What the sandbox's `tools` is built from. It has the reason for each server that is down."""
+        return [entry.stub for entry in await self.entries(caller)] + [
+            Stub(tool=server, module=self._modules[server], function="", parameters=[], doc=toolset.problem)
+            for server, toolset in self.toolsets.items()
+            if toolset.problem
+        ]
+
     async def resolve(self, name: str, caller: Caller | None = None) -> Entry:
         """The tool called `server.tool`, in the server's spelling or Python's, if `caller` may use it."""
         down = None

@@ -130,7 +130,7 @@ def _remedy(server: str, problem: str) -> str:
     preset = presets.known().get(server)
     if preset and (missing := preset.missing(os.environ)):
         return "\n".join(missing)
-    if problem == "still connecting":
+    if problem.startswith("still connecting"):
         return "A first start may be downloading the server. Run doctor again."
     return f"Check `mcpServers.{server}`, or give it `disabled: true`."
 

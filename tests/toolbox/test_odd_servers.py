@@ -173,11 +173,18 @@ async def test_a_call_goes_on_with_its_state_and_a_question_is_a_clear_refusal()
     assert server.calls == [(None, None), ("half", None), (None, None), ("half", {"q": {"action": "cancel"}})]
 
 
-async def test_a_server_that_is_still_starting_says_so(monkeypatch):
+async def test_a_server_that_is_still_starting_says_so(monkeypatch, tmp_path):
     monkeypatch.setattr("agents.toolbox.mcp.toolset.PATIENCE_SECONDS", 0.01)
     async with toolset(command="sh", args=["-c", "cat >/dev/null"]) as tools:
         with pytest.raises(ToolError, match="still starting after"):
             await Catalogue({"s": tools}, {}).resolve("s.anything")
+        stubs = await Catalogue({"s": tools}, {}).stubs()
+    async with (
+        Sandboxes(SandboxSettings(backend="local"), tmp_path) as sandboxes,
+        sandboxes.lease("thread", user="U1") as box,
+    ):
+        for code in ("from tools.s import anything", "import tools; tools.s.anything()"):
+            assert "still starting after" in (await box.run(code, stubs, tools.call)).error
 
 
 def test_a_preset_that_runs_a_program_is_pinned_and_starts_away_from_the_env_file():

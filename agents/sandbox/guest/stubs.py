@@ -47,7 +47,8 @@ class Tools:
                 sys.modules.pop(module.__name__, None)
         _offer(self.package, "ToolError", ToolError)
         vars(self.package)["NULL"] = Null.NULL
-        for stub in stubs:
+        vars(self.package)["__down__"] = {s["module"]: s["doc"] for s in stubs if not s["function"]}
+        for stub in (stub for stub in stubs if stub["function"]):
             name = f"tools.{stub['module']}"
             if name not in sys.modules:
                 module = sys.modules[name] = self._modules.setdefault(name, _Module(name))
@@ -78,6 +79,8 @@ def _offer(module: ModuleType, name: str, value: object) -> None:
 
 
 def _unknown(module: ModuleType, name: str) -> str:
+    if problem := vars(module).get("__down__", {}).get(name):
+        return f"tools.{name} cannot be used, because its server is down: {problem}"
     known = [other for other in module.__all__ if other != "ToolError"]
     if close := difflib.get_close_matches(name, known):
         hint = f"Did you mean {' or '.join(close)}?"
