@@ -48,9 +48,8 @@ async def _bound_body(response: httpx2.Response) -> None:
         finally:
             if call is None or call.ended:
                 share.release()
-        # Both refer back to the response, which would keep its body until the next full collection.
+        # A cycle would keep the body until the next full collection.
         vars(response).pop("aiter_bytes", None)
-        response.stream = httpx2.ByteStream(b"")
 
     vars(response)["aiter_bytes"] = bounded
 

@@ -108,6 +108,7 @@ class McpToolset:
         finally:
             self._calls -= 1
             http_responses.reset(token)
+            responses.clear()  # A pooled connection keeps the context of the call that opened it.
         if question:
             answer = f" Told so, it said: {error_text(result)}" if result else ""
             raise ToolError(
