@@ -26,6 +26,9 @@ async def main(url):
         if server.problem:
             return server.problem
         calls = [{"name": tool.name, "arguments": example(tool.input_schema)} for tool in tools]
+        if "json_schema_echo" in (schemas := {tool.name: tool.input_schema for tool in tools}):
+            schema = schemas["json_schema_2020_12_tool"]
+            calls = [{"name": "json_schema_echo", "arguments": {"schema": schema}}]
         for call in context.get("toolCalls", calls):
             try:
                 print(await server.call(call["name"], call["arguments"], CALLER))

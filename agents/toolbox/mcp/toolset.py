@@ -51,6 +51,7 @@ class McpToolset:
         self.problem: str | None = STARTING
         self.flaws: list[str] = []
         """What is odd about its tools, for doctor."""
+        self._new_flaws: list[str] = []
         self._tools: Sequence[Tool] = ()
         self._client: Client | None = None
         self._was_up = False
@@ -170,7 +171,7 @@ class McpToolset:
         async def mend(message: Any, send: Any) -> Any:
             reply = await send(message)
             if message.method == "tools/list":
-                return mend_tools(reply, client.protocol_version, self.flaws.append)
+                return mend_tools(reply, client.protocol_version, self._new_flaws.append)
             return mend_result(reply, client.protocol_version) if message.method == "tools/call" else reply
 
         client: Client = Client(
@@ -218,7 +219,7 @@ class McpToolset:
     async def _read_tools(self, client: Client) -> None:
         tools: dict[str, Tool] = {}
         cursor, wrapped = None, False
-        self.flaws.clear()
+        self._new_flaws = []
         for _ in range(MAX_PAGES):
             page = await client.list_tools(cursor=cursor)
             tools |= {tool.name: to_tool(tool, self.settings.unwrap) for tool in page.tools}
@@ -228,10 +229,11 @@ class McpToolset:
         else:
             raise ToolError(f"its list of tools has more than {MAX_PAGES:,} pages")
         if wrapped and not self.settings.unwrap:
-            self.flaws.append(
+            self._new_flaws.append(
                 "Its results come wrapped in a list of blocks. Give it `unwrap: true`, "
                 "then check the routines that call it"
             )
+        self.flaws = self._new_flaws
         if (latest := tuple(tools.values())) != self._tools:
             self._tools = latest
 
