@@ -75,6 +75,13 @@ def bug(run_id: str) -> Ending:
     )
 
 
+def lost(run_id: str) -> Ending:
+    answer = (
+        f"This run broke off and could not be resumed. Ask again. The log has the details, under `{run_id}`."
+    )
+    return failed(Cause.LOST, answer)
+
+
 def describe(ceiling: Ceiling) -> str:
     name = {
         "run": "this run's budget",

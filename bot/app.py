@@ -25,7 +25,9 @@ from agents.durable.engine import Engine
 from agents.durable.periodic import Periodic
 from agents.durable.replicas import Replica
 from agents.model.chat import Model
+from agents.runs.deliveries import Deliveries
 from agents.runs.desk import Runs
+from agents.runs.line import Line
 from agents.runs.parts import Parts
 from agents.runs.records import Records
 from agents.runs.workflows import Workflows
@@ -131,8 +133,6 @@ async def serving(
             operation.running(config.operation, runs.parts, slack.http)
         )
         intake = await stack.enter_async_context(AsyncExitStack())
-        periodic = await intake.enter_async_context(Periodic())
-        periodic.every(5, "tending runs", runs.tend_once, vital=True)
         scheduler = Scheduler(store, runs, places, config.schedules_file, config.timezone, clock)
         await intake.enter_async_context(scheduler.running())
         slack.view.stop_run = runs.stop
@@ -174,10 +174,12 @@ async def running(
         tools = await stack.enter_async_context(open_tools(config, database, process, toolsets, unattended))
         await tools.ledger.write_off(process)
         sandboxes = Sandboxes(config.sandbox, config.data_dir / "workspaces", unconfined=unconfined)
+        cards = Cards(database, tools.gate.approvers)
         parts = Parts(
             **vars(tools),
             records=Records(database),
-            cards=Cards(database, tools.gate.approvers),
+            cards=cards,
+            deliveries=Deliveries(cards, views, process),
             skills=Library(config.skills_dirs),
             skill_settings=config.skills,
             memory=Memory(database),
@@ -191,11 +193,20 @@ async def running(
         )
         if isinstance(fire_tools := toolsets["schedules"], FireTools):
             fire_tools.parts = parts
-        workflows = Workflows(parts, Engine(workflows_url, process))
+        line = Line(database, config.sandbox.max_kernels, scope="" if unattended else process)
+        if line.scope:
+            stack.push_async_callback(line.clear)
+        workflows = Workflows(parts, Engine(workflows_url, process), line)
         await stack.enter_async_context(workflows.engine.launched(config.sandbox.max_kernels))
         if replica:
             await stack.enter_async_context(replica.watching(tools.ledger.write_off))
-        yield Runs(parts, workflows)
+        runs, periodic = Runs(parts, workflows), await stack.enter_async_context(Periodic())
+        periodic.every(3, "the line of runs", workflows.review, vital=True)
+        if unattended:
+            periodic.every(5, "tending runs", runs.tend_once, vital=True)
+            periodic.every(2, "telling those who wait", runs.tell_waiting)
+            periodic.every(10, "delivering kept outcomes", parts.deliveries.retry)
+        yield runs
 
 
 @asynccontextmanager

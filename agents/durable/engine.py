@@ -1,9 +1,11 @@
-"""DBOS: starting it, the queue of threads, and what it lacks for an orderly end."""
+"""DBOS: starting it, the queue of threads, and what it lacks to end in order and to notice a lost task."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
+from typing import Literal
 
 import structlog
 from dbos import DBOS, DBOSClient
@@ -14,13 +16,19 @@ APPLICATION = "dayshift"
 QUEUE = "threads"
 VERSION = "1"
 """A new value would strand the runs in flight. Guard a change in the order of steps with DBOS.patch_async."""
+MOST_REVIVALS = 10
+State = Literal["alive", "ended", "dead"]
+STATES: dict[str, State] = {"ENQUEUED": "alive", "PENDING": "alive", "SUCCESS": "ended"}
+log = structlog.get_logger()
 
 
 class Engine:
     """Define the workflows, and then enter `launched`."""
 
     def __init__(self, database_url: str, process: str) -> None:
-        self._url = database_url
+        self._url, self._process = database_url, process
+        self._taskless: set[str] = set()
+        self._revivals: Counter[str] = Counter()
         self._tasks: dict[asyncio.Task[object], str | None] = {}
         self._closing = False
         self._dbos = DBOS(
@@ -62,6 +70,30 @@ class Engine:
                 yield
         finally:
             del self._tasks[task]
+
+    async def states(self, ids: list[str]) -> dict[str, State]:
+        """Of those workflows that DBOS has."""
+        listing = DBOS.list_workflows_async
+        found = await listing(workflow_ids=ids, load_input=False, load_output=False) if ids else []
+        return {workflow.workflow_id: STATES.get(workflow.status, "dead") for workflow in found}
+
+    async def revive(self) -> None:
+        """Resume this process's workflows that had no task at the last call, and have none now."""
+        pending = await DBOS.list_workflows_async(
+            status="PENDING", executor_id=self._process, load_input=False, load_output=False
+        )
+        taskless = {
+            each.workflow_id: each for each in pending if each.workflow_id not in self._tasks.values()
+        }
+        lost, self._taskless = self._taskless & taskless.keys(), taskless.keys() - self._taskless
+        for id in lost:
+            log.warning("a workflow has lost its task", workflow=id)
+            if self._revivals[id] >= MOST_REVIVALS:
+                await DBOS.cancel_workflow_async(id)
+                continue
+            thread = taskless[id].queue_partition_key
+            await DBOS.resume_workflow_async(id, queue_name=thread and QUEUE, queue_partition_key=thread)
+            self._revivals[id] += 1
 
     async def drain(self, seconds: float) -> None:
         """Take no more from the queue, and give the workflows under way `seconds` to end."""

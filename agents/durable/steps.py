@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import structlog
 from dbos import DBOS
 from pydantic import TypeAdapter
+from sqlalchemy.exc import DBAPIError
 
 from agents import endings
 from agents.endings import Cause, Ending, Halt
@@ -82,7 +83,12 @@ class Steps:
             await self.trace.flush()
             return stored | {"seconds": time.monotonic() - started - _covered(waits)}
 
-        stored = await DBOS.run_step_async({"name": name}, record)
+        try:
+            stored = await DBOS.run_step_async({"name": name}, record)
+        except DBAPIError as error:
+            # As in a crash, the workflow stays pending. It is resumed once the database can be written.
+            log.warning("a step could not be recorded", step=name, reason=str(error.orig))
+            raise asyncio.CancelledError from error
         self.seconds += stored["seconds"]
         if "halt" in stored:
             raise Halt(Ending.model_validate(stored["halt"]))

@@ -12,17 +12,19 @@ import structlog
 
 from agents.cards import kind_of
 from agents.durable.periodic import Periodic
-from agents.runs import keywords
+from agents.runs import keywords, outcomes
 from agents.runs.inbox import steers
 from agents.runs.parts import Parts
 from agents.runs.records import UNFINISHED, WORKING, Run
 from agents.runs.workflows import Workflows
 from agents.trace.account import Entry, entries
-from agents.types import Card, Decision, Request, now
+from agents.types import Card, Decision, Progress, Receipt, Request, now
 
 PLAN = re.compile(r"\s*plan\s*:\s*", re.IGNORECASE)
 START_SECONDS = 0.5
 """How long `submit` waits for a stored request to be queued. Slack wants its ack within 3 s."""
+TELL_AFTER = timedelta(seconds=3)
+QUEUED = "Queued: I will start as soon as the work ahead of this has ended"
 log = structlog.get_logger()
 
 
@@ -103,6 +105,7 @@ class Runs:
     async def _stop(self, request: Request, by: str, user: str) -> None:
         await self.parts.records.flag_stop([request.id], by)
         await self._close_cards(request, Decision(action="void", user=user))
+        await self.workflows.hurry(request.id)
 
     async def _close_cards(self, request: Request, decision: Decision) -> None:
         for card in await self.parts.cards.in_thread(request.thread, "open"):
@@ -143,7 +146,8 @@ class Runs:
 
     async def _settle(self, card: Card, decision: Decision) -> bool:
         if decided := await self.parts.cards.decide(card.id, decision):
-            await self.workflows.start(await self.parts.records.request(card.run_id), card)
+            request = await self.parts.records.request(card.run_id)
+            await self.workflows.start(request, card.model_copy(update={"decision": decision}))
         return decided
 
     async def run(self, run_id: str) -> Run | None:
@@ -175,6 +179,19 @@ class Runs:
             await self._settle(card, Decision(action="expire"))
         for card, request in await parts.cards.to_resume(views):
             await self.workflows.start(request, card)
-        for request in await parts.records.queued(views, before=now() - timedelta(seconds=grace)):
-            if not await self.workflows.has_started(request):
-                await self._start_in_turn(request)
+        for request in await self.workflows.line.left_out(views, before=now() - timedelta(seconds=grace)):
+            await self._start_in_turn(request)
+
+    async def tell_waiting(self) -> None:
+        """Say that a run is queued, unless it is only more words for one that is under way."""
+        for turn in await self.workflows.line.to_tell(before=now() - TELL_AFTER):
+            request = await self.parts.records.request(turn.run_id)
+            ahead = [
+                run for run in await self.parts.records.unfinished(turn.thread) if run.request != request
+            ]
+            is_heard = any(run.status in WORKING and steers(request, run.request) for run in ahead)
+            is_run = not keywords.keyword(request) and await self.parts.records.status(request.id) != "merged"
+            if turn.card_id or (is_run and not is_heard):
+                id = outcomes.next_id(request.id, turn.card_id)
+                shown = Progress(id=id, run_id=request.id, steps=[QUEUED], receipt=Receipt(), queued=True)
+                self.parts.views[request.view].progress(request, shown)

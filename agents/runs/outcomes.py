@@ -100,13 +100,15 @@ async def with_files(outcome: Outcome, box: Sandbox, before: dict[str, str], fil
     return outcome.model_copy(update={"files": files, "answer": answer})
 
 
-async def say(parts: Parts, run_id: str, outcome_id: str, ending: Ending) -> None:
-    """End a run that has no sandbox and leaves its thread's history alone."""
+async def say(parts: Parts, run_id: str, outcome_id: str, ending: Ending, *, later: bool = False) -> None:
+    """End a run that has no sandbox and leaves its thread's history alone. `later` waits for no View."""
     said = [ending.answer, *await _about_writes(parts.gate.journal, run_id, ending)]
     ending = ending.model_copy(update={"answer": "\n\n".join(filter(None, said))})
     outcome = Outcome(id=outcome_id, run_id=run_id, status=ending.status, answer=ending.answer)
     try:
-        request = await parts.records.request(run_id)
-        await parts.views[request.view].deliver(request, outcome)
+        if later:
+            await parts.deliveries.keep(outcome)
+        else:
+            await parts.deliveries.deliver(await parts.records.request(run_id), outcome)
     finally:
         await parts.records.end(run_id, ending)

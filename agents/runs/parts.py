@@ -9,6 +9,7 @@ from agents.budget.ledger import Ledger
 from agents.cards.store import Cards
 from agents.durable.steps import Steps
 from agents.model.chat import Model
+from agents.runs.deliveries import Deliveries
 from agents.runs.records import Records
 from agents.runs.watch import Watch
 from agents.sandbox.pool import Sandboxes
@@ -28,6 +29,7 @@ class Parts:
 
     records: Records
     cards: Cards
+    deliveries: Deliveries
     model: Model
     small_model: Model
     """For subagents."""

@@ -9,8 +9,8 @@ from sqlalchemy import Connection, bindparam, case, select
 from agents.actions.base import RunLimits, State
 from agents.endings import Ending
 from agents.model.messages import Message
-from agents.store.database import Queries, glances, readable, reads, transaction
-from agents.store.tables import aliases, counters, runs, threads
+from agents.store.database import Queries, glances, reads, transaction
+from agents.store.tables import aliases, runs, threads
 from agents.types import Request, Value, now
 
 WORKING = ("queued", "running")
@@ -46,6 +46,8 @@ class Run(Value):
     stopped_by: str | None
     limits: RunLimits | None = None
     """Those that it last began with."""
+    withdrawn: bool = False
+    """Whether it was stopped before it first began."""
 
 
 class Records(Queries):
@@ -67,16 +69,15 @@ class Records(Queries):
     def thread_behind(self, db: Connection, name: str) -> str:
         return str(db.scalar(select(aliases.c.thread).where(aliases.c.name == name)) or name)
 
-    @transaction
-    def next_turn(self, db: Connection) -> int:
-        first = self.database.insert(counters).values(name="turn", value=1)
-        counted = first.on_conflict_do_update(index_elements=["name"], set_={"value": counters.c.value + 1})
-        return int(db.execute(counted.returning(counters.c.value)).scalar_one())
-
     @reads
     def run(self, db: Connection, run_id: str) -> Run | None:
         row = db.execute(select(runs).where(runs.c.id == run_id)).first()
         return Run.model_validate(row, from_attributes=True) if row else None
+
+    @reads
+    def status(self, db: Connection, run_id: str) -> str | None:
+        status: str | None = db.scalar(select(runs.c.status).where(runs.c.id == run_id))
+        return status
 
     @reads
     def request(self, db: Connection, run_id: str) -> Request:
@@ -86,12 +87,6 @@ class Records(Queries):
     def unfinished(self, db: Connection, thread: str) -> list[Run]:
         rows = db.execute(UNFINISHED_IN, {"thread": thread}).all()
         return [Run.model_validate(row, from_attributes=True) for row in rows]
-
-    @reads
-    def queued(self, db: Connection, views: Collection[str], before: datetime) -> list[Request]:
-        which = (runs.c.status == "queued") & runs.c.view.in_(views) & (runs.c.created_at < before)
-        rows = db.scalars(select(runs.c.request).where(which).order_by(runs.c.created_at))
-        return readable(Request.model_validate, rows)
 
     @transaction
     def begin(self, db: Connection, run_id: str) -> Run:

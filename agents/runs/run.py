@@ -34,13 +34,18 @@ Begun = tuple[Run, History, Card | None]
 
 async def carry_out(parts: Parts, run_id: str, card_id: str | None, start: Start) -> None:
     """Take a run from its request, or from a decided card, to its next outcome."""
-    steps = Steps(run_id, parts.trace)
+    steps, first = Steps(run_id, parts.trace), outcomes.next_id(run_id, None)
     try:
         run, past, card = await steps.run("begin", Begun, partial(_begin, parts, run_id, card_id))
         request, view, steps.seconds = run.request, parts.views[run.request.view], run.seconds
         if run.status == "merged":
-            nothing = Outcome(id=run_id, run_id=run_id, status="done", answer="")
-            return await steps.run("deliver", None, partial(view.deliver, request, nothing))
+            nothing = Outcome(id=first, run_id=run_id, status="done", answer="")
+            return await steps.run("deliver", None, partial(parts.deliveries.deliver, request, nothing))
+        if run.withdrawn:
+            steps.note("outcome", status="stopped", cause="", answer=endings.stopped().answer)
+            return await steps.run(
+                "deliver", None, partial(outcomes.say, parts, run_id, first, endings.stopped())
+            )
         if keywords.keyword(request):
             ending = await steps.run("word", Ending, partial(keywords.answer, parts, request))
             return await steps.run("deliver", None, partial(outcomes.say, parts, run_id, run_id, ending))
@@ -49,7 +54,10 @@ async def carry_out(parts: Parts, run_id: str, card_id: str | None, start: Start
             with suppress(Halt):  # Buttons that stay are no reason to drop the decision.
                 await steps.run("close card", None, partial(view.close_card, request, card))
         generation = await parts.records.enter(request.thread, parts.process)
-        async with parts.sandboxes.lease(request.thread, user=request.user, generation=generation) as box:
+        is_stopped = run.stopped_by is not None
+        async with parts.sandboxes.lease(
+            request.thread, user=request.user, generation=generation, spare=is_stopped
+        ) as box:
             await Runner(parts, run, past, card, box, steps, start).run()
     except Exception as error:
         ending = ending_for(error, run_id)
@@ -64,6 +72,8 @@ async def _begin(parts: Parts, run_id: str, card_id: str | None) -> Begun:
     run = (await parts.records.begin(run_id)).model_copy(update={"limits": RunLimits.of(parts.limits)})
     if keywords.keyword(run.request):  # So `new` works even on a history that cannot be read.
         return run, History(), None
+    if card_id is None and run.stopped_by is not None:
+        return run.model_copy(update={"withdrawn": True}), History(), None
     if card_id:
         await parts.cards.mark_resumed(card_id)
     elif run.status != "merged":
@@ -221,6 +231,6 @@ class Runner:
         # Fetching and delivering are one step: a replica that takes over has none of these copies.
         if self.before is not None and not ending.silent:
             outcome = await outcomes.with_files(outcome, self.context.box, self.before, self.parts.files_dir)
-        await self.parts.views[self.request.view].deliver(self.request, outcome)
+        await self.parts.deliveries.deliver(self.request, outcome)
         ending = ending.model_copy(update={"answer": outcome.answer})
         await self.parts.records.end(self.request.id, ending, self.state, self.steps.seconds)

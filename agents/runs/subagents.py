@@ -15,6 +15,7 @@ from agents.loop import Agent
 from agents.model.messages import Message, user
 from agents.runs.parts import Parts
 from agents.runs.progress import Reporter
+from agents.sandbox.guest.text import clip
 from agents.types import Caller, Request
 
 Start = Callable[["Subagents", int, "Assignment"], Awaitable[Callable[[], Awaitable[Ending]]]]
@@ -48,7 +49,7 @@ class Subagents:
 
     async def tell(self, number: int, doing: str) -> None:
         self._doing[number] = doing
-        lines = [f"{_brief(task.prompt)}: {self._doing[number]}" for number, task in self._tasks.items()]
+        lines = [f"{clip(task.prompt, 50)}: {self._doing[number]}" for number, task in self._tasks.items()]
         await self.reporter.update(subagents=lines)
 
     async def spawn(self, task: Task) -> int:
@@ -132,8 +133,3 @@ async def work(
     await steps.run("record", None, record)
     await tell(ENDED.get(ending.status, "stopped"))
     return ending
-
-
-def _brief(prompt: str) -> str:
-    line = " ".join(prompt.split())
-    return line if len(line) <= 50 else f"{line[:49]}\u2026"

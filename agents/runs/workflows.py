@@ -1,28 +1,43 @@
-"""The two durable workflows, and how each is started. Their names and arguments are stored."""
+"""The two durable workflows, whose names and arguments are stored, and how each is started and kept alive."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+import contextvars
+from collections.abc import Awaitable, Callable, Sequence
+from datetime import timedelta
 from weakref import WeakValueDictionary
 
+import structlog
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 
+from agents import endings
 from agents.durable.engine import QUEUE, Engine
 from agents.endings import Ending
-from agents.runs import keywords, subagents
+from agents.runs import keywords, outcomes, subagents
+from agents.runs.line import Line, Rank, Turn
 from agents.runs.parts import Parts
+from agents.runs.records import WORKING
 from agents.runs.run import carry_out
 from agents.runs.subagents import Assignment, Subagents
-from agents.types import Card, Json, Request
+from agents.types import Card, Json, Request, now
+
+GRACE = timedelta(seconds=3)
+"""How long a workflow may take to show up in DBOS once it is admitted."""
+LAST = 2**31 - 1
+"""A priority: behind whatever an earlier release queued in the same thread."""
+log = structlog.get_logger()
 
 
 class Workflows:
-    def __init__(self, parts: Parts, engine: Engine) -> None:
-        self.parts, self.engine = parts, engine
+    def __init__(self, parts: Parts, engine: Engine, line: Line) -> None:
+        self.parts, self.engine, self.line = parts, engine, line
         self._teams: WeakValueDictionary[str, Subagents] = WeakValueDictionary()
 
         @DBOS.workflow(name="run")
         async def run(run_id: str, card_id: str | None) -> None:
             async with engine.tracked(run_id):
                 await carry_out(parts, run_id, card_id, self._spawn)
+                # In a context of its own, or what it starts would be this workflow's child.
+                await asyncio.create_task(self._leave(card_id or run_id), context=contextvars.Context())
 
         @DBOS.workflow(name="subagent")
         async def subagent(request: Json, team: str, number: int, task: Json) -> Json:
@@ -33,20 +48,57 @@ class Workflows:
         self._workflow, self._subagent = run, subagent
 
     async def start(self, request: Request, card: Card | None = None) -> None:
-        """Queue a run, or its continuation after `card`. Doing so twice starts it once."""
-        arguments = (request.id, card.id if card else None)
-        with SetWorkflowID(card.id if card else request.id):
-            if keywords.keyword(request) in keywords.AT_ONCE:
-                await DBOS.start_workflow_async(self._workflow, *arguments)
-                return
-            # DBOS orders by time, which it keeps in whole seconds on SQLite before 3.42.
-            turn = await self.parts.records.next_turn()
-            with SetEnqueueOptions(queue_partition_key=request.thread, priority=turn):
-                await DBOS.enqueue_workflow_async(QUEUE, self._workflow, *arguments)
-        DBOS.wake_queue(QUEUE)
+        """Put a run in line, or its continuation after `card`. Doing so twice starts it once."""
+        turn, said = Turn.of(request, card.id if card else request.id), keywords.keyword(request)
+        if said in keywords.AT_ONCE:
+            turn = turn.model_copy(update={"needs": "nothing"})
+        elif said or (card and card.decision and card.decision.action == "approve"):
+            turn = turn.model_copy(update={"rank": Rank.FIRST})
+        await self._dispatch(await self.line.join(turn))
 
-    async def has_started(self, request: Request) -> bool:
-        return await DBOS.get_workflow_status_async(request.id) is not None
+    async def hurry(self, run_id: str) -> None:
+        await self._dispatch(await self.line.hurry(run_id))
+
+    async def review(self) -> None:
+        """Start what a crash left admitted, resume what lost its task, and end what cannot go on."""
+        await self.engine.revive()
+        await self._dispatch(await self.line.review(list(self.parts.views)))
+        turns = await self.line.admitted(before=now() - GRACE)
+        states = await self.engine.states([turn.id for turn in turns])
+        for turn in turns:
+            if turn.id not in states:
+                await self._dispatch([turn])
+            elif states[turn.id] != "alive":
+                if states[turn.id] == "dead":
+                    await self._bury(turn)
+                await self._leave(turn.id)
+
+    async def _bury(self, turn: Turn) -> None:
+        parts = self.parts
+        card_ids = [card.id for card in await parts.cards.in_thread(turn.thread, "decided")]
+        if turn.id in card_ids or await parts.records.status(turn.run_id) in WORKING:
+            log.error("a run's workflow died", run_id=turn.run_id, workflow=turn.id)
+            ending, outcome_id = endings.lost(turn.run_id), outcomes.next_id(turn.run_id, turn.card_id)
+            await outcomes.say(parts, turn.run_id, outcome_id, ending, later=True)
+            await parts.cards.mark_resumed(turn.id)
+            parts.trace.add(
+                turn.run_id, "outcome", **ending.model_dump(include={"status", "cause", "answer"})
+            )
+            await parts.trace.flush()
+
+    async def _leave(self, id: str) -> None:
+        await self._dispatch(await self.line.leave(id))
+
+    async def _dispatch(self, turns: Sequence[Turn]) -> None:
+        for turn in turns:
+            with SetWorkflowID(turn.id):
+                if turn.needs != "slot":
+                    await DBOS.start_workflow_async(self._workflow, turn.run_id, turn.card_id)
+                    continue
+                # The queue finds a replica with room.
+                with SetEnqueueOptions(queue_partition_key=turn.thread, priority=LAST):
+                    await DBOS.enqueue_workflow_async(QUEUE, self._workflow, turn.run_id, turn.card_id)
+            DBOS.wake_queue(QUEUE)
 
     async def _spawn(self, team: Subagents, number: int, task: Assignment) -> Callable[[], Awaitable[Ending]]:
         self._teams[team.id] = team

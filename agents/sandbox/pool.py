@@ -67,14 +67,19 @@ class Sandboxes:
         return self._settings.modal.idle_seconds if name == "modal" else self._settings.idle_seconds
 
     def lease(
-        self, thread: str, *, user: str, generation: int = 0, subagent: str | None = None
+        self, thread: str, *, user: str, generation: int = 0, subagent: str | None = None, spare: bool = False
     ) -> AbstractAsyncContextManager[Sandbox]:
         """Wait for a slot, and for the thread's previous lease to end. No kernel starts yet.
 
         The kernel is kept for the next lease by the same user and generation. A subagent gets one of
-        its own, on the same files, that ends with the lease.
+        its own, on the same files, that ends with the lease. A `spare` lease waits for no slot, and is for
+        a run that will start no kernel.
         """
-        return self._lease(thread, (user, generation)) if subagent is None else self._lease_subagent(thread)
+        return (
+            self._lease(thread, (user, generation), spare)
+            if subagent is None
+            else self._lease_subagent(thread)
+        )
 
     async def clear(self, thread: str) -> None:
         """End the thread's kernels and delete its files."""
@@ -91,9 +96,9 @@ class Sandboxes:
             await _close(sandbox)
 
     @asynccontextmanager
-    async def _lease(self, thread: str, owner: tuple[str, int]) -> AsyncIterator[Sandbox]:
+    async def _lease(self, thread: str, owner: tuple[str, int], spare: bool) -> AsyncIterator[Sandbox]:
         backend = await self._choose()
-        while not (slot := self._claim(backend, thread, owner)):
+        while not (slot := self._claim(backend, thread, owner, spare)):
             await self._changed.wait()
         slot.leased = True
         try:
@@ -122,14 +127,14 @@ class Sandboxes:
                     self._rest(thread, slot)
                 await asyncio.shield(sandbox.end_kernel() if slot else _close(sandbox))
 
-    def _claim(self, backend: Backend, thread: str, owner: tuple[str, int]) -> _Slot | None:
+    def _claim(self, backend: Backend, thread: str, owner: tuple[str, int], spare: bool) -> _Slot | None:
         """The thread's slot if it can be had now. Otherwise start making room."""
         if slot := self._slots.get(thread):
             if slot.owner == owner and not (slot.leased or slot.closing):
                 return slot
             if slot.idle:
                 self._retire(thread)
-        elif len(self._slots) < self._settings.max_kernels:
+        elif spare or len(self._slots) < self._settings.max_kernels:
             self._slots[thread] = _Slot(self._new_sandbox(backend, thread), owner)
             return self._slots[thread]
         elif not any(slot.closing for slot in self._slots.values()):

@@ -31,10 +31,11 @@ T = TypeVar("T")
 S = TypeVar("S", bound="Queries")
 
 PATIENCE_SECONDS = 600
-"""How long a query waits for a database that is locked or restarting."""
+"""How long a query waits for a database that is locked, restarting or full."""
 CONNECTIONS = 10
-PASSING = ("08", "25P03", "40", "53300", "55P03", "57P")
-"""Postgres's codes for a lost connection, a deadlock, too many connections, and a restart."""
+PASSING = ("08", "25006", "25P03", "40", "53100", "53300", "55P03", "57P")
+"""Postgres's codes for a lost connection, a failover, a deadlock, a full disk, no room, and a restart."""
+SQLITE_PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
 TIMEOUTS = {"connect_timeout": "10", "tcp_user_timeout": "15000", "keepalives_idle": "10"}
 """Without these, a server that vanishes holds its connections for many minutes."""
 
@@ -139,7 +140,7 @@ class Database:
         if isinstance(error, exc.TimeoutError) or error.connection_invalidated:
             return True
         if self.is_sqlite:
-            return isinstance(error, exc.OperationalError) and "locked" in str(error.orig)
+            return str(getattr(error.orig, "sqlite_errorname", "")).startswith(SQLITE_PASSING)
         code = getattr(error.orig, "sqlstate", None)
         return code.startswith(PASSING) if code else isinstance(error, exc.OperationalError)
 

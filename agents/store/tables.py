@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     DateTime,
     Dialect,
@@ -59,6 +60,32 @@ runs = Table(
     Column("cause", Text),
     Column("seconds", Float, nullable=False, default=0),
     Column("created_at", Moment, nullable=False, index=True),
+)
+
+line = Table(
+    "line",
+    metadata,
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("run_id", Text, nullable=False, index=True),
+    Column("scope", Text, nullable=False),
+    Column("thread", Text, nullable=False, index=True),
+    Column("holder", Text, nullable=False),
+    Column("rank", Integer, nullable=False),
+    Column("needs", Text, nullable=False),
+    Column("queued_at", Moment, nullable=False),
+    Column("admitted_at", Moment),
+    Column("told", Boolean, nullable=False),
+)
+
+undelivered = Table(
+    "undelivered",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("run_id", Text, nullable=False),
+    Column("outcome", Document, nullable=False),
+    Column("process", Text, nullable=False),
+    Column("at", Moment, nullable=False),
 )
 
 events = Table(
@@ -172,6 +199,7 @@ links = Table(
     Column("digest", Text, primary_key=True),
 )
 
+# Only for replicas of 0.1.0, during a rolling upgrade.
 counters = Table(
     "counters",
     metadata,

@@ -72,6 +72,8 @@ class Progress(Value):
     subagents: list[str] = Field(default_factory=list)
     """A line for each."""
     receipt: Receipt
+    queued: bool = False
+    """Whether it only waits for its turn, which may come in another process."""
 
 
 class View(Protocol):

@@ -52,6 +52,8 @@ class Ticker:
             due = progress != shown or time.monotonic() - shown_at >= CLOCK_SECONDS
             if due and await (self._edit(self.ts) if self.ts else self._open()):
                 shown, shown_at = progress, time.monotonic()
+            if self.progress.queued:  # Whoever takes the run up finds this message, and edits it.
+                return
             if self._destination.on_deleted and time.monotonic() - looked_at >= LOOK_SECONDS:
                 looked_at = time.monotonic()
                 with suppress(SlackError):
@@ -92,9 +94,9 @@ class Ticker:
         lines += [f"      \u2022 {clip(escape(line), 90)}" for line in self.progress.subagents[-16:]]
         receipt = self.progress.receipt
         receipt = receipt.model_copy(update={"seconds": receipt.seconds + time.monotonic() - self._heard})
-        return "Working on it…", [
+        return "Queued…" if self.progress.queued else "Working on it…", [
             section(clip("\n".join(lines), 3000)),
-            small_print(str(receipt)),
+            *([] if self.progress.queued else [small_print(str(receipt))]),
             {"type": "actions", "elements": [button("Stop", STOP, self.progress.run_id)]},
         ]
 
