@@ -51,7 +51,7 @@ class BudgetCard(Kind):
     async def approved(
         self, context: RunContext, decision: Decision, messages: list[Message]
     ) -> Ending | None:
-        self._tell(context, messages, "Budget was added. Carry on from where you were.")
+        self.tell(context, messages, "Budget was added. Carry on from where you were.")
         amount = decision.amount or self.card.amount
         top_up = partial(context.ledger.top_up, self.card.id, self.ceiling.account, amount)
         await context.steps.run("top up", None, top_up)

@@ -110,14 +110,14 @@ class Kind:
     def _is_barred(self, person: str) -> bool:
         return person == self.card.requester and not self.card.self_approval
 
-    def _tell(self, context: RunContext, messages: list[Message], said: str) -> None:
+    def tell(self, context: RunContext, messages: list[Message], said: str) -> None:
         about = keep_ends(context.request.text, 300)
         messages.append(user(f'[About the request "{about}"]\n{said}'.strip()))
 
     def _stop(self, context: RunContext, messages: list[Message]) -> Ending:
-        self._tell(context, messages, "The card was not approved, and nothing on it was done.")
+        self.tell(context, messages, "The card was not approved, and nothing on it was done.")
         return endings.stopped()
 
     def _go_on_unapproved(self, context: RunContext, messages: list[Message], said: str) -> Ending | None:
-        self._tell(context, messages, said)
+        self.tell(context, messages, said)
         return endings.stopped("Nothing was sent.") if context.state.scripted else None

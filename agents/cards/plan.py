@@ -35,7 +35,7 @@ class PlanCard(Kind):
         return [f"{number}. {' '.join(step.split())}" for number, step in enumerate(self.card.steps, 1)]
 
     async def approved(self, context: RunContext, decision: Decision, messages: list[Message]) -> None:
-        self._tell(context, messages, "The plan was approved. Carry it out.")
+        self.tell(context, messages, "The plan was approved. Carry it out.")
         grant = partial(context.gate.journal.grant, context.request.id, self.card.id, self.card.allow)
         await context.steps.run("grant", None, grant)
         context.state.needs_plan = False

@@ -42,7 +42,7 @@ class WritesCard(Kind):
     async def approved(
         self, context: RunContext, decision: Decision, messages: list[Message]
     ) -> Ending | None:
-        self._tell(context, messages, "The writes were approved. The host reports what became of each.")
+        self.tell(context, messages, "The writes were approved. The host reports what became of each.")
         return await send(context, self.card, decision, messages)
 
     def rejected(self, context: RunContext, messages: list[Message]) -> Ending | None:
