@@ -24,8 +24,7 @@ def before_command(context: typer.Context, config: ConfigPath = None) -> None:
 def set_up(context: typer.Context, path: Path | None, level: int = logging.ERROR) -> "Config":
     """Read the config, which may be named before or after the command, and start the log."""
     from agents import secrets
-    from bot import config, logs
-    from bot.operation import credentials
+    from bot import config, credentials, logs
 
     loaded = config.load(path or context.obj)
     secrets.learn(credentials.find(loaded, os.environ))

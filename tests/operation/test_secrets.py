@@ -6,8 +6,8 @@ import pytest
 
 from agents import secrets
 from agents.secrets import redact
+from bot import credentials
 from bot.config import Config
-from bot.operation import credentials
 from bot.playground.model import code, say
 
 SECRET = "q7Lm2Xv9Rt4Kp8Wz3Nc6Hb1D"
