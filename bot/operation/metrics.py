@@ -7,7 +7,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import get_args
 
 import structlog
@@ -21,9 +21,10 @@ from agents.budget.breakers import Switches
 from agents.budget.ledger import Ledger
 from agents.durable import periodic
 from agents.model.chat import Model
+from agents.runs.line import IS_WAITING
 from agents.runs.records import UNFINISHED
 from agents.store.database import Queries, reads
-from agents.store.tables import events, holds, runs
+from agents.store.tables import events, holds, line, runs, undelivered
 from agents.types import Caller, Status, Toolset, now
 from bot.http import Server
 from bot.operation.health import WriteCheck
@@ -103,6 +104,10 @@ class Counts(Queries):
         waiting = db.execute(by_status.where(ours, runs.c.status.in_(UNFINISHED)))
         unfinished = dict.fromkeys(UNFINISHED, 0) | dict(waiting.all())
         oldest = db.scalar(select(func.min(runs.c.created_at)).where(ours, runs.c.status == "queued"))
+        in_line = select(func.count(), func.min(line.c.queued_at)).where(IS_WAITING, line.c.scope == "")
+        lined_up, first = db.execute(in_line).one()
+        kept = select(func.count(), func.min(undelivered.c.at)).select_from(undelivered)
+        unsent, since = db.execute(kept.join(runs, runs.c.id == undelivered.c.run_id).where(ours)).one()
         held = db.scalar(select(func.sum(holds.c.amount)).where(holds.c.cost.is_(None))) or 0
 
         # Events have no index on their time, so they are reached through their runs.
@@ -121,11 +126,10 @@ class Counts(Queries):
             _by("status", "runs", "Runs that have not ended.", unfinished),
             _by("status", "outcomes_last_hour", "Runs that ended or paused.", outcomes),
             _by("breaker", "breaker_trips_last_hour", "Runs that a breaker ended.", trips),
-            _gauge(
-                "queue_wait_seconds",
-                "The age of the oldest queued run.",
-                (now() - oldest).total_seconds() if oldest else 0,
-            ),
+            _gauge("waiting", "Runs that wait for a slot or for their thread.", lined_up),
+            _gauge("queue_wait_seconds", "The longest wait so far.", max(_age(oldest), _age(first))),
+            _gauge("undelivered", "Outcomes that could not be posted yet.", unsent),
+            _gauge("undelivered_seconds", "The age of the oldest of them.", _age(since)),
             _gauge("held_dollars", "Reserved for work under way.", int(held) / 1e6),
         ]
 
@@ -136,6 +140,10 @@ class _Scrape:
 
     def collect(self) -> Iterable[Metric]:
         return self.metrics
+
+
+def _age(moment: datetime | None) -> float:
+    return (now() - moment).total_seconds() if moment else 0
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:

@@ -6,6 +6,7 @@ import aiohttp
 
 from agents.durable import periodic
 from bot.operation import health
+from bot.playground.model import say
 from tests.harness import until
 from tests.operation.test_metrics import scrape
 
@@ -46,3 +47,17 @@ async def test_health_shows_a_database_that_takes_no_writes_and_a_stalled_job(se
         timer.every(1, "a job", asyncio.Event().wait, vital=True)
         await shows(bot, "jobs: stalled: a job", jobs_stalled=1)
     await shows(bot, "ok", jobs_stalled=0)
+
+
+async def test_an_outcome_that_slack_refuses_is_counted_and_leaves_the_bot_healthy(serve, workspace, model):
+    def refuse_and_answer(asked):
+        workspace.refuse("invalid_auth")
+        return say("Hello.")
+
+    bot = await serve(operation={"metrics_port": 0})
+    model.script(refuse_and_answer)
+    await workspace.mention("Hi")
+    await shows(bot, "ok", undelivered=1, waiting=0)
+    assert (await scrape(bot.metrics_port))["undelivered_seconds"] > 0
+    workspace.server.faults.clear()
+    await shows(bot, "ok", undelivered=0)

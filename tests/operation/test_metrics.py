@@ -34,6 +34,7 @@ async def test_metrics_show_runs_spend_the_queue_and_breakers(start, model):
     async with operation.running(OperationSettings(metrics_port=0), bot.runs.parts) as port:
         seen = await scrape(port)
     assert seen["runs running"] == seen["runs queued"] == 1 and seen["queue_wait_seconds"] > 0
+    assert (seen["waiting"], seen["undelivered"], seen["undelivered_seconds"]) == (1, 0, 0)
     assert seen["outcomes_last_hour done"] == seen["outcomes_last_hour failed"] == 1
     assert [value for name, value in seen.items() if name.startswith("breaker_trips")] == [1]
     assert seen["spent_dollars total_daily"] == sum(o.receipt.cost for o in outcomes) / 1e6 > 0
