@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from agents.credentials import in_server, inside, named
+from agents.toolbox.credentials import in_server, inside, named
 from bot.config import Config
 
 

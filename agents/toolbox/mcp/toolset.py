@@ -17,8 +17,9 @@ from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from agents import credentials, secrets
+from agents import secrets
 from agents.sandbox.in_flight import call_share
+from agents.toolbox import credentials
 from agents.toolbox.mcp.failures import call_failure, clean, suspects_connection, why_down
 from agents.toolbox.mcp.http import http_responses, open_http
 from agents.toolbox.mcp.mending import mend_result, mend_tools
