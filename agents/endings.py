@@ -87,6 +87,7 @@ def describe(ceiling: Ceiling) -> str:
         "run": "this run's budget",
         "user_daily": "the requester's daily budget",
         "channel_daily": "this channel's daily budget",
+        "schedules_daily": "the schedules' daily budget",
         "total_daily": "the workspace's daily budget",
         "total_monthly": "the workspace's monthly budget",
     }[ceiling.scope]

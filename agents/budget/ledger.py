@@ -3,11 +3,13 @@
 import asyncio
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import BindParameter, ColumnElement, Connection, bindparam, func, select
+from sqlalchemy import BindParameter, ColumnElement, Connection, Row, bindparam, func, select
 
 from agents import endings
 from agents.budget.settings import BudgetSettings, micros
@@ -18,6 +20,10 @@ from agents.types import Caller, Ceiling, Micros, Scope, Value, now
 
 WAIT_SECONDS = 120
 WARN_AT = 0.8
+WORKSPACE = Caller(run_id="", user="", channel="", schedule="any")
+WORKSPACE_SCOPES = ("schedules_daily", "total_daily", "total_monthly")
+Periods = dict[str, tuple[Scope, datetime | None]]
+"""Accounts, the narrowest first, each with its scope and the time at which it resets."""
 
 # Built once, since every model call runs these.
 IDS: BindParameter[list[str]] = bindparam("ids", expanding=True)
@@ -54,12 +60,16 @@ class Ledger(Queries):
         timezone: str,
         process: str,
         clock: Callable[[], datetime] = now,
+        *,
+        has_admins: bool = False,
     ) -> None:
+        """With no admins to warn of the workspace's ceilings, those warnings go with answers too."""
         super().__init__(database)
         self.settings = settings
         self.zone = ZoneInfo(timezone)
         self.process = process
         self.clock = clock
+        self.has_admins = has_admins
 
     async def hold(
         self, payer: Caller, item: str, most: Micros, least: Micros | None = None, *, seconds: float = 60
@@ -69,26 +79,70 @@ class Ledger(Queries):
         Waits while other holds are in the way, and halts the run when a ceiling is.
         """
         least = most if least is None else least
+
+        async def attempt() -> Hold | Shortfall:
+            committing = asyncio.ensure_future(self.try_hold(payer, item, most, least, seconds))
+            try:
+                return await asyncio.shield(committing)
+            except asyncio.CancelledError:  # A stop cannot call the transaction back.
+                await asyncio.shield(self._release(committing))
+                raise
+
+        return await self._when_there_is_room(attempt, most, least)
+
+    async def charge(self, payer: Caller, item: str, cost: Micros, key: str | None = None) -> None:
+        """Pay in advance for something whose price is known, once for each `key`."""
+        attempt = partial(self._try_charge, payer, item, cost, key or uuid.uuid4().hex)
+        await self._when_there_is_room(attempt, cost, cost)
+
+    async def _when_there_is_room(
+        self, attempt: Callable[[], Awaitable[Hold | Shortfall]], most: Micros, least: Micros
+    ) -> Hold:
         deadline, pause = time.monotonic() + WAIT_SECONDS, 0.02
-        while isinstance(result := await self.try_hold(payer, item, most, least, seconds), Shortfall):
+        while isinstance(result := await attempt(), Shortfall):
             if not result.may_clear or time.monotonic() > deadline:
-                raise Halt(endings.over_budget(result.ceiling, least, self._offer(result.ceiling, most)))
+                ending = endings.over_budget(result.ceiling, least, self._offer(result.ceiling, most))
+                if result.ceiling.scope == "schedules_daily":
+                    # With no question, the ceiling is not stored, where an older replica could not read it.
+                    reached = (
+                        f"It reached {endings.describe(result.ceiling)}.{endings.resets(result.ceiling)}"
+                    )
+                    ending = endings.failed(ending.cause, reached)
+                raise Halt(ending)
             await asyncio.sleep(pause := min(pause * 1.5, 0.5))
         return result
 
-    async def charge(self, payer: Caller, item: str, cost: Micros) -> None:
-        """Pay in advance for something whose price is known."""
-        await self.settle(await self.hold(payer, item, cost), cost)
+    async def _release(self, committing: Awaitable[Hold | Shortfall]) -> None:
+        if isinstance(hold := await committing, Hold):
+            await self.settle(hold, 0)
 
     @transaction
     def try_hold(
         self, db: Connection, payer: Caller, item: str, most: Micros, least: Micros, seconds: float
     ) -> Hold | Shortfall:
+        return self._reserve(db, uuid.uuid4().hex, payer, item, most, least, seconds)
+
+    @transaction
+    def _try_charge(
+        self, db: Connection, payer: Caller, item: str, cost: Micros, key: str
+    ) -> Hold | Shortfall:
+        self.database.lock(db, key)
+        if db.scalar(select(holds.c.id).where(holds.c.id == key)):
+            return Hold(id=key, amount=cost)
+        if isinstance(result := self._reserve(db, key, payer, item, cost, cost, 0), Hold):
+            _settle(db, result, cost)
+        return result
+
+    def _reserve(
+        self, db: Connection, id: str, payer: Caller, item: str, most: Micros, least: Micros, seconds: float
+    ) -> Hold | Shortfall:
         moment = self.clock()
-        ids = sorted(ceiling.account for ceiling in self._configured(payer))
-        db.execute(self.database.insert(accounts).on_conflict_do_nothing(), [{"id": id} for id in ids])
-        held = {row.id: row.held for row in db.execute(LOCKED, {"ids": ids})}
-        ceilings = self._standing(db, payer)
+        periods = self._periods(payer, moment)
+        ids = sorted(periods)
+        db.execute(self.database.insert(accounts).on_conflict_do_nothing(), [{"id": each} for each in ids])
+        rows = db.execute(LOCKED, {"ids": ids}).all()
+        held = {row.id: row.held for row in rows}
+        ceilings = self._ceilings(db, payer, periods, rows)
         if reached := [ceiling for ceiling in ceilings if least > max(ceiling.limit - ceiling.spent, 0)]:
             # The widest first: raising the run's budget is no use when the month's is spent.
             return Shortfall(ceiling=reached[-1], may_clear=False)
@@ -97,7 +151,7 @@ class Ledger(Queries):
         )
         if room < least:
             return Shortfall(ceiling=tightest, may_clear=True)
-        hold = Hold(id=uuid.uuid4().hex, amount=min(most, room))
+        hold = Hold(id=id, amount=min(most, room))
         db.execute(MOVE, {"ids": ids, "to_held": hold.amount, "to_spent": 0})
         row = {
             **hold.model_dump(),
@@ -114,9 +168,7 @@ class Ledger(Queries):
     @transaction
     def settle(self, db: Connection, hold: Hold, cost: Micros) -> None:
         """Turn a hold into spending. Only the first settlement counts."""
-        if ids := db.scalar(SETTLE, {"hold": hold.id, "cost": cost}):
-            db.execute(LOCKED, {"ids": ids}).all()
-            db.execute(MOVE, {"ids": ids, "to_held": -hold.amount, "to_spent": cost})
+        _settle(db, hold, cost)
 
     async def write_off(self, process: str | None = None) -> None:
         """Count as spent, in full, the holds that are overdue or belong to a dead `process`."""
@@ -136,60 +188,105 @@ class Ledger(Queries):
         claim = accounts.update().where(unwarned).values(warned_in=outcome_id)
         return [
             ceiling
-            for ceiling in sorted(self._standing(db, payer), key=lambda ceiling: ceiling.account)
-            if ceiling.resets_at
-            and 0 < ceiling.spent >= WARN_AT * ceiling.limit
+            for ceiling in sorted(self._read_ceilings(db, payer), key=lambda ceiling: ceiling.account)
+            if _is_nearly_reached(ceiling)
+            and not self._is_for_admins(ceiling)
             and db.execute(claim.where(accounts.c.id == ceiling.account)).rowcount
         ]
 
     @reads
+    def warnings_for_admins(self, db: Connection) -> list[Ceiling]:
+        """Each comes up until it is marked as warned of."""
+        return [
+            ceiling
+            for ceiling in self._read_ceilings(db, WORKSPACE)
+            if _is_nearly_reached(ceiling)
+            and self._is_for_admins(ceiling)
+            and not db.scalar(select(accounts.c.warned_in).where(accounts.c.id == ceiling.account))
+        ]
+
+    @transaction
+    def mark_warned(self, db: Connection, ceiling: Ceiling, notice_id: str) -> None:
+        db.execute(accounts.update().where(accounts.c.id == ceiling.account).values(warned_in=notice_id))
+
+    def _is_for_admins(self, ceiling: Ceiling) -> bool:
+        return self.has_admins and ceiling.scope in WORKSPACE_SCOPES
+
+    @reads
     def ceilings(self, db: Connection, payer: Caller) -> list[Ceiling]:
-        return self._standing(db, payer)
+        return self._read_ceilings(db, payer)
+
+    async def workspace_ceilings(self) -> list[Ceiling]:
+        return [ceiling for ceiling in await self.ceilings(WORKSPACE) if ceiling.scope in WORKSPACE_SCOPES]
 
     @glances
     def cost(self, db: Connection, run_id: str) -> Micros:
         return sum(row.spent for row in db.execute(ACCOUNTS, {"ids": [f"run:{run_id}"]}))
 
     @reads
+    def most_cost(self, db: Connection, run_id: str) -> Micros:
+        """With the holds that are still open, as those of a dead process are for a while."""
+        return sum(row.spent + row.held for row in db.execute(ACCOUNTS, {"ids": [f"run:{run_id}"]}))
+
+    @reads
     def _open(self, db: Connection, which: ColumnElement[bool]) -> list[Hold]:
         rows = db.execute(select(holds.c.id, holds.c.amount).where(holds.c.cost.is_(None), which))
         return [Hold(id=row.id, amount=row.amount) for row in rows]
 
-    def _configured(self, payer: Caller) -> list[Ceiling]:
-        today = self.clock().astimezone(self.zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    def _periods(self, payer: Caller, moment: datetime) -> Periods:
+        today = moment.astimezone(self.zone).replace(hour=0, minute=0, second=0, microsecond=0)
         tomorrow = today + timedelta(days=1)
         next_month = (today.replace(day=1) + timedelta(days=32)).replace(day=1)
         periods: list[tuple[Scope, str, datetime | None]] = [
             ("run", payer.run_id, None),
             ("user_daily", f"{today:%F}:{payer.user}", tomorrow),
             ("channel_daily", f"{today:%F}:{payer.channel}", tomorrow),
+            ("schedules_daily", f"{today:%F}", tomorrow),
             ("total_daily", f"{today:%F}", tomorrow),
             ("total_monthly", f"{today:%Y-%m}", next_month),
         ]
-        limits = {scope: micros(limit) for scope, limit in self.settings}
+        is_unattended = payer.schedule is not None and payer.writes != "rehearse"
+        return {
+            f"{scope}:{key}": (scope, resets_at)
+            for scope, key, resets_at in periods
+            if is_unattended or scope != "schedules_daily"
+        }
+
+    def _read_ceilings(self, db: Connection, payer: Caller) -> list[Ceiling]:
+        periods = self._periods(payer, self.clock())
+        return self._ceilings(db, payer, periods, db.execute(ACCOUNTS, {"ids": list(periods)}).all())
+
+    def _ceilings(
+        self, db: Connection, payer: Caller, periods: Periods, rows: Sequence[Row[Any]]
+    ) -> list[Ceiling]:
+        """An account with no ceiling is still kept, so that one set at noon counts the morning."""
+        limits = {scope: micros(limit) for scope, limit in self.settings if limit is not None}
         if payer.budget is not None:
             limits["run"] = payer.budget
+        spent, added = {row.id: row.spent for row in rows}, db.execute(TOP_UPS, {"ids": list(periods)}).all()
         return [
-            Ceiling(account=f"{scope}:{key}", scope=scope, limit=limits[scope], resets_at=resets_at)
-            for scope, key, resets_at in periods
-        ]
-
-    def _standing(self, db: Connection, payer: Caller) -> list[Ceiling]:
-        ceilings = self._configured(payer)
-        ids = [ceiling.account for ceiling in ceilings]
-        spent = {row.id: row.spent for row in db.execute(ACCOUNTS, {"ids": ids})}
-        added = db.execute(TOP_UPS, {"ids": ids}).all()
-        return [
-            ceiling.model_copy(
-                update={
-                    "spent": spent.get(ceiling.account, 0),
-                    "limit": ceiling.limit + sum(a.amount for a in added if a.account == ceiling.account),
-                }
+            Ceiling(
+                account=account,
+                scope=scope,
+                limit=limits[scope] + sum(each.amount for each in added if each.account == account),
+                spent=spent.get(account, 0),
+                resets_at=resets_at,
             )
-            for ceiling in ceilings
+            for account, (scope, resets_at) in periods.items()
+            if scope in limits
         ]
 
     def _offer(self, ceiling: Ceiling, needed: Micros) -> Micros:
         """One run's budget, or whole cents enough for the next step if that is more."""
         missing = ceiling.spent + needed - ceiling.limit
         return max(micros(self.settings.run), -(-missing // 10_000) * 10_000)
+
+
+def _settle(db: Connection, hold: Hold, cost: Micros) -> None:
+    if ids := db.scalar(SETTLE, {"hold": hold.id, "cost": cost}):
+        db.execute(LOCKED, {"ids": ids}).all()
+        db.execute(MOVE, {"ids": ids, "to_held": -hold.amount, "to_spent": cost})
+
+
+def _is_nearly_reached(ceiling: Ceiling) -> bool:
+    return ceiling.resets_at is not None and 0 < ceiling.spent >= WARN_AT * ceiling.limit

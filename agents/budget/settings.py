@@ -39,6 +39,9 @@ class BudgetSettings(Settings):
     """For each person, with the schedules that they own."""
     channel_daily: Dollars = 25
     """For each channel."""
+    schedules_daily: Dollars | None = None
+    """For all scheduled runs together, so that they leave some for people. By default they have no ceiling
+    of their own."""
     total_daily: Dollars = 50
     """For the whole workspace."""
     total_monthly: Dollars = 500

@@ -38,6 +38,8 @@ class Statement(Value):
 
     today: Period
     month: Period
+    schedules_today: Period | None
+    """If they have a ceiling of their own."""
     days: list[Period]
     """Oldest first."""
     users: list[Spender]
@@ -88,11 +90,12 @@ class Spending(Queries):
                 for name, spent in sums(column).most_common()
             ]
 
-        by_day = sums("day")
+        by_day, has_share = sums("day"), self._ledger.settings.schedules_daily is not None
         scope, suffix = ("total_daily", "") if user is None else ("user_daily", f":{user}")
         return Statement(
             today=total("total_daily", f"{today}"),
             month=total("total_monthly", f"{today:%Y-%m}"),
+            schedules_today=total("schedules_daily", f"{today}") if has_share else None,
             days=[Period(name=day, spent=by_day[day], limit=limit(scope, day + suffix)) for day in days],
             users=spenders("user", "user_daily"),
             channels=spenders("channel", "channel_daily" if user is None else None),

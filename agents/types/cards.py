@@ -20,7 +20,7 @@ class Write(Value):
     """What it will do, in Markdown, when its arguments do not say."""
 
 
-Scope = Literal["run", "user_daily", "channel_daily", "total_daily", "total_monthly"]
+Scope = Literal["run", "user_daily", "channel_daily", "schedules_daily", "total_daily", "total_monthly"]
 
 
 class Ceiling(Value):

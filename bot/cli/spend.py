@@ -35,6 +35,8 @@ def spend(context: typer.Context, as_json: AsJson = False, config: ConfigPath = 
             Console().print(table, "")
 
     totals = {"Today": statement.today, "This month": statement.month}
+    if statement.schedules_today:
+        totals["Schedules, today"] = statement.schedules_today
     show("Workspace", ["Spent", "Ceiling"], [(name, p.spent, p.limit) for name, p in totals.items()])
     show("Day", ["Spent", "Ceiling"], [(d.name, d.spent, d.limit) for d in statement.days if d.spent])
     for heading, spenders in (("User", statement.users), ("Channel", statement.channels)):
@@ -46,6 +48,8 @@ def spend(context: typer.Context, as_json: AsJson = False, config: ConfigPath = 
 def _in_dollars(node: Json) -> Json:
     if isinstance(node, list):
         return [_in_dollars(item) for item in node]
+    if node is None:
+        return None
     if "name" not in node:
         return {key: _in_dollars(value) for key, value in node.items()}
     amounts = {f"{key}_usd": value and value / 1e6 for key, value in node.items() if key != "name"}

@@ -1,16 +1,20 @@
 import asyncio
+import threading
 from datetime import UTC, datetime, timedelta
 from random import Random
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import event
 
 from agents.budget.ledger import Hold, Ledger
 from agents.budget.settings import BudgetSettings
+from agents.budget.spend import Spending
 from agents.endings import Halt
 from agents.store.tables import metadata
 from agents.types import Caller
+from tests.harness import until
 
 
 def payer(run="r", user="u", channel="c"):
@@ -81,3 +85,57 @@ async def test_a_hold_waits_for_a_live_one_and_a_dead_one_becomes_spend(database
     await waiting
     await ledger.write_off("p")
     assert await ledger.cost("r") == 600_000
+
+
+async def test_a_stop_as_a_hold_commits_releases_the_hold(database):
+    ledger = Ledger(database, BudgetSettings(run=1), "UTC", "p")
+    has_begun, may_commit = threading.Event(), threading.Event()
+    database.fence = lambda db: (has_begun.set(), may_commit.wait(30))
+    holding = asyncio.create_task(ledger.hold(payer(), "model", 1_000_000))
+    await until(has_begun.is_set)
+    holding.cancel()
+    may_commit.set()
+    with pytest.raises(asyncio.CancelledError):
+        await holding
+    assert isinstance(await ledger.try_hold(payer(), "model", 1_000_000, 1_000_000, 60), Hold)
+
+
+async def test_a_charge_with_a_key_is_made_once_even_when_it_used_up_the_budget(database):
+    ledger = Ledger(database, BudgetSettings(run=1), "UTC", "p")
+    await asyncio.gather(*(ledger.charge(payer(), "tool", 1_000_000, key="k") for _ in range(3)))
+    assert await ledger.most_cost("r") == await ledger.cost("r") == 1_000_000
+
+
+async def test_a_hold_reads_its_accounts_once(database):
+    ledger, said = Ledger(database, BudgetSettings(), "UTC", "p"), []
+    event.listen(database.engine, "after_cursor_execute", lambda db, cursor, sql, *_: said.append(sql))
+    await ledger.hold(payer(), "model", 1)
+    assert sum("FROM accounts" in sql for sql in said) == 1
+
+
+async def test_schedules_stop_at_their_share_and_leave_the_rest_for_people(database):
+    def fire(name, **more):
+        return Caller(run_id=name, user=name, channel=name, schedule=name, **more)
+
+    await Ledger(database, BudgetSettings(), "UTC", "p").charge(fire("morning"), "model", 900_000)
+    ledger = Ledger(database, BudgetSettings(schedules_daily=1, total_daily=2), "UTC", "p")
+    with pytest.raises(Halt, match=r"the schedules' daily budget of \$1.00. It resets") as halt:
+        await ledger.hold(fire("noon"), "model", 200_000)
+    assert halt.value.ending.status == "failed" and halt.value.ending.question is None
+    await ledger.charge(payer(), "model", 800_000)
+    await ledger.charge(fire("draft", writes="rehearse"), "model", 200_000)
+    share = (await Spending(ledger).statement()).schedules_today
+    assert (share.spent, share.limit) == (900_000, 1_000_000)
+
+
+@pytest.mark.parametrize(
+    ("has_admins", "with_the_answer", "for_admins"),
+    [(True, ["user_daily"], ["total_daily"]), (False, ["total_daily", "user_daily"], [])],
+)
+async def test_the_workspaces_warning_is_for_the_admins_if_there_are_any(
+    database, has_admins, with_the_answer, for_admins
+):
+    ledger = Ledger(database, BudgetSettings(user_daily=1, total_daily=1), "UTC", "p", has_admins=has_admins)
+    await ledger.charge(payer(), "model", 800_000)
+    assert [ceiling.scope for ceiling in await ledger.warnings(payer(), "r.1")] == with_the_answer
+    assert [ceiling.scope for ceiling in await ledger.warnings_for_admins()] == for_admins

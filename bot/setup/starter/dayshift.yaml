@@ -14,6 +14,7 @@ budgets:
   run: 1
   user_daily: 10
   channel_daily: 25
+  schedules_daily: 30
   total_daily: 50
   total_monthly: 500
 

@@ -75,6 +75,8 @@ def gauges(statement: Statement, person: Person) -> list[str]:
     periods = {} if person.admin else {"You, today": statement.days[-1]}
     if person.admin or not (person.guest or person.outsider):
         periods |= {"Workspace, today": statement.today, "Workspace, this month": statement.month}
+        if statement.schedules_today:
+            periods["Schedules, today"] = statement.schedules_today
     return [_gauge(period, name) for name, period in periods.items()]
 
 
