@@ -51,7 +51,10 @@ from agents.types import SetupError, Toolset, View, now
 from bot import operation
 from bot.config import Config
 from bot.data import open_database, sole_server
-from bot.schedules.places import VIEW
+from bot.schedules.fires import Fires
+from bot.schedules.notices import Notices
+from bot.schedules.places import VIEW, Places
+from bot.schedules.results import Results
 from bot.schedules.routines import ProposeRoutine, SkipPost
 from bot.schedules.scheduler import Scheduler
 from bot.schedules.store import ScheduleStore
@@ -133,7 +136,7 @@ async def serving(
             operation.running(config.operation, runs.parts, slack.http)
         )
         intake = await stack.enter_async_context(AsyncExitStack())
-        scheduler = Scheduler(store, runs, places, config.schedules_file, config.timezone, clock)
+        scheduler = _scheduler(config, runs, store, places, clock)
         await intake.enter_async_context(scheduler.running())
         slack.view.stop_run = runs.stop
         await intake.enter_async_context(_listening(slack, runs, scheduler))
@@ -191,8 +194,8 @@ async def running(
             files_dir=config.data_dir / "outputs",
             process=process,
         )
-        if isinstance(fire_tools := toolsets["schedules"], FireTools):
-            fire_tools.parts = parts
+        if isinstance(schedule_tools := toolsets["schedules"], ScheduleTools):
+            schedule_tools.parts = parts
         line = Line(database, config.sandbox.max_kernels, scope="" if unattended else process)
         if line.scope:
             stack.push_async_callback(line.clear)
@@ -218,7 +221,7 @@ async def open_tools(
     unattended: bool = False,
 ) -> AsyncIterator[Tools]:
     """An MCP server takes the place of a built-in toolset that has its name."""
-    ledger = Ledger(database, config.budgets, config.timezone, process)
+    ledger = Ledger(database, config.budgets, config.timezone, process, has_admins=bool(config.access.admins))
     switches, trace, links = Switches(database), Trace(database), Links(database)
     model = Model(config.model, ledger, switches, trace, unattended=unattended)
     small_model = (
@@ -263,6 +266,19 @@ def _listening(slack: Slack, runs: Runs, scheduler: Scheduler) -> AbstractAsyncC
         Details(Archive(ledger.database), responder).register,
         Home(parts.cards, scheduler, Spending(ledger), outbox, people).register,
         Intake(runs, outbox, people).register,  # Last, as it takes whatever is left.
+    )
+
+
+def _scheduler(
+    config: Config, runs: Runs, store: ScheduleStore, places: Places, clock: Callable[[], datetime]
+) -> Scheduler:
+    parts, gate, has_model = runs.parts, runs.parts.gate, runs.parts.model.provider.is_configured
+    results = Results(store, runs, parts.trace, gate.journal, parts.ledger, gate.links, has_model, clock)
+    fires = Fires(
+        store, runs, parts.records, gate.catalogue, parts.switches, places, results, config.budgets.run, clock
+    )
+    return Scheduler(
+        fires, Notices(store, places, parts.ledger, clock), config.schedules_file, config.timezone
     )
 
 

@@ -13,7 +13,7 @@ from sqlalchemy import BindParameter, ColumnElement, Connection, Row, bindparam,
 
 from agents import endings
 from agents.budget.settings import BudgetSettings, micros
-from agents.endings import Halt
+from agents.endings import Ending, Halt
 from agents.store.database import Database, Queries, glances, reads, transaction
 from agents.store.tables import accounts, holds, top_ups
 from agents.types import Caller, Ceiling, Micros, Scope, Value, now
@@ -101,14 +101,7 @@ class Ledger(Queries):
         deadline, pause = time.monotonic() + WAIT_SECONDS, 0.02
         while isinstance(result := await attempt(), Shortfall):
             if not result.may_clear or time.monotonic() > deadline:
-                ending = endings.over_budget(result.ceiling, least, self._offer(result.ceiling, most))
-                if result.ceiling.scope == "schedules_daily":
-                    # With no question, the ceiling is not stored, where an older replica could not read it.
-                    reached = (
-                        f"It reached {endings.describe(result.ceiling)}.{endings.resets(result.ceiling)}"
-                    )
-                    ending = endings.failed(ending.cause, reached)
-                raise Halt(ending)
+                raise Halt(self._ending(result.ceiling, most, least))
             await asyncio.sleep(pause := min(pause * 1.5, 0.5))
         return result
 
@@ -276,10 +269,15 @@ class Ledger(Queries):
             if scope in limits
         ]
 
-    def _offer(self, ceiling: Ceiling, needed: Micros) -> Micros:
-        """One run's budget, or whole cents enough for the next step if that is more."""
-        missing = ceiling.spent + needed - ceiling.limit
-        return max(micros(self.settings.run), -(-missing // 10_000) * 10_000)
+    def _ending(self, ceiling: Ceiling, most: Micros, least: Micros) -> Ending:
+        """Offers one run's budget, or whole cents enough for the next step if that is more."""
+        if ceiling.scope == "schedules_daily":
+            # A question would be stored with this scope in it, which an older replica cannot read.
+            reached = f"It reached {endings.describe(ceiling)}.{endings.resets(ceiling)}"
+            return endings.failed(f"budget: {ceiling.scope}", reached)
+        missing = ceiling.spent + most - ceiling.limit
+        offer = max(micros(self.settings.run), -(-missing // 10_000) * 10_000)
+        return endings.over_budget(ceiling, least, offer)
 
 
 def _settle(db: Connection, hold: Hold, cost: Micros) -> None:

@@ -63,7 +63,10 @@ class Gate:
         return (await self.journal.numbered(caller.thread, [write.number]))[0]
 
     async def send(self, caller: Caller, entry: Entry, write: Write) -> Json | ToolError:
-        await self.pay(caller, entry)
+        if entry.rule.price:
+            # Not by the write's number: a cell that runs again after a crash gives it a new one.
+            place = len(await self.journal.attempted_by(caller.run_id))
+            await self.pay(caller, entry, key=f"{caller.run_id}/{place}/{entry.name}")
         sending = asyncio.ensure_future(self._send(caller, entry, write))
         try:
             return await asyncio.shield(sending)
@@ -84,9 +87,9 @@ class Gate:
         await self.journal.end(caller.thread, write, "sent", result)
         return result
 
-    async def pay(self, caller: Caller, entry: Entry) -> None:
+    async def pay(self, caller: Caller, entry: Entry, key: str | None = None) -> None:
         if entry.rule.price:
-            await self.ledger.charge(caller, entry.name, micros(entry.rule.price))
+            await self.ledger.charge(caller, entry.name, micros(entry.rule.price), key)
 
     async def invoke(self, caller: Caller, entry: Entry, arguments: dict[str, Json]) -> Json:
         toolset = self.catalogue.toolsets[entry.server]

@@ -106,15 +106,15 @@ async def _all(config: "Config", store: "ScheduleStore") -> "list[StoredSchedule
     from bot.schedules import definitions
     from bot.schedules.store import ScheduleState, StoredSchedule
 
-    stored = {kept.schedule.name: kept for kept in await store.all()}
+    known = {stored.schedule.name: stored for stored in await store.all()}
     every = [
         StoredSchedule(
             schedule=each,
-            standing=stored[each.name].standing if each.name in stored else ScheduleState(),
+            state=known[each.name].state if each.name in known else ScheduleState(),
             cursor=None,
         )
         for each in definitions.read(config.schedules_file, config.timezone)
-    ] + [kept for kept in stored.values() if not kept.schedule.in_file]
+    ] + [stored for stored in known.values() if not stored.schedule.in_file]
     for warning in filter(None, (each.schedule.warning for each in every)):
         print(warning, file=sys.stderr)
     return every
@@ -122,7 +122,7 @@ async def _all(config: "Config", store: "ScheduleStore") -> "list[StoredSchedule
 
 async def _find(config: "Config", name: str) -> "StoredSchedule":
     async with _store(config) as store:
-        known = {kept.schedule.name: kept for kept in await _all(config, store)}
+        known = {stored.schedule.name: stored for stored in await _all(config, store)}
     if name not in known:
         others = f"There are: {', '.join(known)}." if known else f"{config.schedules_file} has none."
         raise SetupError(f"There is no schedule {name}. {others}")
@@ -136,13 +136,13 @@ async def _rows(config: "Config") -> list[dict[str, Json]]:
     rows = []
     async with _store(config) as store:
         ledger = Ledger(store.database, config.budgets, config.timezone, process="")
-        for kept in await _all(config, store):
-            schedule = kept.schedule
+        for stored in await _all(config, store):
+            schedule = stored.schedule
             tick = next(iter(await store.history(schedule.name, 1)), None)
-            cost = await ledger.cost(tick.id) if tick else 0
+            cost = tick.spent + await ledger.cost(tick.run_id) if tick else 0
             rows.append(
                 schedule.model_dump(include={"name", "cron", "timezone", "channel", "owner", "enabled"})
-                | {"when": schedule.when, "state": summaries.state(kept, now())}
+                | {"when": schedule.when, "state": summaries.state(stored, now())}
                 | {"last": summaries.last_result(schedule, tick, cost)}
                 | {"last_status": tick and tick.status, "last_cost_usd": tick and cost / 1e6}
             )

@@ -25,7 +25,7 @@ from agents.runs.line import IS_WAITING
 from agents.runs.records import UNFINISHED
 from agents.store.database import Queries, reads
 from agents.store.tables import events, holds, line, runs, undelivered
-from agents.types import Caller, Status, Toolset, now
+from agents.types import Status, Toolset, now
 from bot.http import Server
 from bot.operation.health import WriteCheck
 
@@ -67,11 +67,10 @@ class Metrics:
         try:
             async with asyncio.timeout(DATABASE_SECONDS):
                 counted = await Counts(self.ledger.database).gauges(self.views)
-                ceilings = await self.ledger.ceilings(Caller(run_id="", user="", channel=""))
+                totals = await self.ledger.workspace_ceilings()
                 paused = await self.switches.paused_by() is not None
         except (TimeoutError, DBAPIError):
             return [_gauge("database_up", up, 0)]
-        totals = [ceiling for ceiling in ceilings if ceiling.scope.startswith("total_")]
         spent: dict[str, float] = {c.scope: c.spent / 1e6 for c in totals}
         limits: dict[str, float] = {c.scope: c.limit / 1e6 for c in totals}
         return [

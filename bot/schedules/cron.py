@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -69,6 +70,12 @@ def times_after(expression: str, timezone: str, after: datetime) -> Iterator[dat
     # Times in one zone compare by their wall clocks, hence the timestamps.
     times = CronSim(expression, after.astimezone(ZoneInfo(timezone)))
     return (time for time in times if time.timestamp() > after.timestamp())
+
+
+@lru_cache(maxsize=10_000)
+def first_after(expression: str, timezone: str, after: datetime) -> datetime | None:
+    """Remembered, since each beat asks it of each schedule."""
+    return next(times_after(expression, timezone, after), None)
 
 
 def explain(expression: str) -> str:

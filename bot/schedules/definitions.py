@@ -26,6 +26,10 @@ from bot.schedules import cron
 from bot.yaml_file import Timezone, read_text, read_yaml
 
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+FIRST_FIELDS = {
+    *("name", "cron", "at", "timezone", "channel", "prompt", "skill", "args", "script", "reminder"),
+    *("owner", "budget", "allow", "tools", "catch_up", "enabled", "in_file", "first_cost"),
+}
 
 
 def _duration(value: Json) -> Json:
@@ -86,9 +90,10 @@ class Schedule(Value):
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(self.model_dump(mode="json"), sort_keys=True).encode()).hexdigest()[
-            :16
-        ]
+        """Waiting cards name it, so a field that the first release lacked counts only when it is set."""
+        fields = self.model_dump(mode="json", include=FIRST_FIELDS)
+        fields |= self.model_dump(mode="json", exclude_defaults=True)
+        return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
 
     @property
     def when(self) -> str:
@@ -109,8 +114,36 @@ class Schedule(Value):
             return cron.times_after(self.cron, self.timezone, after)
         return iter([self.at.astimezone(ZoneInfo(self.timezone))] if self.at and self.at > after else [])
 
+    def has_time_in(self, after: datetime, until: datetime) -> bool:
+        first = cron.first_after(self.cron, self.timezone, after) if self.cron else self.at
+        return first is not None and after < first <= until
+
     def next_times(self, after: datetime, count: int) -> list[datetime]:
         return list(islice(self.times_after(after), count))
+
+
+class Sources:
+    """The files that schedules were read from, each as it was just before."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._versions: dict[Path, object] = {}
+
+    def add(self, name: str) -> Path:
+        path = self._folder / name
+        self._versions.setdefault(path, _version(path))
+        return path
+
+    def are_unchanged(self) -> bool:
+        return bool(self._versions) and all(_version(path) == was for path, was in self._versions.items())
+
+
+def _version(path: Path) -> object:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 class ScheduleEntry(Settings):
@@ -148,7 +181,8 @@ class ScheduleEntry(Settings):
     def _read_script(cls, name: str | None, info: ValidationInfo) -> str | None:
         if name is None:
             return None
-        if "\n" in name or not (path := Path(info.context or "", name)).is_file():
+        assert isinstance(info.context, Sources)
+        if "\n" in name or not (path := info.context.add(name)).is_file():
             raise ValueError("this must name a Python file, by its path from the folder of this file")
         return read_text(path)
 
@@ -175,11 +209,12 @@ class SchedulesFile(Settings):
         return entries
 
 
-def read(path: Path, timezone: str) -> list[Schedule]:
+def read(path: Path, timezone: str, sources: Sources | None = None) -> list[Schedule]:
     """No file means no schedules. Raises SetupError with the line and the fix."""
-    if not path.exists():
+    sources = sources or Sources(path.parent)
+    if not sources.add(path.name).exists():
         return []
-    file = read_yaml(path, SchedulesFile, context=path.parent)
+    file = read_yaml(path, SchedulesFile, context=sources)
     return [
         Schedule(
             **entry.model_dump(exclude_none=True) | {"timezone": entry.timezone or file.timezone or timezone},

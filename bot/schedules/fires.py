@@ -3,29 +3,31 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from agents import prompts
+from agents.budget.breakers import Switches
 from agents.budget.settings import micros
 from agents.runs.desk import Runs
-from agents.runs.records import UNFINISHED
+from agents.runs.records import UNFINISHED, Records
 from agents.toolbox.catalogue import Catalogue
-from agents.types import Allowance, Caller, Request, ToolError
+from agents.types import Allowance, Caller, Request, ServerDown, ToolError, Unavailable
 from bot.schedules.places import VIEW, Places
 from bot.schedules.results import Results
-from bot.schedules.store import Notice, ScheduleStore, StoredSchedule, Tick
+from bot.schedules.store import RETRY_AFTER, Notice, ScheduleStore, StoredSchedule, Tick
 
 
 async def request_for(
-    kept: StoredSchedule, catalogue: Catalogue, id: str, channel: str, time: datetime
+    stored: StoredSchedule, catalogue: Catalogue, id: str, channel: str, time: datetime
 ) -> Request:
     """Raises ToolError if `allow` names no tool."""
-    schedule, standing = kept.schedule, kept.standing
+    schedule, state = stored.schedule, stored.state
     allow = [
         Allowance(tool=(await catalogue.resolve(tool)).name, count=n) for tool, n in schedule.allow.items()
     ]
-    since = standing.last_good and standing.last_good.astimezone(ZoneInfo(schedule.timezone))
+    since = state.last_good and state.last_good.astimezone(ZoneInfo(schedule.timezone))
     return Request(
         id=id,
         thread=id,
@@ -39,7 +41,7 @@ async def request_for(
         skill=schedule.skill,
         timezone=schedule.timezone,
         args={"timezone": schedule.timezone} | schedule.args,
-        brief=prompts.render("fire", since=since, saved=standing.saved),
+        brief=prompts.render("fire", since=since, saved=state.saved),
         since=since,
         budget=None if schedule.budget is None else micros(schedule.budget),
         allow=allow,
@@ -49,84 +51,107 @@ async def request_for(
     )
 
 
+@dataclass(frozen=True)
 class Fires:
-    def __init__(
-        self, store: ScheduleStore, runs: Runs, places: Places, clock: Callable[[], datetime]
-    ) -> None:
-        self.store = store
-        self.runs = runs
-        self.places = places
-        self.clock = clock
-        self.results = Results(store, runs, clock)
+    store: ScheduleStore
+    runs: Runs
+    records: Records
+    catalogue: Catalogue
+    switches: Switches
+    places: Places
+    results: Results
+    budget: float
+    """For a schedule with none of its own."""
+    clock: Callable[[], datetime]
+    _next_try: dict[str, datetime] = field(default_factory=dict, init=False)
+    """By schedule. Not stored, so that a process that starts tries at once."""
 
     async def move_along(self, name: str) -> None:
         """Take each open tick of a schedule as far as it can go now."""
         for tick in await self.store.open_ticks(name):
-            if (kept := await self.store.get(name)) is None:
-                await self.runs.stop(tick.id, user="", admin=True)
+            if (stored := await self.store.get(name)) is None:
+                await self.runs.stop(tick.run_id, user="", admin=True)
                 await self.store.move(tick, "skipped", "its schedule was deleted")
             elif tick.status == "due":
-                await self._fire(kept, tick)
-            elif (run := await self.runs.parts.records.run(tick.id)) is None:
-                await self._start(kept, tick)
+                await self._fire(stored, tick)
+            elif (run := await self.records.run(tick.run_id)) is None:
+                await (self._retry if tick.reason else self._start)(stored, tick)
             elif run.status not in UNFINISHED:
-                await self.results.take_in(kept, tick, run)
+                await self.results.take_in(stored, tick, run)
 
-    async def _fire(self, kept: StoredSchedule, tick: Tick) -> None:
-        if not (kept.is_active or tick.is_by_hand):
-            await self.store.move(tick, "skipped", "it was paused")
-        elif reason := await self._obstacle(kept, tick):
-            await self.results.skip(kept, tick, reason)
-        elif await self.store.move(tick, "fired"):
-            await self._start(kept, tick.model_copy(update={"status": "fired"}))
-
-    async def _obstacle(self, kept: StoredSchedule, tick: Tick) -> str | None:
-        parts = self.runs.parts
+    async def _fire(self, stored: StoredSchedule, tick: Tick) -> None:
         ticks = await self.store.open_ticks(tick.schedule)
-        fired = [other.id for other in ticks if other.status == "fired" and other.id != tick.id]
-        runs = [await parts.records.run(id) for id in [*fired, kept.standing.repair] if id]
-        statuses = {run.status for run in runs if run}
+        fired = [other for other in ticks if other.status == "fired" and other.id != tick.id]
+        if not (stored.is_active or tick.is_by_hand):
+            await self.store.move(tick, "skipped", "it was paused")
+        elif any(other.reason for other in fired) and not tick.is_by_hand:
+            # No notice: the earlier fire ends in a post, or in a notice of its own.
+            await self.store.move(tick, "skipped", "its previous fire was being tried again")
+        elif reason := await self._obstacle(stored, fired):
+            await self.results.skip(stored, tick, reason)
+        elif await self.store.move(tick, "fired"):
+            await self._start(stored, tick.model_copy(update={"status": "fired"}))
+
+    async def _obstacle(self, stored: StoredSchedule, fired: list[Tick]) -> str | None:
+        ids = [*(tick.run_id for tick in fired), stored.state.repair]
+        statuses = {run.status for id in ids if id and (run := await self.records.run(id))}
         if statuses & {"needs_approval", "over_budget"}:
             return "a card of its own is waiting for a decision"
         if fired or statuses.intersection(UNFINISHED):
             return "its previous run had not ended"
-        return "an admin has paused Dayshift" if await parts.gate.switches.paused_by() else None
+        return "an admin has paused Dayshift" if await self.switches.paused_by() else None
 
-    async def _start(self, kept: StoredSchedule, tick: Tick) -> None:
-        """Safe to repeat, as it is when Slack is away or the process dies before the request is stored."""
-        schedule, catalogue = kept.schedule, self.runs.parts.gate.catalogue
+    async def _retry(self, stored: StoredSchedule, tick: Tick) -> None:
+        moment = self.clock()
+        if not (stored.is_active or tick.is_by_hand):
+            await self.store.move(tick, "skipped", "it was paused")
+        elif moment >= tick.due + stored.schedule.catch_up:
+            await self.results.fail(stored, tick, tick.reason, counts=False)
+        elif moment >= self._next_try.get(tick.schedule, moment):
+            await self._start(stored, tick)
+
+    async def _start(self, stored: StoredSchedule, tick: Tick) -> None:
+        """Safe to repeat, as it is when the process dies before the request is stored."""
+        schedule = stored.schedule
+        self._next_try[schedule.name] = self.clock() + RETRY_AFTER
         try:
             channel = await self.places.destination(schedule.channel, schedule.owner)
             if text := schedule.reminder:
                 notice = Notice(id=tick.id, text=text, user=schedule.owner, channel=channel, is_reminder=True)
-                await self.results.succeed(kept, tick, notice)
+                await self.results.succeed(stored, tick, notice)
                 return
-            await self._check_servers(kept)
-            request = await request_for(kept, catalogue, tick.id, channel, self.clock())
+            await self._check_servers(stored)
+            request = await request_for(stored, self.catalogue, tick.run_id, channel, self.clock())
             await self._check_rights(request)
         except ToolError as error:
-            await self.results.fail(kept, tick, f"{error}\n\nIt did not start, and spent nothing.")
-        else:
-            await self.runs.submit(request)
+            why = str(error) if tick.retries else f"{error}\n\nIt did not start, and spent nothing."
+            if isinstance(error, Unavailable):
+                await self.store.postpone(tick, why, None)
+            else:
+                await self.results.fail(stored, tick, why)
+            return
+        if tick.spent:
+            whole = micros(self.budget if schedule.budget is None else schedule.budget)
+            request = request.model_copy(update={"budget": max(whole - tick.spent, 0)})
+        await self.runs.submit(request)
 
-    async def _check_servers(self, kept: StoredSchedule) -> None:
+    async def _check_servers(self, stored: StoredSchedule) -> None:
         """A job needs the servers that it names or called last time. A new prompt may need any."""
-        schedule, toolsets = kept.schedule, self.runs.parts.gate.catalogue.toolsets
+        schedule, toolsets = stored.schedule, self.catalogue.toolsets
         text = " ".join([schedule.prompt, schedule.script or "", *schedule.allow, *(schedule.tools or [])])
         named = {
             name
             for name in toolsets
             if re.search(rf"(?i)\b{'.'.join(map(re.escape, name.split('-')))}\b", text)
         }
-        is_known = named or kept.standing.last_good or (schedule.script is not None and not schedule.skill)
-        for name in sorted({*named, *kept.standing.servers} & toolsets.keys() if is_known else toolsets):
+        is_known = named or stored.state.last_good or (schedule.script is not None and not schedule.skill)
+        for name in sorted({*named, *stored.state.servers} & toolsets.keys() if is_known else toolsets):
             await toolsets[name].list()
             if problem := toolsets[name].problem:
-                raise ToolError(f"The server {name} is down: {problem}")
+                raise ServerDown(f"The server {name} is down: {problem}")
 
     async def _check_rights(self, request: Request) -> None:
-        catalogue = self.runs.parts.gate.catalogue
         for tool in request.only or []:
             # A tool that is gone is for the script to meet, so that the routine can be repaired.
             with suppress(LookupError):
-                await catalogue.resolve(tool, Caller.of(request))
+                await self.catalogue.resolve(tool, Caller.of(request))

@@ -8,7 +8,8 @@ VIEW = "schedule"
 
 
 class Places(Protocol):
-    """What schedules need of the chat that they post to. A refusal is a ToolError that names the fix."""
+    """What schedules need of the chat that they post to. A refusal is a ToolError that names the fix,
+    or Unavailable if it may pass."""
 
     async def destination(self, channel: str, owner: str) -> str:
         """The id of a channel that the bot can post to, and `owner` may use it in, at present."""

@@ -19,15 +19,15 @@ class Proposal:
     caller: Caller
     time: datetime
 
-    async def explain(self, kept: StoredSchedule, before: Schedule | None) -> Explanation:
+    async def explain(self, stored: StoredSchedule, before: Schedule | None) -> Explanation:
         """Raises ToolError, with what to change."""
-        _check_shape(kept.schedule)
-        schedule, rehearsal = await self._spelled(kept.schedule), None
+        _check_shape(stored.schedule)
+        schedule, rehearsal = await self._spelled(stored.schedule), None
         budget = await self._budget(schedule, before)
         await self.places.destination(schedule.channel, schedule.owner)
         if schedule.script is not None and (before is None or before.script != schedule.script):
-            kept = kept.model_copy(update={"schedule": schedule})
-            rehearsal = await routines.rehearse(self.parts, self.caller, kept, self.time)
+            stored = stored.model_copy(update={"schedule": schedule})
+            rehearsal = await routines.rehearse(self.parts, self.caller, stored, self.time)
             still_needed = {tool: n for tool, n in schedule.allow.items() if tool in rehearsal.tools}
             pinned = {"tools": rehearsal.tools, "allow": rehearsal.writes | still_needed}
             schedule = schedule.model_copy(update=pinned)
@@ -54,7 +54,7 @@ class Proposal:
             raise ToolError(str(error)) from None
 
     async def _budget(self, schedule: Schedule, before: Schedule | None) -> float:
-        usual = self.parts.gate.ledger.settings.run
+        usual = self.parts.ledger.settings.run
         budget = usual if schedule.budget is None else schedule.budget
         most = max(usual, (before and before.budget) or 0)
         if budget > most and not await self.places.is_admin(self.caller.user):

@@ -1,96 +1,116 @@
 """What the end of a tick means for its schedule: state to keep, a word to the owner, a pause, a repair."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from agents import endings, prompts
+from agents import prompts
+from agents.budget.ledger import Ledger
+from agents.endings import PASSING, Cause
 from agents.runs.desk import Runs
 from agents.runs.records import Run
+from agents.toolbox.builtin.links import Links
+from agents.toolbox.journal import Journal
+from agents.trace.account import ToolCall, entries
+from agents.trace.events import Event, Trace
 from agents.types import Json, Request, keep_ends
 from bot.schedules.store import Notice, ScheduleStore, StoredSchedule, Tick
 
 PAUSE_AFTER = 3
-OUTAGE = re.compile(
-    r"is down|outcome unknown|no reply|timed? ?out|took more than|cannot fetch|fetch failed|unavailable|"
-    r"rate.?limit|too many requests|connect|unauthori[sz]ed|forbidden|\b(401|403|429|50[0-4])\b",
-    re.IGNORECASE,
-)
-"""A tool's errors that no change to a script would mend."""
 
 
 @dataclass(frozen=True)
 class Results:
     store: ScheduleStore
     runs: Runs
+    trace: Trace
+    journal: Journal
+    ledger: Ledger
+    links: Links
+    has_model: bool
     clock: Callable[[], datetime]
 
-    async def take_in(self, kept: StoredSchedule, tick: Tick, run: Run) -> None:
-        """Close a tick whose run has ended."""
-        events = await self.runs.parts.gate.trace.of(tick.id)
-        calls = [event.data for event in events if event.kind in ("tool", "refused")]
-        errors = [call["error"] for call in calls if call["error"]]
-        down = next((error for error in errors if " is down: " in error), None)
-        if kept.schedule.skill and errors and len(errors) == len(calls):
-            down = errors[0]  # A report with no source at all covered nothing, so the next one must.
+    async def take_in(self, stored: StoredSchedule, tick: Tick, run: Run) -> None:
+        """Close a tick whose run has ended, or leave it for another try."""
+        events, writes = await self.trace.of(tick.run_id), await self.journal.attempted_by(tick.run_id)
+        made = entries(event for event in events if event.kind in ("tool", "refused"))
+        calls = [call for call in made if isinstance(call, ToolCall)]
+        down = next((call.error for call in calls if call.fault == "down"), None)
+        if stored.schedule.skill and calls and all(call.error for call in calls):
+            down = calls[0].error  # A report with no source at all covered nothing, so the next one must.
+        why, is_in_doubt = down or run.answer or "", any(write.state == "sending" for write in writes)
+        is_passing = run.cause in PASSING or any(call.fault for call in calls)
+        # Another try would ask again what was decided, or post again what was posted.
+        was_seen = any(event.kind == "decision" or _is_answer(event) for event in events)
         if run.status == "done" and not down:
             # Read again: the fire may have saved its state since the tick was listed.
             saved = (await self.store.tick(tick.id)).saved
             await self.succeed(
-                kept,
+                stored,
                 tick,
                 last_good=run.request.created_at,
-                saved=kept.standing.saved if saved is None else saved,
-                servers=sorted({call["tool"].partition(".")[0] for call in calls}),
+                saved=stored.state.saved if saved is None else saved,
+                servers=sorted({call.tool.partition(".")[0] for call in calls}),
             )
-        elif run.cause == endings.paused_by_admin().cause:
-            await self.skip(kept, tick, "an admin has paused Dayshift")
-        elif run.status == "stopped" and "Outcome unknown" not in (run.answer or ""):
+        elif run.cause == Cause.PAUSED and not is_in_doubt:
+            await self.skip(stored, tick, "an admin has paused Dayshift")
+        elif run.status == "stopped" and not is_in_doubt:
             await self.store.move(tick, "skipped", run.answer or "")
+        elif run.status == "failed" and is_passing and not (writes or was_seen):
+            await self.store.postpone(tick, why or str(run.cause), await self.ledger.most_cost(tick.run_id))
         else:
-            was_cut_short = "Dayshift restarted" in (run.answer or "")
-            is_broken = run.cause == "script" and not (was_cut_short or any(map(OUTAGE.search, errors)))
-            repair = await self._repair(kept, tick, run) if is_broken else None
-            await self.fail(kept, tick, down or run.answer or "", repair)
+            is_broken = run.cause == Cause.SCRIPT and not (is_passing or is_in_doubt)
+            repair = await self._repair(stored, tick, run) if is_broken else None
+            why = run.answer or why if is_in_doubt else why
+            await self.fail(stored, tick, why, repair, is_news=is_in_doubt)
 
     async def succeed(
-        self, kept: StoredSchedule, tick: Tick, notice: Notice | None = None, **standing: Json
+        self, stored: StoredSchedule, tick: Tick, notice: Notice | None = None, **state: Json
     ) -> None:
-        await self.store.move(tick, "done", "", notice, failures=0, told=[], repair=None, **standing)
-        if kept.schedule.at and kept.schedule.at <= self.clock():
-            await self.store.delete(kept.schedule.name)
+        await self.store.move(tick, "done", "", notice, failures=0, told=[], repair=None, **state)
+        if stored.schedule.at and stored.schedule.at <= self.clock():
+            await self.store.delete(stored.schedule.name)
 
-    async def skip(self, kept: StoredSchedule, tick: Tick, reason: str) -> None:
-        schedule, told, notice = kept.schedule, kept.standing.told, None
+    async def skip(self, stored: StoredSchedule, tick: Tick, reason: str) -> None:
+        schedule, told, notice = stored.schedule, stored.state.told, None
         if reason not in told or tick.is_by_hand:
             text = f"I skipped the fire of {schedule.local(tick.due)}, because {reason}."
             notice = Notice.about(schedule, tick.id, text, "run")
         await self.store.move(tick, "skipped", reason, notice, told=sorted({*told, reason}))
 
-    async def fail(self, kept: StoredSchedule, tick: Tick, why: str, repair: str | None = None) -> None:
-        schedule, standing, why = kept.schedule, kept.standing, keep_ends(why, 1500)
-        changes: dict[str, Json] = {"failures": standing.failures + 1, "repair": repair or standing.repair}
+    async def fail(
+        self,
+        stored: StoredSchedule,
+        tick: Tick,
+        why: str,
+        repair: str | None = None,
+        *,
+        counts: bool = True,
+        is_news: bool = False,
+    ) -> None:
+        """`counts` towards the pause. What `is_news` is told even after an earlier failure."""
+        schedule, state, why = stored.schedule, stored.state, keep_ends(why, 1500)
+        changes: dict[str, Json] = {"failures": state.failures + counts, "repair": repair or state.repair}
         notice = None
-        if changes["failures"] >= PAUSE_AFTER and not standing.paused:
+        if counts and changes["failures"] >= PAUSE_AFTER and not state.paused:
             changes["paused"] = f"it failed {PAUSE_AFTER} times in a row"
             text = f"I paused it, because {changes['paused']}.\n\n{why}"
             notice = Notice.about(schedule, tick.id, text, "resume")
-        elif "failed" not in standing.told or repair or "Outcome unknown" in why or tick.is_by_hand:
-            changes["told"] = sorted({*standing.told, "failed"})
+        elif "failed" not in state.told or repair or is_news or tick.is_by_hand:
+            changes["told"] = sorted({*state.told, "failed"})
             then = "\n\nI am trying a repair, and will show it to you first." if repair else ""
             text = f"The fire of {schedule.local(tick.due)} failed.\n\n{why}{then}"
             notice = Notice.about(schedule, tick.id, text, None if repair else "run")
         await self.store.move(tick, "failed", why, notice, **changes)
 
-    async def _repair(self, kept: StoredSchedule, tick: Tick, run: Run) -> str | None:
+    async def _repair(self, stored: StoredSchedule, tick: Tick, run: Run) -> str | None:
         """Ask the agent, once, to mend a routine. Returns the id of that run."""
-        schedule, parts, id = kept.schedule, self.runs.parts, f"{tick.id}-repair"
+        schedule, id = stored.schedule, f"{tick.id}-repair"
         is_pinned = schedule.is_routine and run.request.script == schedule.script
-        if not is_pinned or kept.standing.repair or not parts.model.provider.is_configured:
+        if not is_pinned or stored.state.repair or not self.has_model:
             return None
         same = run.request.model_dump(include={"user", "user_name", "channel", "view", "schedule", "since"})
-        await parts.gate.links.heard(id, schedule.script or "")
+        await self.links.heard(id, schedule.script or "")
         await self.runs.submit(
             Request(
                 **same,
@@ -102,3 +122,7 @@ class Results:
             )
         )
         return id
+
+
+def _is_answer(event: Event) -> bool:
+    return event.kind == "outcome" and event.data["status"] == "done"

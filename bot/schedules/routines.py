@@ -1,6 +1,6 @@
 """A routine is a script, and the tools that it may call, pinned by approval after a rehearsal."""
 
-import re
+import ast
 import uuid
 from datetime import datetime
 from functools import partial
@@ -27,14 +27,14 @@ class Rehearsal(Value):
     writes: dict[str, int]
 
 
-async def rehearse(parts: Parts, caller: Caller, kept: StoredSchedule, time: datetime) -> Rehearsal:
+async def rehearse(parts: Parts, caller: Caller, stored: StoredSchedule, time: datetime) -> Rehearsal:
     """Run the script as a fire would, in a fresh sandbox, with no write sent and no state saved."""
-    schedule, catalogue, script = kept.schedule, parts.gate.catalogue, kept.schedule.script or ""
+    schedule, catalogue, script = stored.schedule, parts.gate.catalogue, stored.schedule.script or ""
     # Its output is shown where it was asked for, so a tool must be allowed both there and at its destination.
     here = [entry.name for entry in await catalogue.entries(caller.model_copy(update={"via": "code"}))]
     if schedule.channel != caller.channel:  # A channel's notes are shown in no other.
         here = [name for name in here if not name.startswith("memory.")]
-    request = (await request_for(kept, catalogue, caller.run_id, schedule.channel, time)).model_copy(
+    request = (await request_for(stored, catalogue, caller.run_id, schedule.channel, time)).model_copy(
         update={"thread": caller.thread, "rehearsal": True, "only": here, "budget": caller.budget}
     )
     stage = f"rehearsal-{uuid.uuid4().hex}"
@@ -55,9 +55,8 @@ async def rehearse(parts: Parts, caller: Caller, kept: StoredSchedule, time: dat
             f"The rehearsal failed. It has no uploads and no earlier variables.\n{cell.result.error}"
         )
     # Also the tools of a branch that the rehearsal did not take.
-    words = set(re.findall(r"\w+", script))
-    entries = await catalogue.entries(as_fire)
-    named = {entry.name for entry in entries if {entry.stub.module, entry.stub.function} <= words}
+    names, entries = names_in(script), await catalogue.entries(as_fire)
+    named = {entry.name for entry in entries if f"tools.{entry.stub.module}.{entry.stub.function}" in names}
     staged = [write.tool for write in cell.staged]
     return Rehearsal(
         output=cell.result.output.strip(),
@@ -65,6 +64,20 @@ async def rehearse(parts: Parts, caller: Caller, kept: StoredSchedule, time: dat
         tools=sorted(named | cell.called),
         writes={tool: staged.count(tool) for tool in staged},
     )
+
+
+def names_in(script: str) -> set[str]:
+    """What its code refers to, each by its full dotted name. Strings and comments name nothing."""
+    nodes, imported, starred = list(ast.walk(ast.parse(script))), dict[str, str](), list[str]()
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            imported |= {alias.asname: alias.name for alias in node.names if alias.asname}
+        elif isinstance(node, ast.ImportFrom):
+            imported |= {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
+            starred += [f"{node.module}." for alias in node.names if alias.name == "*"]
+    used = [ast.unparse(node).partition(".") for node in nodes if isinstance(node, ast.Name | ast.Attribute)]
+    names = {imported.get(first, first) + dot + rest for first, dot, rest in used}
+    return {*imported.values(), *names, *(module + name for module in starred for name in names)}
 
 
 def export(schedule: Schedule) -> str:

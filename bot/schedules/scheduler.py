@@ -6,23 +6,22 @@ All that it knows is stored, and each move is a conditional UPDATE, so any numbe
 import asyncio
 import hashlib
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
 import structlog
-from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from agents.runs.desk import Runs
+from agents.durable.periodic import Periodic
 from agents.types import SetupError
 from bot.schedules import definitions
-from bot.schedules.definitions import Schedule
+from bot.schedules.definitions import Schedule, Sources
 from bot.schedules.fires import Fires
-from bot.schedules.places import Places
-from bot.schedules.store import SENDING_SECONDS, Notice, ScheduleStore, StoredSchedule, Tick
+from bot.schedules.notices import Notices
+from bot.schedules.store import Notice, StoredSchedule, Tick
 
 BEAT_SECONDS = 2
 ON_TIME = timedelta(minutes=1)
@@ -31,85 +30,59 @@ log = structlog.get_logger()
 
 
 class Scheduler:
-    def __init__(
-        self,
-        store: ScheduleStore,
-        runs: Runs,
-        places: Places,
-        file: Path,
-        timezone: str,
-        clock: Callable[[], datetime],
-    ) -> None:
-        self.store = store
-        self.places = places
-        self.clock = clock
-        self._fires = Fires(store, runs, places, clock)
+    def __init__(self, fires: Fires, notices: Notices, file: Path, timezone: str) -> None:
+        self.store, self.places, self.clock = fires.store, fires.places, fires.clock
+        self._fires, self._notices = fires, notices
         self._file, self._timezone = file, timezone
+        self._sources = Sources(file.parent)
+        self._parsed: list[Schedule] | str = []
+        """The file's schedules, or its mistake."""
         self._read: list[Schedule] | None = None
         self._synced: list[Schedule] | None = None
         self._problem = ""
         self._beating = asyncio.Lock()
-        self._errands: dict[str, asyncio.Task[None]] = {}
+        self._jobs = Periodic()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Raises SetupError if the file is bad and there are no good schedules from it to fall back on."""
         await self._read_file()
-        if self._problem and not any(kept.schedule.in_file for kept in await self.store.all()):
+        if self._problem and not any(stored.schedule.in_file for stored in await self.store.all()):
             raise SetupError(self._problem)
-
-        async def ring() -> None:
-            self._errand("the beat", self.beat)
-
-        timer = AsyncIOScheduler(timezone=UTC)
-        timer.add_job(ring, "cron", second=f"*/{BEAT_SECONDS}", misfire_grace_time=None, coalesce=True)
-        timer.start()
-        try:
+        async with self._jobs:
+            self._jobs.every(BEAT_SECONDS, "the beat", self.beat, vital=True)
             yield
-        finally:
-            timer.shutdown(wait=False)
-            await asyncio.sleep(0)  # The timer stops on the loop's next turn.
-            while errands := list(self._errands.values()):
-                for errand in errands:
-                    errand.cancel()
-                await asyncio.wait(errands)
 
     async def beat(self) -> None:
-        """Whatever may wait for Slack or a server is an errand, so that it holds up nothing else."""
+        """Whatever may wait for Slack or a server is a job of its own, so that it holds up nothing else."""
         async with self._beating:
             await self._read_file()
-            for kept in await self.store.all():
-                await self._advance(kept)
+            for stored in await self.store.all():
+                try:
+                    await self._advance(stored)
+                except Exception:  # Such as a time zone that this machine lacks. The rest must still tick.
+                    log.exception("a schedule could not tick", schedule=stored.schedule.name)
             for name in {tick.schedule for tick in await self.store.open_ticks()}:
-                self._errand(f"the schedule {name}", partial(self._fires.move_along, name))
-            for notice in await self.store.claim_notices():
-                self._errand(f"the notice {notice.id}", partial(self._tell, notice))
+                self._jobs.start(f"the schedule {name}", partial(self._fires.move_along, name))
+            await self._notices.warn_admins()
+            for notice in await self._notices.due():
+                self._jobs.start(f"the notice {notice.id}", partial(self._notices.send, notice))
 
-    def _errand(self, name: str, work: Callable[[], Awaitable[None]]) -> None:
-        """Start `work`, unless it is still under way from an earlier beat."""
-
-        async def attempt() -> None:
+    def _parse_if_changed(self) -> list[Schedule]:
+        if not self._sources.are_unchanged():
+            sources = Sources(self._file.parent)
             try:
-                await work()
-            except Exception:  # Slack or the database may be away; a later beat tries again.
-                log.exception("the scheduler could not finish with something", what=name)
-
-        if name not in self._errands:
-            self._errands[name] = asyncio.create_task(attempt())
-            self._errands[name].add_done_callback(lambda _: self._errands.pop(name))
-
-    async def _tell(self, notice: Notice) -> None:
-        # Give up before the claim runs out, or another replica would be sending it too.
-        async with asyncio.timeout(SENDING_SECONDS * 0.75):
-            await self.places.tell(notice)
-        await self.store.mark_sent(notice)
+                self._parsed = definitions.read(self._file, self._timezone, sources)
+            except SetupError as error:
+                self._parsed = str(error)
+            self._sources = sources
+        if isinstance(self._parsed, str):
+            raise SetupError(self._parsed)
+        return self._parsed
 
     async def _read_file(self) -> None:
         try:
-            earlier, self._read = (
-                self._read,
-                await asyncio.to_thread(definitions.read, self._file, self._timezone),
-            )
+            earlier, self._read = self._read, await asyncio.to_thread(self._parse_if_changed)
             # A file is empty or gone for a moment while it is saved, and its schedules have state to lose.
             if self._read != self._synced and (self._read or not earlier):
                 await self.store.sync(self._read)
@@ -125,15 +98,16 @@ class Scheduler:
                 text = f"I kept the last good schedules, because the file has a mistake:\n```\n{error}\n```"
                 await self.store.notify(Notice(id=id, text=text))
 
-    async def _advance(self, kept: StoredSchedule) -> None:
-        schedule, moment = kept.schedule, self.clock()
-        if kept.cursor is None:
-            return await self.store.advance(kept, moment, [], None)
-        passed = deque(takewhile(lambda due: due <= moment, schedule.times_after(kept.cursor)), MAX_RECORDED)
-        if not passed:
+    async def _advance(self, stored: StoredSchedule) -> None:
+        schedule, moment = stored.schedule, self.clock()
+        if stored.cursor is None:
+            return await self.store.advance(stored, moment, [], None)
+        if not schedule.has_time_in(stored.cursor, moment):
             return None
-        if not kept.is_active:
-            return await self.store.advance(kept, moment, [], None)
+        if not stored.is_active:
+            return await self.store.advance(stored, moment, [], None)
+        times = takewhile(lambda due: due <= moment, schedule.times_after(stored.cursor))
+        passed = deque(times, MAX_RECORDED)
         is_fresh = moment - passed[-1] < max(schedule.catch_up, ON_TIME)
         ticks = [Tick.at(schedule, passed.pop())] if is_fresh else []
         missed = {"status": "skipped", "reason": "Dayshift was not running"}
@@ -143,4 +117,4 @@ class Scheduler:
             earlier = " and earlier ones" if len(passed) > 1 else ""
             text = f"I skipped the fire of {schedule.local(passed[-1])}{earlier}, because I was not running."
             notice = Notice.about(schedule, ticks[-1].id, text, "run")
-        return await self.store.advance(kept, moment, ticks, notice)
+        return await self.store.advance(stored, moment, ticks, notice)

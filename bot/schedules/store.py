@@ -1,20 +1,27 @@
 """The stored schedules, their ticks, and the notices that wait to be sent."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Literal
+from functools import lru_cache
+from typing import Literal, TypeVar
 
-from pydantic import Field
-from sqlalchemy import Connection, select
+import structlog
+from pydantic import Field, ValidationError
+from sqlalchemy import Connection, Update, select
 
 from agents.store.database import Queries, reads, transaction
 from agents.store.tables import drafts, notices, schedules, ticks
-from agents.types import Json, SetupError, Value, now
+from agents.types import Json, Micros, SetupError, Value, now
 from bot.schedules.definitions import Schedule
 
 OPEN = ("due", "fired")
-SENDING_SECONDS = 120
+SENDING_SECONDS = 26
+RETRY_AFTER = timedelta(seconds=15)
+STORED = select(schedules.c.schedule, schedules.c.standing.label("state"), schedules.c.cursor)
 Button = Literal["run", "resume"]
+V = TypeVar("V", bound=Value)
+log = structlog.get_logger()
 
 
 class ScheduleState(Value):
@@ -35,13 +42,13 @@ class ScheduleState(Value):
 
 class StoredSchedule(Value):
     schedule: Schedule
-    standing: ScheduleState
+    state: ScheduleState
     cursor: datetime | None
     """Ticks up to here have been dealt with."""
 
     @property
     def is_active(self) -> bool:
-        return self.schedule.enabled and not self.standing.paused
+        return self.schedule.enabled and not self.state.paused
 
 
 def run_id_of(tick_id: str, retries: int) -> str:
@@ -50,13 +57,22 @@ def run_id_of(tick_id: str, retries: int) -> str:
 
 class Tick(Value):
     id: str
-    """Also the id of its run, and of that run's thread."""
+    """Also the id of its first run, and of that run's thread."""
     schedule: str
     due: datetime
     status: Literal["due", "fired", "done", "failed", "skipped"] = "due"
     reason: str = ""
+    """While it is open: why its last try failed."""
     saved: dict[str, Json] | None = None
     """What the fire asked to save. It counts only if the fire succeeds."""
+    retries: int = 0
+    """How many of its runs have failed for a passing cause."""
+    spent: Micros = 0
+    """By those runs."""
+
+    @property
+    def run_id(self) -> str:
+        return run_id_of(self.id, self.retries)
 
     @classmethod
     def at(cls, schedule: Schedule, due: datetime) -> "Tick":
@@ -101,10 +117,7 @@ class Notice(Value):
 class ScheduleStore(Queries):
     @reads
     def all(self, db: Connection) -> list[StoredSchedule]:
-        return [
-            StoredSchedule.model_validate(row, from_attributes=True)
-            for row in db.execute(select(schedules).order_by("name"))
-        ]
+        return _readable(StoredSchedule, db.execute(STORED.order_by(schedules.c.name)))
 
     @reads
     def get(self, db: Connection, name: str) -> StoredSchedule | None:
@@ -113,15 +126,15 @@ class ScheduleStore(Queries):
     @transaction
     def sync(self, db: Connection, in_file: Sequence[Schedule]) -> None:
         """Make the stored schedules of the file these, keeping what has become of each."""
-        stored = {row.name: row.schedule["in_file"] for row in db.execute(select(schedules))}
+        is_in_file = {row.name: row.schedule.get("in_file") for row in db.execute(select(schedules))}
         for schedule in in_file:
-            if stored.get(schedule.name) is False:
+            if is_in_file.get(schedule.name) is False:
                 raise SetupError(
                     f"A schedule made in Slack is already called {schedule.name}. "
                     "Delete that one with `/dayshift schedules`, or rename the one in the file."
                 )
             self._put(db, schedule, None)
-        gone = {name for name, is_files in stored.items() if is_files} - {s.name for s in in_file}
+        gone = {name for name, is_files in is_in_file.items() if is_files} - {s.name for s in in_file}
         db.execute(schedules.delete().where(schedules.c.name.in_(gone)))
 
     @transaction
@@ -132,21 +145,21 @@ class ScheduleStore(Queries):
 
     def _put(self, db: Connection, schedule: Schedule, start: datetime | None) -> None:
         row = {"schedule": schedule.model_dump(mode="json")}
-        before = _get(db, schedule.name, lock=True)
+        which = schedules.c.name == schedule.name
+        found = db.execute(select(schedules).where(which).with_for_update()).first()
         timing = {"cron", "at", "timezone", "enabled"}
-        if before is None:
+        if found is None:
             added = self.database.insert(schedules).values(
                 name=schedule.name, standing={}, cursor=start, **row
             )
             db.execute(added.on_conflict_do_nothing())
-        elif before.schedule != schedule:
-            same = before.schedule.model_dump(include=timing) == schedule.model_dump(include=timing)
-            changed = schedules.update().where(schedules.c.name == schedule.name)
-            db.execute(changed.values(cursor=before.cursor if same else start, **row))
+        elif found.schedule != row["schedule"]:
+            same = all(found.schedule.get(key) == row["schedule"][key] for key in timing)
+            db.execute(schedules.update().where(which).values(cursor=found.cursor if same else start, **row))
 
     @transaction
-    def change(self, db: Connection, /, name: str, **standing: Json) -> None:
-        _change(db, name, **standing)
+    def change(self, db: Connection, /, name: str, **state: Json) -> None:
+        _change(db, name, **state)
 
     @transaction
     def delete(self, db: Connection, name: str) -> None:
@@ -154,11 +167,11 @@ class ScheduleStore(Queries):
 
     @transaction
     def advance(
-        self, db: Connection, kept: StoredSchedule, to: datetime, new: Sequence[Tick], notice: Notice | None
+        self, db: Connection, stored: StoredSchedule, to: datetime, new: Sequence[Tick], notice: Notice | None
     ) -> None:
         """Move the cursor and record its ticks, unless another replica just did."""
         unmoved = schedules.update().where(
-            schedules.c.name == kept.schedule.name, schedules.c.cursor == kept.cursor
+            schedules.c.name == stored.schedule.name, schedules.c.cursor == stored.cursor
         )
         if db.execute(unmoved.values(cursor=to)).rowcount:
             self._add(db, new)
@@ -183,17 +196,25 @@ class ScheduleStore(Queries):
         status: str,
         reason: str = "",
         notice: Notice | None = None,
-        **standing: Json,
+        **state: Json,
     ) -> bool:
         """Take a tick on from where it was seen, with all that follows. Only one replica succeeds."""
-        unmoved = ticks.update().where(ticks.c.id == tick.id, ticks.c.status == tick.status)
-        if moved := db.execute(unmoved.values(status=status, reason=reason)).rowcount == 1:
-            _change(db, tick.schedule, **standing)
+        if moved := db.execute(_unmoved(tick).values(status=status, reason=reason)).rowcount == 1:
+            _change(db, tick.schedule, **state)
             self._notify(db, notice)
         return moved
 
     @transaction
-    def save_state(self, db: Connection, tick_id: str, saved: dict[str, Json]) -> None:
+    def postpone(self, db: Connection, tick: Tick, reason: str, cost: Micros | None) -> None:
+        """Leave a tick open for another try. `cost` is that of the run that failed, if one was started."""
+        anew = (
+            {} if cost is None else {"retries": tick.retries + 1, "spent": tick.spent + cost, "saved": None}
+        )
+        db.execute(_unmoved(tick).values(reason=reason, **anew))
+
+    @transaction
+    def save_state(self, db: Connection, run_id: str, saved: dict[str, Json]) -> None:
+        tick_id = re.sub(r"-retry\d+$", "", run_id)
         db.execute(ticks.update().where(ticks.c.id == tick_id).values(saved=saved))
 
     @transaction
@@ -213,7 +234,7 @@ class ScheduleStore(Queries):
         query = select(ticks).where(ticks.c.status.in_(OPEN))
         query = query if name is None else query.where(ticks.c.schedule == name)
         rows = db.execute(query.order_by(ticks.c.status.desc(), ticks.c.due, ticks.c.id))
-        return [Tick.model_validate(row, from_attributes=True) for row in rows]
+        return _readable(Tick, rows)
 
     @reads
     def history(self, db: Connection, name: str, count: int) -> list[Tick]:
@@ -221,7 +242,7 @@ class ScheduleStore(Queries):
         rows = db.execute(
             select(ticks).where(ticks.c.schedule == name).order_by(ticks.c.due.desc()).limit(count)
         )
-        return [Tick.model_validate(row, from_attributes=True) for row in rows]
+        return _readable(Tick, rows)
 
     @transaction
     def notify(self, db: Connection, notice: Notice) -> None:
@@ -232,14 +253,22 @@ class ScheduleStore(Queries):
             row = {"id": notice.id, "notice": notice.model_dump(mode="json"), "try_at": now(), "at": now()}
             db.execute(self.database.insert(notices).values(row).on_conflict_do_nothing())
 
+    @reads
+    def unsent(self, db: Connection) -> list[Notice]:
+        """Those that nobody is sending."""
+        rows = db.scalars(select(notices.c.notice).where(notices.c.try_at <= now()))
+        return sorted(_readable(Notice, rows), key=lambda notice: notice.at)
+
     @transaction
-    def claim_notices(self, db: Connection) -> list[Notice]:
-        """Those to send now. One that is not marked as sent comes up again later."""
-        claim = notices.update().where(notices.c.try_at <= now())
-        rows = db.scalars(
-            claim.values(try_at=now() + timedelta(seconds=SENDING_SECONDS)).returning(notices.c.notice)
-        )
-        return sorted((Notice.model_validate(row) for row in rows), key=lambda notice: notice.at)
+    def claim(self, db: Connection, notice: Notice) -> bool:
+        """One that is neither released nor marked as sent comes up again when the claim runs out."""
+        free = notices.update().where(notices.c.id == notice.id, notices.c.try_at <= now())
+        return db.execute(free.values(try_at=now() + timedelta(seconds=SENDING_SECONDS))).rowcount == 1
+
+    @transaction
+    def release(self, db: Connection, notice: Notice) -> None:
+        claimed = notices.update().where(notices.c.id == notice.id, notices.c.try_at.is_not(None))
+        db.execute(claimed.values(try_at=now()))
 
     @transaction
     def mark_sent(self, db: Connection, notice: Notice) -> None:
@@ -257,13 +286,35 @@ class ScheduleStore(Queries):
         return Schedule.model_validate(db.scalar(select(drafts.c.schedule).where(drafts.c.id == id)))
 
 
+def _readable(kind: type[V], rows: Iterable[object]) -> list[V]:
+    """One that a newer release wrote must not stop the rest."""
+    found = []
+    for row in rows:
+        try:
+            found.append(kind.model_validate(row, from_attributes=True))
+        except ValidationError as error:
+            _warn_once(kind.__name__, str(error.errors(include_url=False, include_input=False)))
+    return found
+
+
+@lru_cache
+def _warn_once(kind: str, problem: str) -> None:
+    log.warning("a stored value cannot be read, and is passed over", kind=kind, problem=problem)
+
+
+def _unmoved(tick: Tick) -> Update:
+    return ticks.update().where(
+        ticks.c.id == tick.id, ticks.c.status == tick.status, ticks.c.retries == tick.retries
+    )
+
+
 def _get(db: Connection, name: str, *, lock: bool = False) -> StoredSchedule | None:
-    query = select(schedules).where(schedules.c.name == name)
+    query = STORED.where(schedules.c.name == name)
     row = db.execute(query.with_for_update() if lock else query).first()
     return StoredSchedule.model_validate(row, from_attributes=True) if row else None
 
 
-def _change(db: Connection, name: str, **standing: Json) -> None:
-    if standing and (kept := _get(db, name, lock=True)):
-        changed = kept.standing.model_copy(update=standing).model_dump(mode="json")
+def _change(db: Connection, name: str, **state: Json) -> None:
+    if state and (stored := _get(db, name, lock=True)):
+        changed = stored.state.model_copy(update=state).model_dump(mode="json")
         db.execute(schedules.update().where(schedules.c.name == name).values(standing=changed))

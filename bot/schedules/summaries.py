@@ -54,12 +54,12 @@ def proposal(
     return "\n\n".join(parts)
 
 
-def state(kept: StoredSchedule, time: datetime) -> str:
-    schedule = kept.schedule
+def state(stored: StoredSchedule, time: datetime) -> str:
+    schedule = stored.schedule
     if not schedule.enabled:
         return "switched off"
-    if kept.standing.paused:
-        return f"paused, because {kept.standing.paused}"
+    if stored.state.paused:
+        return f"paused, because {stored.state.paused}"
     return next((f"next on {schedule.local(due)}" for due in schedule.times_after(time)), "no fire to come")
 
 

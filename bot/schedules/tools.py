@@ -9,6 +9,7 @@ from pydantic import PositiveInt, TypeAdapter, ValidationError
 
 from agents.budget.settings import Dollars
 from agents.runs.parts import Parts
+from agents.runs.records import Records
 from agents.toolbox import placeholders
 from agents.toolbox.builtin.base import Builtin, read, write
 from agents.types import Caller, Explanation, Json, ToolError, now
@@ -39,25 +40,23 @@ WRITES = ("create", "change", "delete")
 class FireTools(Builtin):
     summary = "What a scheduled run knows of its schedule"
 
-    parts: Parts
-    """Set once the app is put together, which needs its toolsets first."""
-
     def __init__(self, store: ScheduleStore, timezone: str, clock: Callable[[], datetime] = now) -> None:
         self.store = store
+        self.records = Records(store.database)
         self.zone = ZoneInfo(timezone)
         self.clock = clock
 
     @read
     async def this_fire(self, caller: Caller) -> dict[str, Json]:
         """In a scheduled run: {now, since, state}. `since` is the last good fire's `now`, or None."""
-        kept = await self.store.get(caller.schedule or "")
-        run = await self.parts.records.run(caller.run_id)
+        stored = await self.store.get(caller.schedule or "")
+        run = await self.records.run(caller.run_id)
         time = run.request.created_at if run and caller.agent != "rehearsal" else self.clock()
-        zone, standing = (
-            (ZoneInfo(kept.schedule.timezone), kept.standing) if kept else (self.zone, ScheduleState())
+        zone, state = (
+            (ZoneInfo(stored.schedule.timezone), stored.state) if stored else (self.zone, ScheduleState())
         )
-        since = standing.last_good and standing.last_good.astimezone(zone).isoformat()
-        return {"now": time.astimezone(zone).isoformat(), "since": since, "state": standing.saved}
+        since = state.last_good and state.last_good.astimezone(zone).isoformat()
+        return {"now": time.astimezone(zone).isoformat(), "since": since, "state": state.saved}
 
     @read
     async def save_state(self, caller: Caller, state: dict[str, Json]) -> None:
@@ -73,6 +72,9 @@ class FireTools(Builtin):
 class ScheduleTools(FireTools):
     summary = "Repeat work on a schedule, or set a reminder"
 
+    parts: Parts
+    """A rehearsal is a run. Set once the app is put together, which needs its toolsets first."""
+
     def __init__(
         self, store: ScheduleStore, timezone: str, places: Places, clock: Callable[[], datetime]
     ) -> None:
@@ -83,9 +85,9 @@ class ScheduleTools(FireTools):
     async def list_schedules(self, caller: Caller) -> list[dict[str, Json]]:
         """This channel's schedules."""
         return [
-            kept.schedule.model_dump(mode="json", include=LISTED, exclude_defaults=True)
-            | {"state": summaries.state(kept, self.clock())}
-            for kept in await self.in_channel(caller.channel)
+            stored.schedule.model_dump(mode="json", include=LISTED, exclude_defaults=True)
+            | {"state": summaries.state(stored, self.clock())}
+            for stored in await self.in_channel(caller.channel)
         ]
 
     @write
@@ -113,7 +115,7 @@ class ScheduleTools(FireTools):
         destination = await self.places.reachable(caller, channel)
         if len(await self.in_channel(destination)) >= MAX_IN_A_CHANNEL:
             raise ToolError(f"A channel may have {MAX_IN_A_CHANNEL} schedules. Delete one first.")
-        taken = {kept.schedule.name for kept in await self.store.all()}
+        taken = {stored.schedule.name for stored in await self.store.all()}
         zone = await self.places.timezone(caller.user) or self.zone.key
         schedule = Schedule(
             name=next(
@@ -134,7 +136,7 @@ class ScheduleTools(FireTools):
             first_cost=None if script is None else await self._first_cost(caller),
         )
         return await self._propose(
-            caller, StoredSchedule(schedule=schedule, standing=ScheduleState(), cursor=None), None
+            caller, StoredSchedule(schedule=schedule, state=ScheduleState(), cursor=None), None
         )
 
     @write
@@ -152,16 +154,16 @@ class ScheduleTools(FireTools):
         enabled: bool | None = None,
     ) -> Explanation:
         """Change the given fields of one of this channel's schedules."""
-        kept = await self._own(caller, name)
+        stored = await self._own(caller, name)
         job = {"prompt": prompt, "reminder": reminder, "script": script}
         given = job | {"budget": budget, "allow": allow, "enabled": enabled}
         changes: dict[str, Json] = {key: value for key, value in given.items() if value is not None}
         if cron or at:
-            changes |= {"cron": cron, "at": self._time(at, kept.schedule.timezone)}
-        if caller.schedule and (caller.run_id != kept.standing.repair or changes.keys() != {"script"}):
+            changes |= {"cron": cron, "at": self._time(at, stored.schedule.timezone)}
+        if caller.schedule and (caller.run_id != stored.state.repair or changes.keys() != {"script"}):
             raise ToolError("A scheduled run cannot change schedules.")
-        changed = kept.model_copy(update={"schedule": kept.schedule.model_copy(update=changes)})
-        return await self._propose(caller, changed, kept.schedule)
+        changed = stored.model_copy(update={"schedule": stored.schedule.model_copy(update=changes)})
+        return await self._propose(caller, changed, stored.schedule)
 
     @write
     async def delete(self, caller: Caller, name: str) -> Explanation:
@@ -201,28 +203,29 @@ class ScheduleTools(FireTools):
 
     async def in_channel(self, channel: str) -> list[StoredSchedule]:
         return [
-            kept
-            for kept in await self.store.all()
-            if await self.places.is_same(kept.schedule.channel, channel)
+            stored
+            for stored in await self.store.all()
+            if await self.places.is_same(stored.schedule.channel, channel)
         ]
 
     async def _own(self, caller: Caller, name: str) -> StoredSchedule:
-        kept = await self.store.get(name)
-        if kept is None or not await self.places.is_same(kept.schedule.channel, caller.channel):
+        stored = await self.store.get(name)
+        if stored is None or not await self.places.is_same(stored.schedule.channel, caller.channel):
             raise ToolError(f"This channel has no schedule {name}. list_schedules gives their names.")
-        if kept.schedule.in_file:
+        if stored.schedule.in_file:
             raise ToolError(f"{name} comes from schedules.yaml. Change it there.")
-        if caller.user != kept.schedule.owner and not await self.places.is_admin(caller.user):
+        if caller.user != stored.schedule.owner and not await self.places.is_admin(caller.user):
             raise ToolError(f"Only the owner of {name}, or an admin, can change it.")
-        return kept
+        return stored
 
-    async def _propose(self, caller: Caller, kept: StoredSchedule, before: Schedule | None) -> Explanation:
-        return await Proposal(self.parts, self.store, self.places, caller, self.clock()).explain(kept, before)
+    async def _propose(self, caller: Caller, stored: StoredSchedule, before: Schedule | None) -> Explanation:
+        return await Proposal(self.parts, self.store, self.places, caller, self.clock()).explain(
+            stored, before
+        )
 
     async def _first_cost(self, caller: Caller) -> int:
-        parts = self.parts
-        run = await parts.records.run(caller.run_id)
-        return await parts.gate.ledger.cost((run and run.request.repeats) or caller.run_id)
+        run = await self.records.run(caller.run_id)
+        return await self.parts.ledger.cost((run and run.request.repeats) or caller.run_id)
 
     def _time(self, at: str | None, zone: str) -> datetime | None:
         if at is None:

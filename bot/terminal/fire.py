@@ -22,25 +22,28 @@ from bot.terminal.session import TERMINAL, Session
 from bot.terminal.view import TerminalView
 
 
-async def fire(config: Config, kept: StoredSchedule, *, dry_run: bool) -> int:
+async def fire(config: Config, stored: StoredSchedule, *, dry_run: bool) -> int:
     """Returns the exit code."""
     if not dry_run:
         with open_database(config) as database:
-            if (code := await _by_the_bot(ScheduleStore(database), kept)) is not None:
+            if (code := await _by_the_bot(ScheduleStore(database), stored)) is not None:
                 return code
         print("No `dayshift serve` is running, so the result is shown here and not posted.", file=sys.stderr)
-    return await _here(config, kept, dry_run)
+    return await _here(config, stored, dry_run)
 
 
-async def _by_the_bot(store: ScheduleStore, kept: StoredSchedule) -> int | None:
-    asked = Tick.by_hand(kept.schedule, now())
+async def _by_the_bot(store: ScheduleStore, stored: StoredSchedule) -> int | None:
+    asked = Tick.by_hand(stored.schedule, now())
     await store.add(asked)
     deadline = time.monotonic() + 2.5 * BEAT_SECONDS
     while (tick := await store.tick(asked.id)).status in OPEN:
         if tick.status == "due" and time.monotonic() > deadline and await store.withdraw(tick):
             return None
-        if (run := await Records(store.database).run(tick.id)) and run.status == "needs_approval":
+        if (run := await Records(store.database).run(tick.run_id)) and run.status == "needs_approval":
             print("It waits for approval in Slack.")
+            return 1
+        if tick.reason:
+            print(f"It failed, and the bot will try again within its `catch_up`: {tick.reason}")
             return 1
         await asyncio.sleep(0.2)
     print(
@@ -49,8 +52,8 @@ async def _by_the_bot(store: ScheduleStore, kept: StoredSchedule) -> int | None:
     return 0 if tick.status == "done" else 1
 
 
-async def _here(config: Config, kept: StoredSchedule, dry_run: bool) -> int:
-    schedule, view, id = kept.schedule, TerminalView(), f"{kept.schedule.name}-{uuid.uuid4().hex[:8]}"
+async def _here(config: Config, stored: StoredSchedule, dry_run: bool) -> int:
+    schedule, view, id = stored.schedule, TerminalView(), f"{stored.schedule.name}-{uuid.uuid4().hex[:8]}"
     if schedule.reminder:
         print(f"Reminder: {schedule.reminder}")
         return 0
@@ -64,7 +67,7 @@ async def _here(config: Config, kept: StoredSchedule, dry_run: bool) -> int:
                 toolsets["slack"] = SlackTools(slack.outbox, slack.people, config.timezone)
                 channel = await SlackPlaces(slack.outbox, slack.people).destination(channel, schedule.owner)
             runs = await stack.enter_async_context(running(config, {TERMINAL: view}, toolsets=toolsets))
-            request = await request_for(kept, runs.parts.gate.catalogue, id, channel, now())
+            request = await request_for(stored, runs.parts.gate.catalogue, id, channel, now())
         except ToolError as error:
             raise SetupError(str(error)) from None
         request = request.model_copy(

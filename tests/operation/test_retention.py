@@ -125,8 +125,8 @@ async def test_a_schedule_keeps_its_state_its_latest_tick_and_what_is_still_to_d
     await store.mark_sent(Notice(id="sent", text="Hello"))
     await prune_all(bot)
     assert [tick.status for tick in await store.history("job", 9)] == ["done", "fired"]
-    assert (await store.get("job")).standing.saved == {"seen": 7} and "drafts" not in filled(bot)
-    assert [notice.id for notice in await store.claim_notices()] == ["unsent"]
+    assert (await store.get("job")).state.saved == {"seen": 7} and "drafts" not in filled(bot)
+    assert [notice.id for notice in await store.unsent()] == ["unsent"]
 
 
 async def test_files_on_modal_are_pruned_too(modal_service, start, model):

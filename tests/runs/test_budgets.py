@@ -1,5 +1,8 @@
 import asyncio
 
+import pytest
+from sqlalchemy.exc import IntegrityError
+
 from agents.types import Caller
 from bot.playground.model import Reply, code, say, use
 from tests.harness import until
@@ -163,3 +166,22 @@ async def test_a_pause_in_mid_batch_gives_the_rest_back_as_a_card(start, model, 
     await bot.runs.parts.gate.switches.pause("boss")
     rest = await bot.outcome(waiting.run_id)
     assert "paused" in rest.answer and len(bot.writes()) + len(rest.card.writes) == 100
+
+
+async def test_a_write_that_was_paid_for_and_never_journaled_is_charged_once(start):
+    bot = await start(sample=True, tools={"sample.close_issue": {"price": 0.25}})
+    gate, caller = bot.runs.parts.gate, Caller(run_id="r", user="ana", channel="general", thread="t")
+    entry = await gate.resolve("sample.close_issue", {}, caller)
+    # What a process leaves that dies just after paying.
+    die = "CREATE TRIGGER die BEFORE UPDATE ON writes BEGIN SELECT RAISE(ABORT, 'killed'); END"
+
+    async def send():
+        await gate.send(caller, entry, await gate.journal.enter("t", "r", "step", entry.name, {"number": 1}))
+
+    gate.journal.database.run(lambda db: db.exec_driver_sql(die), write=True)
+    with pytest.raises(IntegrityError):
+        await send()
+    gate.journal.database.run(lambda db: db.exec_driver_sql("DROP TRIGGER die"), write=True)
+    for sent in (1, 2):
+        await send()
+        assert (len(bot.writes()), await bot.runs.parts.ledger.cost("r")) == (sent, sent * 250_000)

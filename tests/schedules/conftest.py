@@ -45,16 +45,16 @@ class Office:
             await until(self._quiet)
 
     async def _beat(self):
-        """Twice, each with its errands: the second sends the notices that the first made."""
+        """Twice, each with its jobs: the second sends the notices that the first made."""
         scheduler = self.bot.scheduler
         for _ in range(2):
-            await self._errands()
+            await self._jobs()
             await scheduler.beat()
-        await self._errands()
+        await self._jobs()
 
-    async def _errands(self):
-        while errands := list(self.bot.scheduler._errands.values()):
-            await asyncio.wait(errands)
+    async def _jobs(self):
+        while jobs := list(self.bot.scheduler._jobs._working.values()):
+            await asyncio.wait(jobs)
 
     async def _quiet(self):
         is_quiet = not await self.bot.scheduler.store.open_ticks()

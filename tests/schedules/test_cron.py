@@ -11,6 +11,7 @@ from agents.types import Caller, SetupError, ToolError, now
 from bot.cli.schedules import app
 from bot.config import Config
 from bot.schedules import cron, definitions
+from bot.schedules.store import ScheduleStore
 from bot.schedules.tools import ScheduleTools
 from bot.setup import schedule_checks
 
@@ -105,10 +106,11 @@ def test_the_shipped_schedules_are_ready_to_enable():
         ("0 9 * * mon/14", "0 9 * * mon"),
     ],
 )
-async def test_a_step_past_its_field_is_described_as_it_fires_and_gets_no_card(written, meant):
+async def test_a_step_past_its_field_is_described_as_it_fires_and_gets_no_card(database, written, meant):
     assert first(written, "2027-03-06T00:00+00:00", 5) == first(meant, "2027-03-06T00:00+00:00", 5)
     assert cron.explain(written) == cron.explain(meant) and cron.overlong_step(meant) is None
-    tools, caller = ScheduleTools(None, "UTC", None, now), Caller(run_id="r", user="u", channel="c")
+    tools = ScheduleTools(ScheduleStore(database), "UTC", None, now)
+    caller = Caller(run_id="r", user="u", channel="c")
     for tool in ("create", "change"):
         with pytest.raises(ToolError, match="steps past the end"):
             await tools.explain(tool, {"name": "a", "cron": written, "prompt": "Hi"}, caller)

@@ -8,7 +8,6 @@ from bot.playground.sample_data import Sample
 from bot.playground.slack.render import content
 from bot.playground.slack.workspace import GENERAL
 from bot.schedules import definitions, routines
-from bot.schedules.results import OUTAGE
 from tests.harness import received_writes
 
 SCRIPT = """from tools.sample import get_prices
@@ -23,6 +22,14 @@ def get_prices(self, ticker: str, days: int = 30, end: str | None = None) -> lis
     "Prices."
     return [{"last" if k == "close" else k: v for k, v in row.items()} for row in plain(self, ticker, days, end)]
 sample_data.Sample.get_prices = get_prices
+sample.main()
+"""
+COMPLAINING = """
+from bot.playground import sample, sample_data
+def get_issue(self, number: int) -> dict:
+    "An issue."
+    raise ValueError("list_connections failed for issue 403: it is down: connect, timed out")
+sample_data.Sample.get_issue = get_issue
 sample.main()
 """
 
@@ -108,17 +115,38 @@ async def test_an_outage_or_a_lost_right_is_reported_and_not_repaired(pin, offic
     await approve(workspace, await pin(SCRIPT))
     calls = len(model.asked)
     await office.open(mcpServers={"sample": {"command": "/no/such/server"}})
+    await office.wait(hours=1, settle=False)
     await office.wait(hours=1)
     await office.open(sample=True, tools={"sample.*": {"users": ["U0CFO"]}})
-    await office.wait(days=1)
+    await office.wait(hours=23)
     reasons = [tick.reason for tick in await office.bot.scheduler.store.history("moss", 2)]
     assert "limited to other users" in reasons[0] and "sample is down" in reasons[1]
     assert len(model.asked) == calls and len(office.told()) == 1
 
 
-def test_the_built_in_tools_words_for_an_outage_are_known():
-    said = ("a.example took more than 30 s.", "Cannot fetch from a.example: no address", "The fetch failed.")
-    assert all(map(OUTAGE.search, said)) and not OUTAGE.search("Bad arguments for get_prices")
+async def test_an_error_that_only_sounds_like_an_outage_gets_a_repair(pin, office, workspace, model):
+    await approve(workspace, await pin("import tools.sample\nprint(tools.sample.get_issue(1)['title'])"))
+    await office.open(mcpServers={"sample": {"command": sys.executable, "args": ["-c", COMPLAINING]}})
+    model.script(say("I cannot mend that."))
+    await office.wait(hours=1)
+    await workspace.until(lambda: any("cannot mend" in told for told in office.told()), "the repair")
+    assert "list_connections failed for issue 403" in model.asked[-1].text
+
+
+@pytest.mark.parametrize(
+    ("script", "is_named"),
+    [
+        ("from tools.schedules import this_fire\nopen('outputs/change.png', 'w')", False),
+        ("import tools.schedules\nchange = row.change  # the change", False),
+        ("import tools.schedules\nif rare: tools.schedules.change('a')", True),
+        ("import tools.schedules as s\nif rare: s.change('a')", True),
+        ("from tools import schedules\nif rare: schedules.change('a')", True),
+        ("from tools.schedules import change as alter", True),
+        ("from tools.schedules import *\nif rare: change('a')", True),
+    ],
+)
+def test_a_script_names_a_tool_only_in_code_that_leads_to_it(script, is_named):
+    assert ("tools.schedules.change" in routines.names_in(script)) == is_named
 
 
 async def test_a_routine_cannot_take_a_channels_tool_or_notes_elsewhere(pin, workspace, model):
@@ -139,10 +167,12 @@ async def test_a_rehearsal_sends_no_write_and_a_fire_may_call_only_the_pinned_to
     script = (
         "import tools.sample as s, tools.schedules\n"
         "s.close_issue(1)\n"
+        "open('outputs/change.png', 'w').close()\n"
         "tools.schedules.save_state({'a': 1})\n"
         "print(tools.schedules.this_fire()['state'], hasattr(s, 'get_' + 'news'))"
     )
     card = await approve(workspace, await pin(script))
+    assert "schedules.change" not in card
     assert "`sample.close_issue` up to 1" in card and received_writes(tmp_path) == []
     await office.wait(hours=1)
     assert office.posts()[0].startswith("{} False") and len(received_writes(tmp_path)) == 1

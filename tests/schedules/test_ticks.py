@@ -147,6 +147,7 @@ async def test_a_job_whose_server_is_down_fails_before_spending_and_with_no_owne
 ):
     office.write({"prompt": "What changed?", "owner": None})
     await office.open(mcpServers={"tracker": {"command": "/no/such/server"}})
+    await office.wait(hours=1, settle=False)
     await office.wait(hours=1)
     assert await office.ticks() == ["failed"] and model.asked == []
     assert "tracker is down" in office.posts()[0]

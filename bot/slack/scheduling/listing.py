@@ -33,19 +33,20 @@ class ScheduleList:
         verb, _, name = command.text.strip().partition(" ")
         if verb.lower() in LABELS:
             return await self._act(command, verb.lower(), name.strip())
-        places, stored = self.scheduler.places, await self.scheduler.store.all()
-        here = [kept for kept in stored if await places.is_same(kept.schedule.channel, command.channel)]
+        places, every = self.scheduler.places, await self.scheduler.store.all()
+        here = [stored for stored in every if await places.is_same(stored.schedule.channel, command.channel)]
         return await self.blocks(here) if here else NONE_YET
 
     async def blocks(self, shown: list[StoredSchedule]) -> list[Json]:
         blocks: list[Json] = []
-        for kept in shown[:MAX_SHOWN]:
-            schedule = kept.schedule
+        for stored in shown[:MAX_SHOWN]:
+            schedule = stored.schedule
             tick = next(iter(await self.scheduler.store.history(schedule.name, 1)), None)
-            last = summaries.last_result(schedule, tick, await self.ledger.cost(tick.id) if tick else 0)
+            cost = tick.spent + await self.ledger.cost(tick.run_id) if tick else 0
+            last = summaries.last_result(schedule, tick, cost)
             job = schedule.reminder or schedule.skill or schedule.prompt or "A script, with no model"
             owner = f" Owner: {await self.responder.people.name(schedule.owner)}." if schedule.owner else ""
-            state = summaries.state(kept, self.scheduler.clock())
+            state = summaries.state(stored, self.scheduler.clock())
             lines = [
                 f"*{schedule.name}*: {clip(job, 150)}",
                 f"{schedule.when}; {state}.",
@@ -53,12 +54,12 @@ class ScheduleList:
             ]
             verbs = [
                 "run",
-                "resume" if kept.standing.paused else "pause",
+                "resume" if stored.state.paused else "pause",
                 *([] if schedule.in_file else ["delete"]),
             ]
             buttons = [schedule_button(verb, schedule.name) for verb in verbs]
             blocks += [section(escape("\n".join(lines))), {"type": "actions", "elements": buttons}]
-        if rest := [kept.schedule.name for kept in shown[MAX_SHOWN:]]:
+        if rest := [stored.schedule.name for stored in shown[MAX_SHOWN:]]:
             blocks.append(
                 small_print(clip(f"Also {', '.join(rest)}. Use `/dayshift schedules run NAME`.", 2000))
             )
@@ -73,14 +74,14 @@ class ScheduleList:
 
     async def _act(self, command: Command, verb: str, name: str) -> str:
         store, person = self.scheduler.store, command.person
-        kept = await store.get(name)
-        if kept is None:
+        stored = await store.get(name)
+        if stored is None:
             return f"There is no schedule {name}."
-        if not person.admin and person.id != kept.schedule.owner:
+        if not person.admin and person.id != stored.schedule.owner:
             return "Only a schedule's owner, or an admin, can change it."
         match verb:
             case "run":
-                await store.add(Tick.by_hand(kept.schedule, self.scheduler.clock()))
+                await store.add(Tick.by_hand(stored.schedule, self.scheduler.clock()))
                 return f"Running {name} now."
             case "pause":
                 await store.change(name, paused=f"{person.name} paused it")
@@ -89,10 +90,10 @@ class ScheduleList:
                 await store.change(name, paused=None, failures=0, told=[])
                 return (
                     f"Resumed {name}."
-                    if kept.schedule.enabled
+                    if stored.schedule.enabled
                     else f"{name} has `enabled: false`. Change that too."
                 )
-            case _ if kept.schedule.in_file:
+            case _ if stored.schedule.in_file:
                 return f"{name} comes from schedules.yaml. Delete it there, or pause it."
             case _:
                 await store.delete(name)

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 
 import structlog
 
-from agents.types import Caller, Json, ToolError
+from agents.types import Caller, Json, ToolError, Unavailable
 from bot.schedules.store import Notice
 from bot.slack.access import Access
 from bot.slack.blocks import button, section
 from bot.slack.channels import ID, Channels, find
 from bot.slack.markdown import clip, escape, split, unescape
 from bot.slack.outbound.destination import CLOCK_SKEW, Destination, Tag
-from bot.slack.outbox import Outbox, Refused
+from bot.slack.outbox import Outbox, Refused, Unreachable
 from bot.slack.people import NotAllowed, People
 
 ACTION = "schedule:"
@@ -22,6 +22,15 @@ ACTION = "schedule:"
 LABELS = {"run": "Run now", "pause": "Pause", "resume": "Resume", "delete": "Delete"}
 FRESH_SECONDS = 60
 PATIENCE = 10
+SHUT_OUT = {
+    "invalid_auth",
+    "not_authed",
+    "account_inactive",
+    "token_expired",
+    "token_revoked",
+    "accesslimited",
+}
+"""Refusals of the bot itself, whatever it asks. They pass when someone mends the token."""
 log = structlog.get_logger()
 
 
@@ -98,6 +107,8 @@ class SlackPlaces:
                 if not tag.among(await destination.posted()):
                     await destination.post(tag, text, blocks)
             except Refused as refusal:
+                if refusal.code in SHUT_OUT:
+                    raise
                 log.warning("A notice was refused", schedule=notice.schedule, problem=str(refusal))
                 return False
             return True
@@ -119,5 +130,9 @@ class SlackPlaces:
 def _refusals(not_found: str) -> Iterator[None]:
     try:
         yield
+    except Unreachable as error:
+        raise Unavailable(f"Slack could not be reached: {error}.") from None
     except Refused as error:
+        if error.code in SHUT_OUT:
+            raise Unavailable(f"Slack said {error}.") from None
         raise ToolError(not_found if error.code == "channel_not_found" else f"Slack said {error}.") from None

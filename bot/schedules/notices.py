@@ -1,0 +1,50 @@
+"""Notices are stored first, and tried until Slack takes them."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import datetime
+
+from agents import endings
+from agents.budget.ledger import Ledger
+from agents.types import dollars
+from bot.schedules.places import Places
+from bot.schedules.store import RETRY_AFTER, SENDING_SECONDS, Notice, ScheduleStore
+
+
+class Notices:
+    def __init__(
+        self, store: ScheduleStore, places: Places, ledger: Ledger, clock: Callable[[], datetime]
+    ) -> None:
+        self.store = store
+        self.places = places
+        self.ledger = ledger
+        self.clock = clock
+        self._next_try: dict[str, datetime] = {}
+        """Not stored, so that a process that starts tries at once."""
+
+    async def due(self) -> list[Notice]:
+        moment = self.clock()
+        self._next_try = {id: time for id, time in self._next_try.items() if time > moment}
+        return [notice for notice in await self.store.unsent() if notice.id not in self._next_try]
+
+    async def send(self, notice: Notice) -> None:
+        if not await self.store.claim(notice):
+            return
+        self._next_try[notice.id] = self.clock() + RETRY_AFTER
+        # Give up before the claim runs out, or another replica would be sending it too.
+        async with asyncio.timeout(SENDING_SECONDS * 0.75):
+            try:
+                await self.places.tell(notice)
+            except Exception:  # A call that was cut off may yet land, so that one keeps its claim.
+                await self.store.release(notice)
+                raise
+        await self.store.mark_sent(notice)
+
+    async def warn_admins(self) -> None:
+        for ceiling in await self.ledger.warnings_for_admins():
+            text = (
+                f"Heads-up: {dollars(ceiling.spent)} of {endings.describe(ceiling)} is spent."
+                f"{endings.resets(ceiling)} `/dayshift spend` shows where it went."
+            )
+            await self.store.notify(notice := Notice(id=ceiling.account, text=text))
+            await self.ledger.mark_warned(ceiling, notice.id)
