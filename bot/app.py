@@ -59,13 +59,13 @@ from bot.schedules.routines import ProposeRoutine, SkipPost
 from bot.schedules.scheduler import Scheduler
 from bot.schedules.store import ScheduleStore
 from bot.schedules.tools import FireTools, ScheduleTools
-from bot.slack.commands.responder import Responder
 from bot.slack.commands.table import Commands
 from bot.slack.connection import Slack, connect
 from bot.slack.details import Details
 from bot.slack.home import Home
 from bot.slack.inbound.clicks import Clicks
 from bot.slack.inbound.intake import Intake
+from bot.slack.responder import Responder
 from bot.slack.scheduling.places import SlackPlaces
 from bot.slack.scheduling.repeat import Repeat
 from bot.slack.scheduling.view import FireView

@@ -14,9 +14,9 @@ from agents.types import Json, keep_ends
 from bot.slack import modals
 from bot.slack.access import seen_by
 from bot.slack.blocks import section, small_print
-from bot.slack.commands.responder import Command, Responder
 from bot.slack.markdown import clip, escape
 from bot.slack.outbound.answers import DETAILS
+from bot.slack.responder import Command, Responder
 from bot.traces import markdown
 
 MAX_BLOCKS = 60

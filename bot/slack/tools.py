@@ -12,11 +12,11 @@ from pydantic import Field
 from agents.toolbox.builtin.base import Builtin, Time, read, write
 from agents.types import Caller, Json, OutcomeUnknown, ToolError, Unavailable, Value
 from bot.slack.access import PATIENCE, Access
-from bot.slack.inbound.files import FileTexts, files_of
-from bot.slack.inbound.reading import COMINGS_AND_GOINGS, readable
 from bot.slack.markdown import clip, escape, split, unescape
 from bot.slack.outbox import LARGE_PAGE, Limited, Outbox, Refused, SlackError, Unreachable
 from bot.slack.people import People
+from bot.slack.reading.files import FileTexts, files_of
+from bot.slack.reading.messages import COMINGS_AND_GOINGS, readable
 
 IN_DOUBT = "Slack did not confirm the post."
 

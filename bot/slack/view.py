@@ -12,14 +12,14 @@ from weakref import WeakValueDictionary
 import structlog
 
 from agents.types import Card, Context, Json, Outcome, Progress, Request
-from bot.slack.inbound import context
+from bot.slack.destination import Destination, Orphaned, Tag, payload
 from bot.slack.markdown import escape
 from bot.slack.outbound import cards, progress
 from bot.slack.outbound.answers import post_answer
-from bot.slack.outbound.destination import Destination, Orphaned, Tag, payload
 from bot.slack.outbound.progress import Ticker
 from bot.slack.outbox import Outbox, Refused
 from bot.slack.people import People
+from bot.slack.reading import context
 
 log = structlog.get_logger()
 

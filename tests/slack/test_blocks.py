@@ -5,7 +5,7 @@ import inspect
 import pytest
 from slack_sdk.models import JsonObject, attachments, blocks
 
-from bot.slack.inbound.blocks import markup
+from bot.slack.reading.blocks import markup
 
 NOT_CONTENT = {
     *("self", "others", "kwargs", "type", "subtype", "block_id", "action_id", "callback_id", "app_id", "ts"),

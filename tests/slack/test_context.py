@@ -1,7 +1,7 @@
 import pytest
 
 from bot.playground.slack.workspace import BEN, open_workspace
-from bot.slack.inbound import downloads
+from bot.slack.reading import downloads
 from tests.slack.values import outcome_for, progress_for, request_for
 
 

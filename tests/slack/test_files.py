@@ -4,7 +4,7 @@ import pytest
 from yarl import URL
 
 from bot.playground.slack.workspace import BEN, GENERAL, open_workspace
-from bot.slack.inbound import downloads, files
+from bot.slack.reading import downloads, files
 from bot.slack.tools import SlackTools
 from tests.builtin.calling import calling
 from tests.slack.values import request_for

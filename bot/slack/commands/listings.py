@@ -6,8 +6,8 @@ from agents.skills.library import Library
 from agents.toolbox.catalogue import Catalogue
 from agents.types import Caller
 from bot.slack.blocks import listing
-from bot.slack.commands.responder import Command, Reply
 from bot.slack.markdown import clip, escape
+from bot.slack.responder import Command, Reply
 
 SHOWN_TOOLS = 8
 

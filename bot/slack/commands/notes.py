@@ -7,8 +7,8 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from agents.toolbox.builtin.memory import Memory
 from agents.types import Json
 from bot.slack.blocks import button, section
-from bot.slack.commands.responder import Command, Reply, Responder
 from bot.slack.markdown import escape
+from bot.slack.responder import Command, Reply, Responder
 
 DELETE = "note:delete"
 

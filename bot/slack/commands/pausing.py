@@ -3,7 +3,7 @@
 import structlog
 
 from agents.budget.breakers import Switches
-from bot.slack.commands.responder import Command, Reply
+from bot.slack.responder import Command, Reply
 
 log = structlog.get_logger()
 

@@ -10,9 +10,9 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from agents.skills.library import Library
 from agents.types import Json
 from bot.slack import modals
-from bot.slack.commands.responder import Command, Reply, Responder
 from bot.slack.commands.threads import Threads
 from bot.slack.markdown import escape
+from bot.slack.responder import Command, Reply, Responder
 
 CALLBACK = "report"
 

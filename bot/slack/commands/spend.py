@@ -9,12 +9,12 @@ from pathlib import Path
 from agents.budget.spend import DAYS, Period, Spender, Spending, Statement
 from agents.types import Json, Micros, dollars
 from bot.slack.blocks import section, small_print
-from bot.slack.commands.responder import Command, Reply
+from bot.slack.destination import Destination
 from bot.slack.markdown import escape
 from bot.slack.outbound import uploads
-from bot.slack.outbound.destination import Destination
 from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import People, Person
+from bot.slack.responder import Command, Reply
 
 SHOWN = 10
 SHOWN_DAYS = 7

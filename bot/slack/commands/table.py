@@ -18,10 +18,10 @@ from bot.slack.blocks import section
 from bot.slack.commands import listings, pausing
 from bot.slack.commands.notes import Notes
 from bot.slack.commands.reports import Reports
-from bot.slack.commands.responder import Command, Handler, Reply, Responder
 from bot.slack.commands.spend import Spend
 from bot.slack.commands.threads import Threads
 from bot.slack.markdown import clip, escape
+from bot.slack.responder import Command, Handler, Reply, Responder
 from bot.slack.scheduling.listing import ScheduleList
 
 MENTIONS = (

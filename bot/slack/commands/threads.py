@@ -6,12 +6,12 @@ from weakref import WeakValueDictionary
 
 from agents.types import Request
 from bot.slack.blocks import section
-from bot.slack.commands.responder import Command, Reply
-from bot.slack.inbound.reading import readable
+from bot.slack.destination import Address, Destination, Tag
 from bot.slack.markdown import clip, escape
-from bot.slack.outbound.destination import Address, Destination, Tag
 from bot.slack.outbox import Outbox, Refused
 from bot.slack.people import People
+from bot.slack.reading.messages import readable
+from bot.slack.responder import Command, Reply
 from bot.slack.view import FIXES, SlackView
 
 

@@ -1,1 +1,1 @@
-"""What comes in from Slack: messages, files and clicks."""
+"""What comes in from Slack: messages and clicks."""

@@ -15,12 +15,12 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from agents.types import Json, Request
 from bot.operation.settings import MIN_RETENTION_DAYS
-from bot.slack.inbound.files import files_of, shared_files
-from bot.slack.inbound.reading import readable
-from bot.slack.outbound.destination import Address
+from bot.slack.destination import Address
 from bot.slack.outbound.progress import STOP
 from bot.slack.outbox import Outbox
 from bot.slack.people import NotAllowed, People
+from bot.slack.reading.files import files_of, shared_files
+from bot.slack.reading.messages import readable
 from bot.slack.view import SlackView
 
 ANYTHING = re.compile("")

@@ -2,9 +2,9 @@
 
 from agents.types import Json, Outcome
 from bot.slack.blocks import button, small_print
+from bot.slack.destination import Destination, Tag
 from bot.slack.markdown import clip, escape, split, unescape
 from bot.slack.outbound import uploads
-from bot.slack.outbound.destination import Destination, Tag
 from bot.slack.outbox import Refused
 
 BAD_BLOCKS = {

@@ -8,10 +8,10 @@ from pathlib import Path
 from agents.cards import kind_of
 from agents.types import Card, Json
 from bot.slack.blocks import mrkdwn, section, small_print
+from bot.slack.destination import Destination, Tag
 from bot.slack.markdown import clip, escape
 from bot.slack.outbound import card_blocks, uploads
 from bot.slack.outbound.answers import BAD_BLOCKS
-from bot.slack.outbound.destination import Destination, Tag
 from bot.slack.outbox import Outbox, Refused
 from bot.slack.people import People
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from agents.types import Json, Outcome, Progress, Status
 from bot.slack.blocks import button, section, small_print
+from bot.slack.destination import Destination, Orphaned, Tag, payload
 from bot.slack.markdown import clip, escape
-from bot.slack.outbound.destination import Destination, Orphaned, Tag, payload
 from bot.slack.outbox import SlackError
 
 STOP = "stop"

@@ -10,9 +10,9 @@ import aiohttp
 
 from agents.secrets import redact
 from agents.types import Json
-from bot.slack.inbound.downloads import numbered
-from bot.slack.outbound.destination import Destination
+from bot.slack.destination import Destination
 from bot.slack.outbox import Outbox, Refused, SlackError, Unreachable
+from bot.slack.reading.downloads import numbered
 
 MAX_UNZIPPED = 10
 """As many as one message holds. More go as one archive."""

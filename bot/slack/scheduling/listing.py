@@ -10,8 +10,8 @@ from bot.schedules import summaries
 from bot.schedules.scheduler import Scheduler
 from bot.schedules.store import StoredSchedule, Tick
 from bot.slack.blocks import section, small_print
-from bot.slack.commands.responder import Command, Reply, Responder
 from bot.slack.markdown import clip, escape
+from bot.slack.responder import Command, Reply, Responder
 from bot.slack.scheduling.places import ACTION, LABELS, schedule_button
 
 MAX_SHOWN = 20

@@ -12,8 +12,8 @@ from bot.schedules.store import Notice
 from bot.slack.access import Access
 from bot.slack.blocks import button, section
 from bot.slack.channels import ID, Channels, find
+from bot.slack.destination import CLOCK_SKEW, Destination, Tag
 from bot.slack.markdown import clip, escape, split, unescape
-from bot.slack.outbound.destination import CLOCK_SKEW, Destination, Tag
 from bot.slack.outbox import Outbox, Refused, Unreachable
 from bot.slack.people import NotAllowed, People
 

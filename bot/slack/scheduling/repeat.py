@@ -12,11 +12,11 @@ from agents.types import Caller, Json, Request, ToolError
 from bot.schedules import cron
 from bot.schedules.places import Places
 from bot.slack import modals
-from bot.slack.commands.responder import Command, Reply, Responder
+from bot.slack.destination import Address
 from bot.slack.modals import Invalid
 from bot.slack.outbound.answers import REPEAT
-from bot.slack.outbound.destination import Address
 from bot.slack.people import NotAllowed
+from bot.slack.responder import Command, Reply, Responder
 
 DAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
 RHYTHMS = {

@@ -9,8 +9,8 @@ from agents.toolbox import placeholders
 from agents.toolbox.journal import Journal
 from agents.trace.events import Trace
 from agents.types import Card, Context, Outcome, Progress, Request
+from bot.slack.destination import Destination, Tag
 from bot.slack.outbound.answers import post_files
-from bot.slack.outbound.destination import Destination, Tag
 from bot.slack.outbox import Outbox
 from bot.slack.people import People
 from bot.slack.view import SlackView

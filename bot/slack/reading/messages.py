@@ -5,9 +5,9 @@ import re
 import textwrap
 
 from agents.types import Json
-from bot.slack.inbound.blocks import markup
 from bot.slack.markdown import unescape
 from bot.slack.people import People
+from bot.slack.reading.blocks import markup
 
 MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 WORDY = ("section", "rich_text", "markdown", "header", "context", "table")

@@ -5,8 +5,8 @@ import re
 
 from agents.toolbox.builtin.pages import html_text
 from agents.types import Json, keep_ends
-from bot.slack.inbound.downloads import PATIENCE, fetch, is_canvas, is_stub
 from bot.slack.outbox import Outbox, Refused, SlackError
+from bot.slack.reading.downloads import PATIENCE, fetch, is_canvas, is_stub
 
 MAX_FETCHED = 20
 MAX_BYTES = 2 * 2**20

@@ -6,12 +6,12 @@ from pathlib import Path
 import structlog
 
 from agents.types import Context, Json, Remark, Request, keep_ends
-from bot.slack.inbound.downloads import PATIENCE, download
-from bot.slack.inbound.files import FileTexts, file_name, files_of
-from bot.slack.inbound.reading import COMINGS_AND_GOINGS, readable
-from bot.slack.outbound.destination import Address, Destination, kind
+from bot.slack.destination import Address, Destination, kind
 from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import People
+from bot.slack.reading.downloads import PATIENCE, download
+from bot.slack.reading.files import FileTexts, file_name, files_of
+from bot.slack.reading.messages import COMINGS_AND_GOINGS, readable
 
 log = structlog.get_logger()
 

@@ -1,0 +1,1 @@
+"""Reading Slack for a run: a thread, its messages and their files."""
