@@ -27,6 +27,15 @@ SPARE_PER_MINUTE = 35
 PASSING = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
 NOT_NOW = {"team_added_to_org", "org_login_required", "migration_in_progress"}
 """A workspace that is moving into an Enterprise organisation turns calls away for a while."""
+SHUT_OUT = {
+    "invalid_auth",
+    "not_authed",
+    "account_inactive",
+    "token_expired",
+    "token_revoked",
+    "accesslimited",
+}
+"""Refusals of the bot itself, whatever it asks. They pass when someone mends the token."""
 LARGE_PAGE = 999
 """The most that every listing method gives in one call."""
 

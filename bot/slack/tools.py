@@ -13,7 +13,7 @@ from agents.toolbox.builtin.base import Builtin, Time, read, write
 from agents.types import Caller, Json, OutcomeUnknown, ToolError, Unavailable, Value
 from bot.slack.access import PATIENCE, Access
 from bot.slack.markdown import clip, escape, split, unescape
-from bot.slack.outbox import LARGE_PAGE, Limited, Outbox, Refused, SlackError, Unreachable
+from bot.slack.outbox import LARGE_PAGE, SHUT_OUT, Limited, Outbox, Refused, SlackError, Unreachable
 from bot.slack.people import People
 from bot.slack.reading.files import FileTexts, files_of
 from bot.slack.reading.messages import COMINGS_AND_GOINGS, readable
@@ -81,7 +81,8 @@ class SlackTools(Builtin):
         except SlackError as error:
             if isinstance(error, Refused) and error.code == "not_in_channel":
                 raise ToolError("I am not in that channel. Someone there can /invite me.") from None
-            kind = Unavailable if isinstance(error, Unreachable) else ToolError
+            is_shut_out = isinstance(error, Refused) and error.code in SHUT_OUT
+            kind = Unavailable if is_shut_out or isinstance(error, Unreachable) else ToolError
             raise kind(f"The call to Slack failed: {error}.") from None
 
     @read

@@ -66,6 +66,16 @@ async def test_a_fire_and_a_notice_wait_for_slack_and_are_tried_every_30_s_and_a
     assert office.told() == ["First", "Second"]
 
 
+async def test_a_script_that_slack_turns_away_midway_is_tried_again(office, workspace):
+    office.write(script="import tools.slack\ntools.slack.history('#general')\nprint('Read')")
+    await office.open()
+    workspace.fail("conversations.history", "invalid_auth")
+    await office.wait(hours=1, settle=False)
+    await retried(office)
+    await office.wait(seconds=25)
+    assert await office.ticks() == ["done"] and len(office.posts()) == 1 and office.told() == []
+
+
 async def test_tries_through_a_models_outage_share_one_budget_and_one_post(office, model):
     def spend_and_go_out(asked):
         model.go_out()

@@ -14,7 +14,7 @@ from bot.slack.blocks import button, section
 from bot.slack.channels import ID, Channels, find
 from bot.slack.destination import CLOCK_SKEW, Destination, Tag
 from bot.slack.markdown import clip, escape, split, unescape
-from bot.slack.outbox import Outbox, Refused, Unreachable
+from bot.slack.outbox import SHUT_OUT, Outbox, Refused, Unreachable
 from bot.slack.people import NotAllowed, People
 
 ACTION = "schedule:"
@@ -22,15 +22,6 @@ ACTION = "schedule:"
 LABELS = {"run": "Run now", "pause": "Pause", "resume": "Resume", "delete": "Delete"}
 FRESH_SECONDS = 60
 PATIENCE = 10
-SHUT_OUT = {
-    "invalid_auth",
-    "not_authed",
-    "account_inactive",
-    "token_expired",
-    "token_revoked",
-    "accesslimited",
-}
-"""Refusals of the bot itself, whatever it asks. They pass when someone mends the token."""
 log = structlog.get_logger()
 
 
