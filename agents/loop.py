@@ -116,8 +116,9 @@ class Agent:
     async def _frame(self) -> Frame:
         context = self.context
         tools = search.overview(await usable(context), context.gate.catalogue.toolsets, TOOLS_BYTES)
+        skills = context.skills.overview(SKILLS_BYTES)
         return Frame(
-            system=prompts.render("system", tools=tools, skills=context.skills.overview(SKILLS_BYTES)),
+            system=prompts.render("system", tools=tools, skills=skills, box=context.box),
             actions=[action.tool_name for action in self.actions if await action.offered(context)],
         )
 

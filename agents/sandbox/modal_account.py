@@ -1,7 +1,6 @@
 """The Modal account: credentials, the image, the Volume, and what Modal's errors mean."""
 
 import asyncio
-import importlib.metadata
 import math
 import os
 from collections.abc import AsyncIterator
@@ -14,11 +13,11 @@ from modal.config import config
 from modal.types import FileEntryType
 from modal_proto.api_pb2 import VOLUME_FS_VERSION_V2
 
+from agents.sandbox import libraries
 from agents.sandbox.backend import ENVIRONMENT, GUEST, GUEST_PACKAGE, HOME, WORKSPACE, SandboxLost
 from agents.sandbox.settings import SandboxSettings
 from agents.types import SetupError
 
-LIBRARIES = ("pandas", "numpy", "matplotlib", "openpyxl", "jinja2", "chardet", "tzdata")
 LIFE_SECONDS = 2 * 3600
 CONNECT_SECONDS = 30
 CREATE_SECONDS = 120
@@ -111,11 +110,9 @@ class Account:
             )
 
     def _define_image(self) -> modal.Image:
-        """The same library versions as this machine has, so that code behaves alike in both places."""
-        pinned = [f"{name}=={importlib.metadata.version(name)}" for name in LIBRARIES]
         return (
             modal.Image.debian_slim()
-            .pip_install(*pinned, *self._settings.modal.packages)
+            .pip_install(*libraries.pinned(), *self._settings.modal.packages)
             .run_commands(
                 f"MPLCONFIGDIR={ENVIRONMENT['DAYSHIFT_FONTS']} python -c 'import matplotlib.pyplot'"
             )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from agents.sandbox import jail
+from agents.sandbox import jail, libraries
 from agents.sandbox.backend import Backend
 from agents.sandbox.local import LocalBackend
 from agents.sandbox.sandbox import Sandbox
@@ -114,7 +114,7 @@ class Sandboxes:
             slot = self._slots.get(thread)
             if slot and not slot.closing:
                 slot.subagents += 1
-                sandbox = Sandbox(self._settings, slot.sandbox.workspace)
+                sandbox = Sandbox(self._settings, slot.sandbox.workspace, slot.sandbox.libraries)
             else:
                 slot, sandbox = None, self._new_sandbox(backend, thread)
             self._subagents[sandbox] = thread
@@ -173,7 +173,8 @@ class Sandboxes:
 
     def _new_sandbox(self, backend: Backend, thread: str) -> Sandbox:
         key = hashlib.sha256(thread.encode(errors="surrogatepass")).hexdigest()[:32]
-        return Sandbox(self._settings, backend.workspace(key))
+        added = self._settings.modal.packages if backend.name == "modal" else []
+        return Sandbox(self._settings, backend.workspace(key), [*libraries.OFFERED, *added])
 
     async def _choose(self) -> Backend:
         async with self._choosing:

@@ -18,8 +18,8 @@ MAX_FETCH_BYTES = 250 << 20
 
 
 class Sandbox:
-    def __init__(self, settings: SandboxSettings, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, settings: SandboxSettings, workspace: Workspace, libraries: Sequence[str]) -> None:
+        self.workspace, self.libraries = workspace, libraries
         self._settings = settings
         self._kernel: Kernel | None = None
         self._turn = asyncio.Lock()
