@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
+from itertools import islice
 from typing import Literal
 
 import structlog
@@ -17,6 +18,7 @@ QUEUE = "threads"
 VERSION = "1"
 """A new value would strand the runs in flight. Guard a change in the order of steps with DBOS.patch_async."""
 MOST_REVIVALS = 10
+FORGOTTEN_AT_ONCE = 100
 State = Literal["alive", "ended", "dead"]
 STATES: dict[str, State] = {"ENQUEUED": "alive", "PENDING": "alive", "SUCCESS": "ended"}
 log = structlog.get_logger()
@@ -30,6 +32,7 @@ class Engine:
         self._taskless: set[str] = set()
         self._revivals: Counter[str] = Counter()
         self._tasks: dict[asyncio.Task[object], str | None] = {}
+        self._done: set[str] = set()
         self._closing = False
         self._dbos = DBOS(
             config={
@@ -68,6 +71,7 @@ class Engine:
         try:
             with structlog.contextvars.bound_contextvars(run_id=run_id):
                 yield
+            self._done.add(str(DBOS.workflow_id))
         finally:
             del self._tasks[task]
 
@@ -94,6 +98,26 @@ class Engine:
             thread = taskless[id].queue_partition_key
             await DBOS.resume_workflow_async(id, queue_name=thread and QUEUE, queue_partition_key=thread)
             self._revivals[id] += 1
+
+    async def forget_steps(self) -> None:
+        """Drop the steps of the workflows that have ended here. Each run's hold its thread's whole history.
+
+        The workflow's own row stays, so that its id never starts again.
+        """
+        ids = list(islice(self._done, FORGOTTEN_AT_ONCE))
+        states = await self.states(ids)
+        if ended := [id for id in states if states[id] == "ended"]:
+            await asyncio.to_thread(self._delete_steps, ended)
+        self._done -= {id for id in ids if states.get(id) != "alive"}
+
+    def _delete_steps(self, ids: list[str]) -> None:
+        # DBOS has no call for this. A row that names a child is how it finds the child.
+        system = self._dbos._sys_db
+        steps = system.tables.operation_outputs
+        with system.engine.begin() as db:
+            db.execute(
+                steps.delete().where(steps.c.workflow_uuid.in_(ids), steps.c.child_workflow_id.is_(None))
+            )
 
     async def drain(self, seconds: float) -> None:
         """Take no more from the queue, and give the workflows under way `seconds` to end."""

@@ -123,7 +123,10 @@ class Records(Queries):
         self, db: Connection, run_id: str, ending: Ending, state: State | None = None, seconds: float = 0
     ) -> None:
         values = ending.model_dump(include={"status", "answer", "cause"})
-        stored = state and state.model_dump(mode="json")
+        # Only a run that may go on needs its system prompt again.
+        stored = state and state.model_dump(
+            mode="json", exclude=None if ending.status in UNFINISHED else {"frame"}
+        )
         db.execute(runs.update().where(runs.c.id == run_id).values(**values, state=stored, seconds=seconds))
 
     @transaction

@@ -72,6 +72,7 @@ class Workflows:
                 if states[turn.id] == "dead":
                     await self._bury(turn)
                 await self._leave(turn.id)
+        await self.engine.forget_steps()
 
     async def _bury(self, turn: Turn) -> None:
         parts = self.parts
