@@ -184,6 +184,32 @@ notes = Table(
     Column("at", Moment, nullable=False),
 )
 
+lessons = Table(
+    "lessons",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("content", Document),
+    Column("restores", Integer),
+    Column("author", Text, nullable=False),
+    Column("approver", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+)
+
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("run_id", Text, nullable=False, index=True),
+    Column("channel", Text, nullable=False),
+    Column("user", Text, nullable=False),
+    Column("asked", Text, nullable=False),
+    Column("answer", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+)
+
 completions = Table(
     "completions",
     metadata,
