@@ -1,11 +1,13 @@
 """Dayshift and its peers, each behind one function: ask a question, get the outcome."""
 
 import asyncio
+import json
 import sys
 import tempfile
 import uuid
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,7 @@ from langchain_core.tools import StructuredTool
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from mcp import Client, StdioServerParameters
 
-from agents.types import Card, Context, Outcome, Progress, Request
+from agents.types import Card, Context, Json, Outcome, Progress, Request, now
 from bot.app import Bot, running, serving
 from bot.config import Config
 from bot.playground.model import ScriptedModel
@@ -82,12 +84,15 @@ async def dayshift(model: ScriptedModel, **settings: Any) -> AsyncIterator[Calla
 
 
 @asynccontextmanager
-async def in_slack(model: ScriptedModel, **settings: Any) -> AsyncIterator[tuple[Workspace, Bot]]:
+async def in_slack(
+    model: ScriptedModel, schedules: Sequence[Json] = (), clock: Callable[[], datetime] = now, **settings: Any
+) -> AsyncIterator[tuple[Workspace, Bot]]:
     """The whole bot, on the local workspace. Slack's rate limits are off."""
     with tempfile.TemporaryDirectory() as folder:
         async with open_workspace() as workspace:
             whole = config(Path(folder), model, slack={"port": 0, "api_url": workspace.api_url}, **settings)
-            async with serving(whole, workspace.environ) as bot:
+            whole.schedules_file.write_text(json.dumps({"schedules": schedules}))
+            async with serving(whole, workspace.environ, clock=clock) as bot:
                 await bot.runs.parts.gate.catalogue.entries()
                 yield workspace, bot
 

@@ -6,11 +6,10 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from benchmarks.contenders import bare_client, dayshift, in_slack, peer
+from benchmarks.contenders import bare_client, dayshift, in_slack
 from bot.playground.model import Asked, Reply, ScriptedModel, code, say, use
 
 ROUNDS = 5
-TURNS = 30
 Timed = Callable[[], Awaitable[float]]
 
 
@@ -74,28 +73,6 @@ async def quick_calls() -> dict[str, float]:
         return await compare(ours, lambda: clocked(bare()))
 
 
-async def host_time() -> dict[str, float]:
-    """Seconds a turn, with a model that answers at once and one quick tool call in each turn."""
-    async with ScriptedModel() as model, dayshift(model) as ours, peer("deepagents", model) as theirs:
-
-        async def per_turn(ask: Callable[[str], Awaitable[Any]], turn: Callable[[int], Reply]) -> float:
-            arrivals: list[float] = []
-
-            def reply(asked: Asked) -> Reply:
-                arrivals.append(time.perf_counter())
-                assert len(arrivals) == 1 or asked.last.strip() == str(2 * (len(arrivals) - 1)), asked.last
-                return turn(len(arrivals)) if len(arrivals) < TURNS + 2 else say("Done.")
-
-            model.default = reply
-            await ask("Count")
-            return (arrivals[-1] - arrivals[1]) / TURNS
-
-        return await compare(
-            lambda: per_turn(ours, lambda n: code(f"from tools.data import double\nprint(double({n}))")),
-            lambda: per_turn(theirs, lambda n: use("double", number=n)),
-        )
-
-
 async def mention_to_answer() -> dict[str, float]:
     """In a new thread each time, so the kernel and pandas start too."""
     async with ScriptedModel() as model, in_slack(model) as (workspace, _):
@@ -126,6 +103,5 @@ async def subagents() -> dict[str, float]:
 
 async def measure() -> dict[str, Any]:
     return {
-        each.__name__: await each()
-        for each in (parallel_calls, quick_calls, host_time, mention_to_answer, subagents)
+        each.__name__: await each() for each in (parallel_calls, quick_calls, mention_to_answer, subagents)
     }
