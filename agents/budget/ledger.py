@@ -123,7 +123,7 @@ class Ledger(Queries):
         if db.scalar(select(holds.c.id).where(holds.c.id == key)):
             return Hold(id=key, amount=cost)
         if isinstance(result := self._reserve(db, key, payer, item, cost, cost, 0), Hold):
-            _settle(db, result, cost)
+            settle_in(db, result, cost)
         return result
 
     def _reserve(
@@ -161,7 +161,7 @@ class Ledger(Queries):
     @transaction
     def settle(self, db: Connection, hold: Hold, cost: Micros) -> None:
         """Turn a hold into spending. Only the first settlement counts."""
-        _settle(db, hold, cost)
+        settle_in(db, hold, cost)
 
     async def write_off(self, process: str | None = None) -> None:
         """Count as spent, in full, the holds that are overdue or belong to a dead `process`."""
@@ -280,7 +280,7 @@ class Ledger(Queries):
         return endings.over_budget(ceiling, least, offer)
 
 
-def _settle(db: Connection, hold: Hold, cost: Micros) -> None:
+def settle_in(db: Connection, hold: Hold, cost: Micros) -> None:
     if ids := db.scalar(SETTLE, {"hold": hold.id, "cost": cost}):
         db.execute(LOCKED, {"ids": ids}).all()
         db.execute(MOVE, {"ids": ids, "to_held": -hold.amount, "to_spent": cost})

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from agents.budget.breakers import Switches
-from agents.budget.ledger import Hold, Ledger
+from agents.budget.ledger import Hold, Ledger, settle_in
 from agents.budget.prices import Price
 from agents.durable.steps import waiting
 from agents.endings import Halt
@@ -183,7 +183,7 @@ class Model:
         finally:
             details |= {"model": self.settings.name, "cost": cost, "seconds": time.monotonic() - started}
             self.trace.add(payer.run_id, "model", purpose=purpose, agent=payer.agent, **details)
-            await asyncio.shield(self.ledger.settle(hold, cost))
+            await asyncio.shield(self.trace.flush_with(lambda db: settle_in(db, hold, cost)))
         if reply.usage and reply.message.origin:
             known = {"prefix": self._digest(prompt), "tokens": reply.usage.input + reply.usage.output}
             message = reply.message.model_copy(

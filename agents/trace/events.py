@@ -1,6 +1,7 @@
 """What each run did, in order."""
 
 import logging
+from collections.abc import Awaitable, Callable
 from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, func, select
@@ -13,6 +14,7 @@ from agents.types import Json, Value, now
 LOGGED = ("agent", "user", "model", "tool", "action", "status", "cause", "cost", "seconds")
 """The fields that also go to the log. None holds what people or tools said."""
 TOOL_CALLS = select(func.count()).where(events.c.run_id == bindparam("run"), events.c.kind == "tool")
+INSERT = events.insert()
 log = logging.getLogger(__name__)
 
 
@@ -37,13 +39,19 @@ class Trace(Queries):
             log.info(f"{kind} failed" if data.get("error") else kind, extra={"run_id": run_id, **fields})
 
     async def flush(self) -> None:
+        if self._unsaved:
+            await self.flush_with(lambda db: None)
+
+    def flush_with(self, work: Callable[[Connection], None]) -> Awaitable[None]:
+        """Save the events so far in one commit with `work`."""
         rows, self._unsaved = self._unsaved, []
-        if rows:
-            await self._save(rows)
+        return self._save(rows, work)
 
     @transaction
-    def _save(self, db: Connection, rows: list[dict[str, Json]]) -> None:
-        db.execute(events.insert(), rows)
+    def _save(self, db: Connection, rows: list[dict[str, Json]], work: Callable[[Connection], None]) -> None:
+        if rows:
+            db.execute(INSERT, rows)
+        work(db)
 
     @reads
     def of(self, db: Connection, run_id: str) -> list[Event]:
