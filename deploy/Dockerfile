@@ -7,7 +7,7 @@ RUN python -m venv /opt/venv \
 FROM python:3.11-slim
 # tini reaps what MCP servers and git leave behind.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends bubblewrap git tini \
+    && apt-get install -y --no-install-recommends bubblewrap fonts-wqy-microhei git tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --create-home --home-dir /var/lib/dayshift dayshift
 COPY --from=build /opt/venv /opt/venv

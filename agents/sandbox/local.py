@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from agents.sandbox import jail
+from agents.sandbox import fonts, jail
 from agents.sandbox.backend import ENVIRONMENT, GUEST, GUEST_PACKAGE, WORKSPACE, FileInfo
 from agents.sandbox.guest import files
 from agents.sandbox.settings import SandboxSettings
@@ -37,15 +37,16 @@ class LocalBackend:
     def workspace(self, key: str) -> "LocalWorkspace":
         return LocalWorkspace(self, self.root / key)
 
-    async def fonts(self) -> Path:
-        """A folder with matplotlib's font cache, built once for each installation.
+    async def font_cache(self) -> Path:
+        """A folder with matplotlib's font cache, built again when a library or a font changes.
 
         Building it also compiles the libraries' bytecode, which a read-only jail cannot keep.
         """
         origins = [
             spec.origin for name in ("matplotlib", "pandas") if (spec := importlib.util.find_spec(name))
         ]
-        stamp = repr([(origin, Path(origin).stat().st_ctime_ns) for origin in origins if origin])
+        versions = [(origin, Path(origin).stat().st_ctime_ns) for origin in origins if origin]
+        stamp = repr([versions, fonts.installed()])
         name = f"fonts-{hashlib.sha256(stamp.encode()).hexdigest()[:12]}"
         try:
             folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dayshift" / name
@@ -75,7 +76,7 @@ class LocalWorkspace:
 
     async def spawn(self) -> "LocalProcess":
         await self._backend.check()
-        fonts, skills = await self._backend.fonts(), self._folder / "skills"
+        cache, skills = await self._backend.font_cache(), self._folder / "skills"
         self._create()
         limits = [str(self._backend.settings.memory_mb), str(self._backend.settings.disk_mb)]
         # The jail is given no environment at all, because bubblewrap's own shows in /proc.
@@ -87,13 +88,13 @@ class LocalWorkspace:
                 "PYTHONPATH": str(GUEST.parents[2]),
                 "MATPLOTLIBRC": str(GUEST / "matplotlibrc"),
                 "MPLCONFIGDIR": str(self._folder / ".matplotlib"),
-                "DAYSHIFT_FONTS": str(fonts),
+                "DAYSHIFT_FONTS": str(cache),
             }
         else:
             mounts = [
                 *("--bind", str(self._folder), WORKSPACE, "--chdir", WORKSPACE),
                 *("--ro-bind", str(skills), f"{WORKSPACE}/skills"),
-                *("--ro-bind", str(fonts), ENVIRONMENT["DAYSHIFT_FONTS"]),
+                *("--ro-bind", str(cache), ENVIRONMENT["DAYSHIFT_FONTS"]),
             ]
             private = [Path.cwd(), self._backend.root.parent]
             line = jail.command(["-m", GUEST_PACKAGE, *limits], mounts, private)
