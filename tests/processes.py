@@ -47,10 +47,10 @@ class Serving:
     log: Path
 
     @classmethod
-    async def start(cls, folder, environ, log):
+    async def start(cls, folder, environ, log, within=()):
         with log.open("w") as file:
             process = await asyncio.create_subprocess_exec(
-                DAYSHIFT, "serve", cwd=folder, env=os.environ | environ, stderr=file
+                *within, DAYSHIFT, "serve", cwd=folder, env=os.environ | environ, stderr=file
             )
         return cls(process, log)
 
