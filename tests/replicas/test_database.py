@@ -1,15 +1,28 @@
 import asyncio
 import sys
+import uuid
 from contextlib import closing
 
 import pytest
+from sqlalchemy import func, select
 from sqlalchemy.exc import DataError
 
 from agents.endings import answered
 from agents.runs.records import Records
 from agents.store.database import Database
+from agents.store.tables import aliases
 from agents.toolbox.journal import Journal
 from agents.types import Allowance, Request, SetupError
+
+
+def count(database):
+    """A write that returns how often it had been made before."""
+
+    def add(db):
+        db.execute(aliases.insert().values(name=uuid.uuid4().hex, thread="t"))
+        return db.scalar(select(func.count()).select_from(aliases)) - 1
+
+    return database.persist(add, write=True)
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
@@ -50,20 +63,18 @@ async def test_a_transaction_whose_commit_gets_no_reply_is_made_once(database, p
         port = server.sockets[0].getsockname()[1]
         url = database.engine.url.set(host="127.0.0.1", port=port, query={"sslmode": "disable"})
         with closing(Database(url.render_as_string())) as unlucky:
-            records = Records(unlucky)
-            assert await records.next_turn() == 1
+            assert await count(unlucky) == 0
             losses += ["the commit", "that of the second attempt"]
-            assert await records.next_turn() == 2 and not losses
-            assert await records.next_turn() == 3
+            assert await count(unlucky) == 1 and not losses
+            assert await count(unlucky) == 2
 
 
 async def test_a_query_waits_out_a_restart_but_not_its_own_mistake(database, postgres):
-    records = Records(database)
-    assert await records.next_turn() == 1
+    assert await count(database) == 0
     postgres.crash()
-    waiting = asyncio.create_task(records.next_turn())
+    waiting = asyncio.create_task(count(database))
     await asyncio.to_thread(postgres.start)
-    assert await waiting == 2
+    assert await waiting == 1
     with pytest.raises(DataError):
         await database.persist(lambda db: db.exec_driver_sql("SELECT 1 / 0"), write=True)
 
