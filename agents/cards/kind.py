@@ -99,6 +99,15 @@ class Kind:
             )
         return stopped
 
+    def decided_before(self, context: RunContext, messages: list[Message]) -> Ending:
+        """In place of `resume`, when the record of an earlier decision is lost."""
+        said = "The card had been decided before, and the record of what followed is lost. What it lists may "
+        self.tell(context, messages, said + "have been done. Check before you do any of it again.")
+        return endings.stopped(
+            "That card had already been decided, but my records of what followed are gone, as happens when "
+            "a backup is restored. What it lists may have been done, so I will not send any of it again."
+        )
+
     async def approved(
         self, context: RunContext, decision: Decision, messages: list[Message]
     ) -> Ending | None:

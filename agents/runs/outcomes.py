@@ -100,11 +100,21 @@ async def with_files(outcome: Outcome, box: Sandbox, before: dict[str, str], fil
     return outcome.model_copy(update={"files": files, "answer": answer})
 
 
-async def say(parts: Parts, run_id: str, outcome_id: str, ending: Ending, *, later: bool = False) -> None:
+async def say(
+    parts: Parts,
+    run_id: str,
+    outcome_id: str,
+    ending: Ending,
+    *,
+    later: bool = False,
+    instead_of: str | None = None,
+) -> None:
     """End a run that has no sandbox and leaves its thread's history alone. `later` waits for no View."""
     said = [ending.answer, *await _about_writes(parts.gate.journal, run_id, ending)]
     ending = ending.model_copy(update={"answer": "\n\n".join(filter(None, said))})
-    outcome = Outcome(id=outcome_id, run_id=run_id, status=ending.status, answer=ending.answer)
+    outcome = Outcome(
+        id=outcome_id, run_id=run_id, status=ending.status, answer=ending.answer, instead_of=instead_of
+    )
     try:
         if later:
             await parts.deliveries.keep(outcome)

@@ -49,21 +49,24 @@ async def carry_out(parts: Parts, run_id: str, card_id: str | None, start: Start
         if keywords.keyword(request):
             ending = await steps.run("word", Ending, partial(keywords.answer, parts, request))
             return await steps.run("deliver", None, partial(outcomes.say, parts, run_id, run_id, ending))
+        decided_before = None
         if card:
             steps.note("decision", card=card.id, **(card.decision.model_dump() if card.decision else {}))
             with suppress(Halt):  # Buttons that stay are no reason to drop the decision.
-                await steps.run("close card", None, partial(view.close_card, request, card))
+                close = partial(view.close_card, request, card)
+                decided_before = await steps.run("close card", bool | None, close)
         generation = await parts.records.enter(request.thread, parts.process)
         is_stopped = run.stopped_by is not None
         async with parts.sandboxes.lease(
             request.thread, user=request.user, generation=generation, spare=is_stopped
         ) as box:
-            await Runner(parts, run, past, card, box, steps, start).run()
+            await Runner(parts, run, past, card, box, steps, start).run(bool(decided_before))
     except Exception as error:
         ending = ending_for(error, run_id)
         if ending.question:  # There is no run to go on with, so no card either.
             ending = endings.failed(ending.cause, ending.question.summary)
-        last = partial(outcomes.say, parts, run_id, f"{card_id or run_id}.failed", ending)
+        id, expected = f"{card_id or run_id}.failed", outcomes.next_id(run_id, card_id)
+        last = partial(outcomes.say, parts, run_id, id, ending, instead_of=expected)
         await steps.run("last word", None, last)
 
 
@@ -126,10 +129,10 @@ class Runner:
             has_variables=any(said.calls for said in past.messages),
         )
 
-    async def run(self) -> None:
+    async def run(self, decided_before: bool) -> None:
         earlier = list(self.history.messages)
         try:
-            ending = await self._resume() or await self._work(await self._read())
+            ending = await self._resume(decided_before) or await self._work(await self._read())
         except Exception as error:
             ending = ending_for(error, self.request.id)
         await self.team.dismiss()
@@ -139,9 +142,13 @@ class Runner:
         ending, outcome = await self.steps.run(
             "finish", tuple[Ending, Outcome], partial(self._finish, ending)
         )
+        if decided_before:  # The View may have an outcome of this id, and would take this one for a repeat.
+            outcome = outcome.model_copy(update={"id": f"{self.id}.restored", "instead_of": self.id})
         await self.steps.run("deliver", None, partial(self._deliver, ending, outcome))
 
-    async def _resume(self) -> Ending | None:
+    async def _resume(self, decided_before: bool) -> Ending | None:
+        if self.card and decided_before:
+            return kind_of(self.card).decided_before(self.context, self.history.messages)
         return await kind_of(self.card).resume(self.context, self.history.messages) if self.card else None
 
     async def _read(self) -> str | None:

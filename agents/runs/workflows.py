@@ -71,6 +71,8 @@ class Workflows:
             elif states[turn.id] != "alive":
                 if states[turn.id] == "dead":
                     await self._bury(turn)
+                # A card that stayed decided would put its ended workflow in line again, for ever.
+                await self.parts.cards.mark_resumed(turn.id)
                 await self._leave(turn.id)
         await self.engine.forget_steps()
 
@@ -81,7 +83,6 @@ class Workflows:
             log.error("a run's workflow died", run_id=turn.run_id, workflow=turn.id)
             ending, outcome_id = endings.lost(turn.run_id), outcomes.next_id(turn.run_id, turn.card_id)
             await outcomes.say(parts, turn.run_id, outcome_id, ending, later=True)
-            await parts.cards.mark_resumed(turn.id)
             parts.trace.add(
                 turn.run_id, "outcome", **ending.model_dump(include={"status", "cause", "answer"})
             )

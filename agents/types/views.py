@@ -59,6 +59,8 @@ class Outcome(Value):
     card: Card | None = None
     ran_code: bool = False
     """Whether the model wrote code that could be repeated as a routine."""
+    instead_of: str | None = None
+    """The id that the run's progress led to, if it is not this one's."""
 
 
 class Progress(Value):
@@ -92,5 +94,8 @@ class View(Protocol):
     async def deliver(self, request: Request, outcome: Outcome) -> None:
         """Show the outcome exactly once, however often this is called, across restarts too."""
 
-    async def close_card(self, request: Request, card: Card) -> None:
-        """Replace a card's buttons with who decided what. May be called again."""
+    async def close_card(self, request: Request, card: Card) -> bool | None:
+        """Replace a card's buttons with who decided what. May be called again.
+
+        True if the View shows that the card had been decided before, which a restored backup does not know.
+        """

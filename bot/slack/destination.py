@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from agents.types import Json, Request, Value
-from bot.slack.outbox import PATIENCE, Outbox, Refused, SlackError
+from bot.slack.outbox import PATIENCE, SHUT_OUT, Outbox, Refused, SlackError
 from bot.slack.people import Identity
 
 CLOCK_SKEW = 300
@@ -43,7 +43,10 @@ class Tag:
 
     def among(self, messages: list[Json]) -> Json:
         """The message that bears this tag, or None."""
-        return next((m for m in messages if kind(m) == self.kind and payload(m).get("key") == self.key), None)
+        return next(filter(self.is_on, messages), None)
+
+    def is_on(self, message: Json) -> bool:
+        return kind(message) == self.kind and payload(message).get("key") == self.key
 
 
 def kind(message: Json) -> str:
@@ -96,7 +99,9 @@ class Destination:
         """The bot's messages since the request. Where it may not read, a repeat is better than silence."""
         try:
             return [m async for m in self.read(oldest=self.since, patience=patience) if self.me.wrote(m)]
-        except Refused:
+        except Refused as refusal:
+            if refusal.code in SHUT_OUT:
+                raise
             return []
 
     async def look(self, patience: float = PATIENCE) -> list[Json]:
@@ -109,6 +114,8 @@ class Destination:
         try:
             found = [m async for m in self.read(oldest=self.since, inclusive=True, patience=patience)]
         except Refused as refusal:
+            if refusal.code in SHUT_OUT:
+                raise
             if refusal.code != "thread_not_found":
                 return []
             found = []

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 
 from agents.types import Json
-from bot.slack.outbox import LARGE_PAGE, Outbox, Refused, SlackError
+from bot.slack.outbox import LARGE_PAGE, SHUT_OUT, Outbox, Refused, SlackError
 from bot.slack.settings import AccessSettings
 
 FRESH_SECONDS = 300
@@ -48,10 +48,12 @@ class People:
         self._listing = asyncio.Lock()
 
     async def admit(self, user: str) -> Person:
-        """Raises NotAllowed; or Unreachable, when Slack cannot say who this is."""
+        """Raises NotAllowed; or SlackError, when Slack cannot say who this is."""
         try:
             person = await self.get(user)
         except Refused as error:
+            if error.code in SHUT_OUT:  # Nobody could be told, so Slack has to send the event again.
+                raise
             raise NotAllowed(f"I can't tell who you are, so I can't help. Slack said {error}.") from None
         if person.outsider and not self._access.outsiders:
             raise NotAllowed(_only_members("people from other organisations", "outsiders"))

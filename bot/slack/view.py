@@ -17,7 +17,7 @@ from bot.slack.markdown import escape
 from bot.slack.outbound import cards, progress
 from bot.slack.outbound.answers import post_answer
 from bot.slack.outbound.progress import Ticker
-from bot.slack.outbox import Outbox, Refused
+from bot.slack.outbox import SHUT_OUT, Outbox, Refused
 from bot.slack.people import People
 from bot.slack.reading import context
 
@@ -59,7 +59,8 @@ class SlackView:
 
     def progress(self, request: Request, progress: Progress) -> None:
         if ticker := self._tickers.get(progress.id):
-            ticker.show(progress)
+            if not progress.queued:  # Its turn has come meanwhile.
+                ticker.show(progress)
         elif progress.id not in self._ended:
             ticker = self._tickers[progress.id] = Ticker(self._destination(request), progress)
             ticker.task.add_done_callback(lambda _: self._tickers.pop(progress.id))
@@ -67,8 +68,8 @@ class SlackView:
     async def deliver(self, request: Request, outcome: Outcome) -> None:
         """Raises SlackError when neither the conversation nor the requester could be reached."""
         destination = self._destination(request, stopped=outcome.status == "stopped")
-        self._ended.append(outcome.id)
-        if ticker := self._tickers.get(outcome.id):
+        self._ended.append(shown := outcome.instead_of or outcome.id)
+        if ticker := self._tickers.get(shown):
             ticker.stop()
             await asyncio.wait([ticker.task], timeout=1)
         async with self._delivering.setdefault(outcome.id, asyncio.Lock()):
@@ -79,15 +80,32 @@ class SlackView:
             except Orphaned:
                 log.info("Posted no answer to a deleted question", run_id=request.id)
             except Refused as refusal:
+                if refusal.code in SHUT_OUT:
+                    raise
                 await self._deliver_privately(request, outcome, destination, refusal)
             finally:
                 ending = self._outbox.later(progress.end(destination, outcome, ticker, posted))
             # A rate limit on edits must not hold up the thread's next run.
-            await asyncio.wait([ending], timeout=5)
+            if (await asyncio.wait([ending], timeout=5))[0]:
+                error = ending.exception()
+                if isinstance(error, Refused) and error.code in SHUT_OUT:
+                    raise error  # Offered again, the outcome takes the Stop button away.
 
-    async def close_card(self, request: Request, card: Card) -> None:
-        # A rate limit on edits must not hold up the approved work.
-        await asyncio.wait([self._outbox.later(self._find_and_close(request, card))], timeout=5)
+    async def close_card(self, request: Request, card: Card) -> bool:
+        finding = self._outbox.later(self._find(request, card))
+
+        async def close() -> None:
+            channel, posted = await finding
+            message = cards.tag(card).among(posted)
+            if message and not payload(message).get("closed") and not cards.was_decided_before(card, posted):
+                await self.close_at(card, channel, message["ts"])
+
+        # A rate limit must not hold up approved work. To say that nothing was done, it has to be known.
+        await asyncio.wait([self._outbox.later(close())], timeout=5)
+        if not (card.decision and card.decision.action == "approve"):
+            await asyncio.wait([finding])
+        is_found = finding.done() and not finding.exception()
+        return is_found and cards.was_decided_before(card, finding.result()[1])
 
     async def close_at(self, card: Card, channel: str, ts: str) -> None:
         """Close a decided card whose message is known."""
@@ -96,14 +114,14 @@ class SlackView:
                 await cards.close(self._outbox, self._people, card, channel, ts)
                 self._closed.append(card.id)
 
-    async def _find_and_close(self, request: Request, card: Card) -> None:
+    async def _find(self, request: Request, card: Card) -> tuple[str, list[Json]]:
+        """The channel that should have the card, and the bot's messages there."""
         destination = self._destination(request)
-        message = cards.tag(card).among(await destination.posted())
-        if not message and request.user:
+        posted = await destination.posted()
+        if not cards.tag(card).among(posted) and request.user:
             destination = await destination.direct(request.user)
-            message = cards.tag(card).among(await destination.posted())
-        if message and not payload(message).get("closed"):
-            await self.close_at(card, destination.channel, message["ts"])
+            posted += await destination.posted()
+        return destination.channel, posted
 
     async def _post(self, destination: Destination, outcome: Outcome, posted: list[Json]) -> None:
         await post_answer(destination, outcome, posted)

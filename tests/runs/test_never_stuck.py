@@ -6,7 +6,7 @@ import sqlite3
 from dbos import DBOS
 from sqlalchemy.exc import OperationalError
 
-from agents.runs import workflows
+from agents.runs import outcomes, workflows
 from bot.playground.model import say
 from bot.playground.slack.render import content
 from bot.playground.slack.workspace import BEN
@@ -98,3 +98,31 @@ async def test_a_dead_workflow_ends_in_a_message_with_its_writes_and_frees_its_t
     ended = await bot.decide(waiting)
     assert ended.status == "failed" and "broke off" in ended.answer and "had sent 1 write" in ended.answer
     assert (await bot.ask("Hello")).answer == "Here again." and titles(bot) == ["A"]
+
+
+async def test_a_run_that_fails_outside_its_steps_loses_its_progress_message(
+    serve, workspace, model, monkeypatch
+):
+    await serve()
+
+    async def fails(*_):
+        raise RuntimeError("A bug")
+
+    async def once_shown(_):
+        await workspace.until(lambda: workspace.replies(asked, "progress"))
+        return say("Never seen.")
+
+    monkeypatch.setattr(outcomes, "notices", fails)
+    model.script(once_shown)
+    asked = await workspace.mention("Go")
+    assert "went wrong" in content(await workspace.answer(asked))
+    await workspace.until(lambda: [content(m) for m in workspace.replies(asked, "progress")] == ["Failed"])
+
+
+async def test_a_mention_is_not_acked_while_slack_refuses_the_token(serve, workspace, model):
+    await serve()
+    model.script(say("Hello."))
+    workspace.events.retry_delays = [0, 0, 0]
+    workspace.fail("users.info", "invalid_auth", times=2)
+    workspace.fail("chat.postEphemeral", "invalid_auth", times=2)
+    assert "Hello." in content(await workspace.answer(await workspace.mention("Go")))

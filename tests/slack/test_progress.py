@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from bot.playground.slack.render import content
-from bot.slack.outbox import SPARE_PER_MINUTE
+from bot.slack.outbox import SPARE_PER_MINUTE, SlackError
 from tests.slack.values import outcome_for, progress_for, request_for
 
 pytestmark = pytest.mark.usefixtures("quick_clock")
@@ -92,3 +92,38 @@ async def test_busy_runs_leave_room_for_the_edits_that_matter(workspace, slack):
     await asyncio.gather(*(slack.view.deliver(request, outcome_for(request)) for request in requests))
     assert len(workspace.calls("chat.update")) == SPARE_PER_MINUTE + 12
     assert [content(m) for m in workspace.state.messages if m.kind == "dayshift_progress"] == ["Done"] * 12
+
+
+@pytest.mark.parametrize("late", ["conversations.replies", "chat.postMessage"])
+async def test_queued_does_not_outlast_a_run_that_another_replica_took_up(
+    workspace, slack, restart, asked, late
+):
+    request = request_for(asked)
+    async with restart() as other:
+        slow = workspace.fail(late, "delay", seconds=1)
+        slack.view.progress(request, progress_for(request, "Queued").model_copy(update={"queued": True}))
+        await workspace.until(lambda: not slow.times)
+        await other.view.deliver(request, outcome_for(request))
+    await asyncio.gather(*(ticker.task for ticker in slack.view._tickers.values()))
+    assert "Queued" not in workspace.render(asked)
+
+
+async def test_queued_is_said_after_a_rate_limit(workspace, slack, asked):
+    request = request_for(asked)
+    workspace.fail("chat.postMessage", "429", seconds=0.05)
+    slack.view.progress(request, progress_for(request, "Queued").model_copy(update={"queued": True}))
+    await shown(workspace, asked, "Queued")
+
+
+@pytest.mark.parametrize("refused", ["conversations.replies", "chat.postMessage", "chat.update"])
+async def test_a_refused_token_leaves_the_outcome_to_be_offered_again(workspace, slack, asked, refused):
+    request = request_for(asked)
+    slack.view.progress(request, progress_for(request, "Queued").model_copy(update={"queued": True}))
+    message = await shown(workspace, asked, "Queued")
+    await asyncio.gather(*(ticker.task for ticker in slack.view._tickers.values()))
+    workspace.fail(refused, "invalid_auth")
+    with pytest.raises(SlackError, match="invalid_auth"):
+        await slack.view.deliver(request, outcome_for(request))
+    await slack.view.deliver(request, outcome_for(request))
+    await workspace.until(lambda: content(message) == "Done")
+    assert len(workspace.replies(asked, "answer")) == 1

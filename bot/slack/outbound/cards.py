@@ -6,11 +6,12 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from agents.cards import kind_of
+from agents.runs.outcomes import next_id
 from agents.types import Card, Json
 from bot.slack.blocks import mrkdwn, section, small_print
-from bot.slack.destination import Destination, Tag
+from bot.slack.destination import Destination, Tag, payload
 from bot.slack.markdown import clip, escape
-from bot.slack.outbound import card_blocks, uploads
+from bot.slack.outbound import card_blocks, progress, uploads
 from bot.slack.outbound.answers import BAD_BLOCKS
 from bot.slack.outbox import Outbox, Refused
 from bot.slack.people import People
@@ -43,6 +44,13 @@ async def post(destination: Destination, people: People, card: Card, posted: lis
     await _show(card, send)
 
 
+def was_decided_before(card: Card, posted: list[Json]) -> bool:
+    """Whether Slack shows another decision, or the outcome that only a decision leads to."""
+    shown = payload(tag(card).among(posted) or {}).get("decision")
+    is_otherwise = bool(shown and card.decision and shown != card.decision.action)
+    return is_otherwise or progress.has_ended(next_id(card.run_id, card.id), posted)
+
+
 async def close(outbox: Outbox, people: People, card: Card, channel: str, ts: str) -> None:
     decision = card.decision
     assert decision, "only a decided card is closed"
@@ -57,7 +65,7 @@ async def close(outbox: Outbox, people: People, card: Card, channel: str, ts: st
             ts=ts,
             text=f"{kind_of(card).title} {verdict}",
             blocks=[*blocks, section(verdict)],
-            metadata=tag(card).metadata(closed=True),
+            metadata=tag(card).metadata(closed=True, decision=decision.action),
         )
 
     await _show(card, send)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from agents.types import Json, Outcome, Progress, Status
 from bot.slack.blocks import button, section, small_print
-from bot.slack.destination import Destination, Orphaned, Tag, payload
+from bot.slack.destination import Destination, Orphaned, Tag, kind, payload
 from bot.slack.markdown import clip, escape
 from bot.slack.outbox import SlackError
 
@@ -17,6 +17,8 @@ CLOCK_SECONDS = 10.0
 LOOK_SECONDS = 30.0
 """How often the question is looked for. Slack allows 50 reads of threads a minute."""
 ABANDONED_SECONDS = 3600
+QUEUED_SECONDS = 10.0
+"""How long "Queued" is tried, when Slack does not take it at once."""
 SHOWN_STEPS = 6
 ENDINGS: dict[Status, str] = {
     "done": "Done",
@@ -52,8 +54,10 @@ class Ticker:
             due = progress != shown or time.monotonic() - shown_at >= CLOCK_SECONDS
             if due and await (self._edit(self.ts) if self.ts else self._open()):
                 shown, shown_at = progress, time.monotonic()
-            if self.progress.queued:  # Whoever takes the run up finds this message, and edits it.
-                return
+            if self.progress.queued and shown:
+                await self._give_way()
+            if self.progress.queued and (self.ts or time.monotonic() - self._heard > QUEUED_SECONDS):
+                return  # Whoever takes the run up finds this message, and edits it.
             if self._destination.on_deleted and time.monotonic() - looked_at >= LOOK_SECONDS:
                 looked_at = time.monotonic()
                 with suppress(SlackError):
@@ -65,13 +69,13 @@ class Ticker:
         """Post the message, unless it is there from before a restart or a dropped connection."""
         destination = self._destination
         try:
-            earlier = self._tag.among(await destination.look(patience=0))
+            posted = await destination.look(patience=0)
         except SlackError:
             return False
-        if earlier:
+        if has_ended(self._tag.key, posted):
+            self.stop()
+        if earlier := self._tag.among(posted):
             self.ts = earlier["ts"]
-            if payload(earlier).get("ended"):
-                self.stop()
         elif not self._stopping.is_set():
             message = destination.message(self._tag, *self._content())
             sent = await destination.outbox.offer("chat.postMessage", **message) or {}
@@ -79,6 +83,16 @@ class Ticker:
                 await destination.keep_threaded(sent)
                 self.ts = sent.get("ts")
         return bool(self.ts and not earlier)
+
+    async def _give_way(self) -> None:
+        """Take "Queued" back if another replica took the run up too soon to see it."""
+        destination = self._destination
+        with suppress(SlackError):
+            others = [message for message in await destination.posted(patience=5) if message["ts"] != self.ts]
+            if self._tag.among(others) or has_ended(self._tag.key, others):
+                await destination.outbox.call("chat.delete", channel=destination.channel, ts=self.ts)
+                self.ts = None
+                self.stop()
 
     async def _edit(self, ts: str) -> bool:
         text, blocks = self._content()
@@ -101,14 +115,28 @@ class Ticker:
         ]
 
 
+def has_ended(outcome_id: str, posted: list[Json]) -> bool:
+    """Whether any of these messages shows the outcome."""
+    return any(
+        str(payload(message).get("key")).partition("/")[0] == outcome_id
+        and (kind(message) != "progress" or payload(message).get("ended"))
+        for message in posted
+    )
+
+
 async def end(destination: Destination, outcome: Outcome, ticker: Ticker | None, posted: list[Json]) -> None:
     """Shrink the progress message, if there is one, to a line with no button."""
-    tag = Tag("progress", outcome.run_id, outcome.id)
-    message = tag.among(posted)
+    tag = Tag("progress", outcome.run_id, outcome.instead_of or outcome.id)
+    messages = list(filter(tag.is_on, posted))  # Two replicas may each have posted one.
     if ticker:
         await asyncio.wait([ticker.task])
-        message = message or ({"ts": ticker.ts} if ticker.ts else tag.among(await destination.posted()))
-    if message and not payload(message).get("ended"):
+        if not messages:
+            messages = (
+                [{"ts": ticker.ts}] if ticker.ts else list(filter(tag.is_on, await destination.posted()))
+            )
+    for message in messages:
+        if payload(message).get("ended"):
+            continue
         text = ENDINGS[outcome.status]
         await destination.outbox.call(
             "chat.update",

@@ -43,8 +43,8 @@ class FireView:
             for_owner = outcome.model_copy(update={"answer": f"{lead} {outcome.answer}"})
             await self.slack.deliver(await self._for_owner(request, outcome.card), for_owner)
 
-    async def close_card(self, request: Request, card: Card) -> None:
-        await self.slack.close_card(await self._for_owner(request, card), card)
+    async def close_card(self, request: Request, card: Card) -> bool:
+        return await self.slack.close_card(await self._for_owner(request, card), card)
 
     async def _publish_if_finished(self, request: Request, outcome: Outcome) -> Outcome:
         """Returns what is left for the owner. A script's output is held until its staged writes are sent."""
