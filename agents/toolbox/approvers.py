@@ -1,7 +1,6 @@
 """Who may approve what."""
 
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from agents.toolbox.settings import ToolRule
@@ -25,13 +24,15 @@ class Approvers:
 
     def address(self, card: Card) -> Card:
         """Admins approve what nobody else can."""
-        names: list[str] = []
+        tools = [write.tool for write in card.writes] + [allowance.tool for allowance in card.allow]
+        try:
+            named = self.named([*tools, *(card.grants or [])])
+        except ToolError:
+            named = []
+        names = [card.requester] if named is None else named
         if card.grants is None and any(write.summary for write in card.writes):
-            names = card.approvers  # It was stored without the tools that its schedule would be allowed.
-        else:
-            with suppress(ToolError):
-                tools = [write.tool for write in card.writes] + [allowance.tool for allowance in card.allow]
-                names = self.named([*tools, *(card.grants or [])]) or [card.requester]
+            # It was stored without the tools that its schedule would be allowed, so nobody can be added.
+            names = [name for name in card.approvers if named is None or name in named]
         names = [name for name in names if name and (self.self_approval or name != card.requester)]
         return card.model_copy(
             update={"approvers": names, "admins_approve": not names, "self_approval": self.self_approval}

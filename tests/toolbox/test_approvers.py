@@ -1,0 +1,35 @@
+"""Who may approve a card, as the config has it today."""
+
+import pytest
+
+from agents.cards import kind_of
+from agents.toolbox.approvers import Approvers
+from agents.toolbox.settings import ToolRule
+from agents.types import Card, Write, now
+
+
+def may_approve(workspace, rules=None, **stored):
+    write = Write(number=1, tool="schedules.create", arguments={}, summary="Every day")
+    card = Card(
+        kind="writes", writes=[write], id="r.1", run_id="r", requester="ana", expires_at=now(), **stored
+    )
+    approvers = Approvers(lambda tool: ToolRule(approvers=(rules or {}).get(tool)), workspace)
+    kind = kind_of(approvers.address(card))
+    return [who for who in ("ana", "old", "new", "admin") if kind.may_decide(who, admin=who == "admin")]
+
+
+@pytest.mark.parametrize(
+    ("today", "expected"),
+    [([], ["old"]), (["old"], ["old"]), (["old", "new"], ["old"]), (["new"], ["admin"])],
+)
+def test_a_schedules_card_from_the_first_release_loses_approvers_and_gains_none(today, expected):
+    assert may_approve(today, approvers=["old"]) == expected
+
+
+def test_the_approvers_of_what_a_schedule_may_write_must_approve_it():
+    assert may_approve([], {"crm.send": ["new"]}, grants=["crm.send"], approvers=["old"]) == ["new"]
+    assert may_approve([], grants=["crm.send"], approvers=["old"]) == ["ana"]
+
+
+def test_admins_approve_when_the_rules_have_left_nobody_in_common():
+    assert may_approve(["old"], {"crm.send": ["new"]}, grants=["crm.send"]) == ["admin"]
