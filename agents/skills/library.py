@@ -9,10 +9,15 @@ from pathlib import Path
 from agents.sandbox.guest.text import clip
 from agents.skills import ranking
 from agents.skills.skill import Skill, Skipped, read, slug
+from agents.types import SetupError
 
 DEPTH = 3
 """Collections keep their skills in folders by topic."""
 SUGGESTIONS = 5
+
+
+class NoSuchSkill(SetupError, LookupError):
+    pass
 
 
 def bundled_folder() -> Path:
@@ -41,13 +46,13 @@ class Library:
         return skill.folder.parent == self._bundled
 
     def get(self, name: str) -> Skill:
-        """The skill with this name, or the only one with this word or prefix. Raises LookupError."""
+        """The skill with this name, or the only one with this word or prefix. Raises NoSuchSkill."""
         skills, wanted = self.all(), slug(name)
         broken = [entry for entry in self.skipped() if slug(entry.folder.name) == wanted]
         if exact := [skill for skill in skills if skill.name == wanted]:
             return exact[0]
         if broken:
-            raise LookupError(f"The skill {wanted} could not be loaded. {broken[0].reason}")
+            raise NoSuchSkill(f"The skill {wanted} could not be loaded. {broken[0].reason}")
         matches = (
             [skill for skill in skills if slug(skill.folder.name) == wanted]
             or [skill for skill in skills if f"-{wanted}-" in f"-{skill.name}-"]
@@ -56,12 +61,12 @@ class Library:
         if len(matches) == 1:
             return matches[0]
         if matches:
-            raise LookupError(f"{wanted!r} could be {_listed([skill.name for skill in matches])}.")
+            raise NoSuchSkill(f"{wanted!r} could be {_listed([skill.name for skill in matches])}.")
         names = [skill.name for skill in skills]
         close = difflib.get_close_matches(wanted, names) + [skill.name for skill in self.search(name)]
         close += [n for n in names if difflib.get_close_matches(wanted, n.split("-"), cutoff=0.75)]
         advice = f"Did you mean {_listed(close)}?" if close else f"Try {_listed(names)}."
-        raise LookupError(f"There is no skill called {name[:80]!r}. {advice if names else ''}".strip())
+        raise NoSuchSkill(f"There is no skill called {name[:80]!r}. {advice if names else ''}".strip())
 
     def search(self, query: str) -> list[Skill]:
         """Those that match any word of `query`, the best first."""

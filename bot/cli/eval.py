@@ -1,5 +1,4 @@
 import asyncio
-import json
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from agents.types import Json, SetupError, dollars
-from bot.cli.options import AsJson, ConfigPath, set_up
+from bot.cli.options import AsJson, ConfigPath, print_json, set_up
 
 if TYPE_CHECKING:
     from bot.evals.runner import Result
@@ -36,7 +35,7 @@ def evaluate(
         runner.evaluate(runner.on_sample_server(settings) if sample else settings, chosen, _tell)
     )
     if as_json:
-        print(json.dumps(list(map(_facts, results)), indent=2))
+        print_json(list(map(_facts, results)))
     else:
         _table(results)
     sys.exit(1 if any(result.problems for result in results) else 0)

@@ -1,10 +1,14 @@
 """What the commands share."""
 
+import asyncio
+import functools
+import json
 import logging
 import os
 import sys
+from collections.abc import Callable, Coroutine, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -21,6 +25,11 @@ def before_command(context: typer.Context, config: ConfigPath = None) -> None:
     context.obj = config
 
 
+def in_event_loop(command: Callable[..., Coroutine[Any, Any, None]]) -> Callable[..., None]:
+    """Typer takes no coroutine."""
+    return functools.wraps(command)(lambda **given: asyncio.run(command(**given)))
+
+
 def set_up(context: typer.Context, path: Path | None, level: int = logging.ERROR) -> "Config":
     """Read the config, which may be named before or after the command, and start the log."""
     from agents import secrets
@@ -31,3 +40,18 @@ def set_up(context: typer.Context, path: Path | None, level: int = logging.ERROR
     usual = "json" if context.command.name == "serve" and not sys.stderr.isatty() else "text"
     logs.configure(level, as_json=(loaded.operation.log_format or usual) == "json")
     return loaded
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_table(headings: list[str], rows: Iterable[Iterable[str]]) -> None:
+    """The first column is never wrapped, and no text is taken for markup."""
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    table = Table(Column(headings[0], no_wrap=True), *headings[1:], box=None)
+    for row in rows:
+        table.add_row(*row)
+    Console(markup=False, emoji=False).print(table)

@@ -11,7 +11,7 @@ import typer
 
 from agents.sandbox.guest.text import clip
 from agents.types import Json, SetupError, dollars
-from bot.cli.options import AsJson, ConfigPath, set_up
+from bot.cli.options import AsJson, ConfigPath, print_json, set_up
 
 if TYPE_CHECKING:
     from agents.trace.account import Account, Summary
@@ -42,13 +42,9 @@ def list_runs(
         causes.setdefault(run.cause or "unknown", []).append(run)
     groups = sorted(causes.items(), key=lambda group: -len(group[1]))
     if as_json and failed:
-        print(
-            json.dumps(
-                [{"cause": cause, "runs": list(map(_facts, like))} for cause, like in groups], indent=2
-            )
-        )
+        print_json([{"cause": cause, "runs": list(map(_facts, like))} for cause, like in groups])
     elif as_json:
-        print(json.dumps(list(map(_facts, runs)), indent=2))
+        print_json(list(map(_facts, runs)))
     elif not runs:
         print("No run has failed." if failed else "There are no runs yet.")
     elif failed:
@@ -76,7 +72,7 @@ def show(
     text = CONTROL.sub("", render(account, ZoneInfo(settings.timezone)))
     if as_json:
         entries = [{"type": type(e).__name__, **e.model_dump(mode="json")} for e in account.entries]
-        print(json.dumps(_facts(account) | {"tokens": dict(account.usage), "entries": entries}, indent=2))
+        print_json(_facts(account) | {"tokens": dict(account.usage), "entries": entries})
     elif sys.stdout.isatty():
         Console().print(Markdown(text, hyperlinks=False))
     else:
@@ -104,11 +100,8 @@ def export(
             print(*(f"Wrote {path}" for path in written), sep="\n")
             return
         request = account.request.model_dump(mode="json")
-        print(
-            json.dumps(
-                {"run_id": request["id"], "at": request["created_at"], "kind": "request", "data": request}
-            )
-        )
+        first = {"run_id": request["id"], "at": request["created_at"], "kind": "request", "data": request}
+        print(json.dumps(first))
         for event in asyncio.run(archive.events(account.request.id)):
             print(json.dumps(event.model_dump(mode="json")))
 

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import typer
 
 from agents.types import Json, SetupError, now
-from bot.cli.options import AsJson, ConfigPath, set_up
+from bot.cli.options import AsJson, ConfigPath, print_json, set_up
 
 if TYPE_CHECKING:
     from bot.config import Config
@@ -24,7 +24,7 @@ def list_schedules(context: typer.Context, as_json: AsJson = False, config: Conf
     """List the schedules, each with its last result and cost."""
     rows = asyncio.run(_rows(set_up(context, config)))
     if as_json:
-        print(json.dumps(rows, indent=2))
+        print_json(rows)
         return
     for row in rows:
         print(f"{row['name']} in {row['channel']}\n  {row['when']}; {row['state']}\n  Last: {row['last']}")

@@ -1,22 +1,16 @@
 import asyncio
 import logging
 import signal
-from typing import TYPE_CHECKING
 
 import typer
 
-from bot.cli.options import ConfigPath, set_up
-
-if TYPE_CHECKING:
-    from bot.config import Config
+from bot.cli.options import ConfigPath, in_event_loop, set_up
 
 
-def serve(context: typer.Context, config: ConfigPath = None) -> None:
+@in_event_loop
+async def serve(context: typer.Context, config: ConfigPath = None) -> None:
     """Run the bot on Slack until it is told to stop."""
-    asyncio.run(_serve(set_up(context, config, logging.INFO)))
-
-
-async def _serve(config: "Config") -> None:
+    settings = set_up(context, config, logging.INFO)
     import structlog
 
     from bot.app import serving
@@ -24,15 +18,15 @@ async def _serve(config: "Config") -> None:
     log, loop = structlog.get_logger(), asyncio.get_running_loop()
     stopped, hurried = asyncio.Event(), asyncio.Event()
     in_turn = iter([stopped])
-    async with serving(config) as bot:
+    async with serving(settings) as bot:
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, lambda: next(in_turn, hurried).set())
         # For a wrapper that cannot know whether its host has sent SIGTERM here too.
         loop.add_signal_handler(signal.SIGUSR1, stopped.set)
-        log.info("ready", mode=config.slack.mode, port=bot.slack.port, replica=bot.runs.parts.process)
+        log.info("ready", mode=settings.slack.mode, port=bot.slack.port, replica=bot.runs.parts.process)
         await stopped.wait()
         log.info(
-            "draining: a second signal hands the runs over at once", seconds=config.replicas.drain_seconds
+            "draining: a second signal hands the runs over at once", seconds=settings.replicas.drain_seconds
         )
         draining, hurry = asyncio.ensure_future(bot.drain()), asyncio.create_task(hurried.wait())
         hurry.add_done_callback(lambda _: draining.cancel())

@@ -1,4 +1,3 @@
-import json
 import shutil
 import sys
 from collections.abc import Iterator
@@ -8,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from agents.types import SetupError
-from bot.cli.options import AsJson, ConfigPath, set_up
+from bot.cli.options import AsJson, ConfigPath, print_json, print_table, set_up
 
 if TYPE_CHECKING:
-    from agents.skills.library import Library
     from agents.skills.skill import Skill
 
 app = typer.Typer(help="Look at the skills, check them, and start a new one.", no_args_is_help=True)
@@ -32,21 +30,16 @@ In the sandbox, this folder is at `skills/{name}/` and its settings are in `inpu
 @app.command("list")
 def list_skills(context: typer.Context, as_json: AsJson = False, config: ConfigPath = None) -> None:
     """List every skill."""
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
     from agents.skills.library import Library
 
     library = Library(set_up(context, config).skills_dirs)
     if as_json:
-        print(json.dumps([s.model_dump(mode="json", exclude={"body"}) for s in library.all()], indent=2))
+        print_json([skill.model_dump(mode="json", exclude={"body"}) for skill in library.all()])
     else:
-        table = Table(Column("Skill", no_wrap=True), "From", "Does", box=None)
-        for skill in library.all():
-            origin = "bundled" if library.is_bundled(skill) else "project"
-            table.add_row(skill.name, origin, Text(skill.description))
-        Console().print(table)
+        rows = (
+            [s.name, "bundled" if library.is_bundled(s) else "project", s.description] for s in library.all()
+        )
+        print_table(["Skill", "From", "Does"], rows)
     for entry in library.skipped():
         print(f"{entry.folder} is skipped. {entry.reason}", file=sys.stderr)
 
@@ -71,7 +64,7 @@ def check(
             raise SetupError(f"There is no SKILL.md in {path}.")
     elif target:
         skipped = [entry for entry in skipped if entry.folder.name == target]
-        skills = [] if skipped else [_get(library, target)]
+        skills = [] if skipped else [library.get(target)]
     errors = [f"{entry.folder}: error: {entry.reason}" for entry in skipped]
     errors += [error for skill in skills for error in _syntax_errors(skill)]
     warnings = [f"{skill.folder}: warning: {warning}" for skill in skills for warning in skill.warnings]
@@ -99,7 +92,7 @@ def new(
     if (folder := dirs[-1] / name).exists():
         raise SetupError(f"{folder} exists already. Edit it, or choose another name.")
     library = Library(dirs)
-    original = _get(library, source) if source else None
+    original = library.get(source) if source else None
     if not original and any(skill.name == name for skill in library.all()):
         raise SetupError(f"There is a skill called {name}. To override it with a copy, add --from {name}.")
     try:
@@ -111,13 +104,6 @@ def new(
     except OSError as error:
         raise SetupError(f"Cannot write {folder}: {error}") from None
     print(f"Edit {folder / 'SKILL.md'}, then run `dayshift skills check {name}`.")
-
-
-def _get(library: "Library", name: str) -> "Skill":
-    try:
-        return library.get(name)
-    except LookupError as error:
-        raise SetupError(str(error)) from None
 
 
 def _copy(skill: "Skill", folder: Path) -> None:

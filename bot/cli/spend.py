@@ -1,10 +1,9 @@
 import asyncio
-import json
 
 import typer
 
 from agents.types import Json, dollars
-from bot.cli.options import AsJson, ConfigPath, set_up
+from bot.cli.options import AsJson, ConfigPath, print_json, set_up
 
 
 def spend(context: typer.Context, as_json: AsJson = False, config: ConfigPath = None) -> None:
@@ -22,7 +21,7 @@ def spend(context: typer.Context, as_json: AsJson = False, config: ConfigPath = 
         ledger = Ledger(database, settings.budgets, settings.timezone, process="")
         statement = asyncio.run(Spending(ledger).statement())
     if as_json:
-        print(json.dumps(_in_dollars(statement.model_dump()), indent=2))
+        print_json(_in_dollars(statement.model_dump()))
         return
 
     def show(heading: str, columns: list[str], rows: list[tuple[Json, ...]]) -> None:

@@ -1,4 +1,3 @@
-import asyncio
 import json
 import sys
 import uuid
@@ -8,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agents.types import Caller, Json, Request, SetupError, ToolError
-from bot.cli.options import AsJson, ConfigPath, set_up
+from agents.types import Caller, Json, SetupError, ToolError
+from bot.cli.options import AsJson, ConfigPath, in_event_loop, print_json, print_table, set_up
 
 if TYPE_CHECKING:
     from agents.toolbox.catalogue import Entry
@@ -21,19 +20,42 @@ Name = Annotated[str, typer.Argument(help="As server.tool.")]
 
 
 @app.command("list")
-def list_tools(context: typer.Context, as_json: AsJson = False, config: ConfigPath = None) -> None:
+@in_event_loop
+async def list_tools(context: typer.Context, as_json: AsJson = False, config: ConfigPath = None) -> None:
     """List every tool. Exits with 1 if a server is down."""
-    sys.exit(asyncio.run(_list(set_up(context, config), as_json)))
+    async with _gate(settings := set_up(context, config)) as gate:
+        entries = await gate.catalogue.entries()
+        down = {name: toolset.problem for name, toolset in gate.catalogue.toolsets.items() if toolset.problem}
+    if as_json:
+        print_json([_facts(entry) for entry in entries])
+    elif entries:
+        rows = ([e.name, e.effect, e.tool.description.partition("\n")[0][:120]] for e in entries)
+        print_table(["Tool", "Effect", "Does"], rows)
+    if not (as_json or settings.mcpServers):
+        print("\nTo add your own tools, name a server under `mcpServers` in dayshift.yaml.")
+    for name, problem in down.items():
+        print(f"{name} is down: {problem}", file=sys.stderr)
+    sys.exit(1 if down else 0)
 
 
 @app.command()
-def show(context: typer.Context, name: Name, as_json: AsJson = False, config: ConfigPath = None) -> None:
+@in_event_loop
+async def show(
+    context: typer.Context, name: Name, as_json: AsJson = False, config: ConfigPath = None
+) -> None:
     """Show how code calls a tool."""
-    asyncio.run(_show(set_up(context, config), name, as_json))
+    async with _gate(set_up(context, config)) as gate:
+        entry = await _find(gate, name)
+    if as_json:
+        print_json(_facts(entry))
+    else:
+        usage = f"from tools.{entry.stub.module} import {entry.stub.function}\n{entry.signature}"
+        print(f"{entry.name} ({entry.effect})", usage, entry.stub.doc, sep="\n\n")
 
 
 @app.command()
-def call(
+@in_event_loop
+async def call(
     context: typer.Context,
     name: Name,
     arguments: Annotated[
@@ -43,7 +65,20 @@ def call(
     config: ConfigPath = None,
 ) -> None:
     """Call a tool that only reads, and print its result."""
-    sys.exit(asyncio.run(_call(set_up(context, config), name, arguments or [], as_json)))
+    from agents.toolbox.cell_calls import CellCalls
+
+    id, words = uuid.uuid4().hex[:12], arguments or []
+    caller = Caller(run_id=id, thread=id, user="terminal", channel="terminal", via="direct", writes="refuse")
+    async with _gate(set_up(context, config)) as gate:
+        await gate.links.heard(caller.thread, " ".join(words))
+        entry = await _find(gate, name)
+        try:
+            result = await CellCalls(gate, caller, id).call(name, _arguments(entry, words))
+        except ToolError as error:
+            advice = " Use `dayshift ask`, which asks for approval. If it only reads, give it `effect: read`."
+            sys.exit(f"{error}{advice if entry.effect == 'write' else ''}")
+    is_text = isinstance(result, str) and not as_json
+    print(result if is_text else json.dumps(result, indent=2, ensure_ascii=False))
 
 
 @asynccontextmanager
@@ -53,8 +88,10 @@ async def _gate(config: "Config") -> "AsyncIterator[Gate]":
 
     with open_database(config) as database:
         async with open_tools(config, database, uuid.uuid4().hex) as tools:
-            yield tools.gate
-            await tools.gate.trace.flush()
+            try:
+                yield tools.gate
+            finally:
+                await tools.trace.flush()
 
 
 async def _find(gate: "Gate", name: str) -> "Entry":
@@ -72,64 +109,6 @@ def _facts(entry: "Entry") -> dict[str, Json]:
         "signature": entry.signature,
         "input_schema": entry.tool.input_schema,
     }
-
-
-async def _list(config: "Config", as_json: bool) -> int:
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    async with _gate(config) as gate:
-        entries = await gate.catalogue.entries()
-        down = {name: toolset.problem for name, toolset in gate.catalogue.toolsets.items() if toolset.problem}
-    if as_json:
-        print(json.dumps([_facts(entry) for entry in entries], indent=2))
-    elif entries:
-        table = Table(Column("Tool", no_wrap=True), "Effect", "Does", box=None)
-        for entry in entries:
-            table.add_row(
-                Text(entry.name), entry.effect, Text(entry.tool.description.partition("\n")[0][:120])
-            )
-        Console().print(table)
-    if not (as_json or config.mcpServers):
-        print("\nTo add your own tools, name a server under `mcpServers` in dayshift.yaml.")
-    for name, problem in down.items():
-        print(f"{name} is down: {problem}", file=sys.stderr)
-    return 1 if down else 0
-
-
-async def _show(config: "Config", name: str, as_json: bool) -> None:
-    async with _gate(config) as gate:
-        entry = await _find(gate, name)
-    stub = entry.stub
-    text = (
-        f"{entry.name} ({entry.effect})\n\nfrom tools.{stub.module} import {stub.function}\n{entry.signature}"
-    )
-    print(json.dumps(_facts(entry), indent=2) if as_json else f"{text}\n\n{stub.doc}")
-
-
-async def _call(config: "Config", name: str, words: list[str], as_json: bool) -> int:
-    from agents.toolbox.cell_calls import CellCalls
-
-    here = {"user": "terminal", "channel": "terminal"}
-    id = uuid.uuid4().hex[:12]
-    request = Request.model_validate({"id": id, "thread": id, "view": "terminal", **here})
-    caller = Caller.of(request).model_copy(update={"via": "direct", "writes": "refuse"})
-    async with _gate(config) as gate:
-        await gate.links.heard(request.thread, " ".join(words))
-        entry = await _find(gate, name)
-        try:
-            result = await CellCalls(gate, caller, id).call(name, _arguments(entry, words))
-        except ToolError as error:
-            advice = " Use `dayshift ask`, which asks for approval. If it only reads, give it `effect: read`."
-            print(f"{error}{advice if entry.effect == 'write' else ''}", file=sys.stderr)
-            return 1
-    print(
-        result
-        if isinstance(result, str) and not as_json
-        else json.dumps(result, indent=2, ensure_ascii=False)
-    )
-    return 0
 
 
 def _arguments(entry: "Entry", words: list[str]) -> dict[str, Json]:
