@@ -9,8 +9,9 @@ from agents import prompts
 from agents.actions.base import Action, Observation, RunContext
 from agents.durable.steps import guarded, step_id
 from agents.sandbox.cells import MAX_OUTPUT, CellResult
+from agents.sandbox.sandbox import no_tools
 from agents.toolbox.cell_calls import CellCalls
-from agents.types import Json, Question, ToolError, Value, Write, keep_ends
+from agents.types import Question, Value, Write, keep_ends
 
 
 class Cell(Value):
@@ -60,10 +61,6 @@ async def run_cell(context: RunContext, code: str, title: str, max_output: int =
 
 async def run_own_code(context: RunContext, code: str, max_output: int = MAX_OUTPUT) -> CellResult:
     """Run a few lines of the host's, with no tools and no trace."""
-
-    async def no_tools(tool: str, arguments: dict[str, Json]) -> Json:
-        raise ToolError("No tool can be called here.")
-
     return await context.box.run(code, [], no_tools, max_output=max_output, is_hosts=True)
 
 

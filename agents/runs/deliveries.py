@@ -66,8 +66,7 @@ class Deliveries(Queries):
         others = select(replicas.c.id).where(replicas.c.id != self._process)
         rows = select(undelivered, runs.c.request).join(runs, runs.c.id == undelivered.c.run_id)
         rows = rows.where(runs.c.view.in_(self._views), undelivered.c.process.not_in(others))
-        found = db.execute(rows.order_by(undelivered.c.at))
-        return readable(lambda row: Undelivered.model_validate(row, from_attributes=True), found)
+        return readable(Undelivered.from_row, db.execute(rows.order_by(undelivered.c.at)))
 
     @transaction
     def _take_over(self, db: Connection, kept: Undelivered) -> bool:

@@ -190,4 +190,4 @@ def _next(
 
 
 def _turns(db: Connection, rows: Select[Json]) -> list[Turn]:
-    return [Turn.model_validate(row, from_attributes=True) for row in db.execute(rows)]
+    return [Turn.from_row(row) for row in db.execute(rows)]

@@ -72,7 +72,7 @@ class Records(Queries):
     @reads
     def run(self, db: Connection, run_id: str) -> Run | None:
         row = db.execute(select(runs).where(runs.c.id == run_id)).first()
-        return Run.model_validate(row, from_attributes=True) if row else None
+        return Run.from_row(row) if row else None
 
     @reads
     def status(self, db: Connection, run_id: str) -> str | None:
@@ -86,16 +86,14 @@ class Records(Queries):
     @glances
     def unfinished(self, db: Connection, thread: str) -> list[Run]:
         rows = db.execute(UNFINISHED_IN, {"thread": thread}).all()
-        return [Run.model_validate(row, from_attributes=True) for row in rows]
+        return [Run.from_row(row) for row in rows]
 
     @transaction
     def begin(self, db: Connection, run_id: str) -> Run:
         db.execute(
             runs.update().where(runs.c.id == run_id, runs.c.status != "merged").values(status="running")
         )
-        return Run.model_validate(
-            db.execute(select(runs).where(runs.c.id == run_id)).one(), from_attributes=True
-        )
+        return Run.from_row(db.execute(select(runs).where(runs.c.id == run_id)).one())
 
     @transaction
     def merge(self, db: Connection, ids: Collection[str], step: str) -> None:

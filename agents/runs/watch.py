@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 from agents.budget.breakers import Switches
 from agents.budget.ledger import Ledger
 from agents.budget.meter import Meter
@@ -5,23 +7,16 @@ from agents.sandbox.pool import Sandboxes
 from agents.types import Caller
 
 
+@dataclass
 class Watch:
     """Looks over one agent while it works: halts it when it is stopped, or cannot pay for its sandbox."""
 
-    def __init__(
-        self,
-        caller: Caller,
-        switches: Switches,
-        ledger: Ledger,
-        sandboxes: Sandboxes,
-        team: str | None = None,
-    ) -> None:
-        self.caller = caller
-        self.switches = switches
-        self.ledger = ledger
-        self.sandboxes = sandboxes
-        self.team = team
-        self._meter: Meter | None = None
+    caller: Caller
+    switches: Switches
+    ledger: Ledger
+    sandboxes: Sandboxes
+    team: str | None = None
+    _meter: Meter | None = None
 
     async def check(self) -> None:
         await self.switches.check(self.caller.run_id, self.team)

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 CHUNK = 2 << 20
 MAX_REPLY = 64 << 20
-ERRAND_SECONDS = 120
+JOB_SECONDS = 120
 END_SECONDS = 10
 MIN_SILENCE_SECONDS = 5
 
@@ -57,7 +57,7 @@ class ModalWorkspace:
         limits = [str(self._settings.memory_mb), str(self._settings.disk_mb)]
 
         async def start(sandbox: modal.Sandbox) -> ModalProcess:
-            async with reaching_modal(ERRAND_SECONDS):
+            async with reaching_modal(JOB_SECONDS):
                 process = await sandbox.exec.aio(
                     *warden, "python", "-P", "-m", GUEST_PACKAGE, *limits, text=False
                 )
@@ -68,24 +68,19 @@ class ModalWorkspace:
     async def listing(self) -> dict[str, FileInfo]:
         if self._sandbox is None and not await self._account.has_files(self._key):
             return {}
-        reply = await self._on_live_sandbox(lambda sandbox: self._file_job(sandbox, "listing"))
-        return _parse(dict[str, FileInfo], reply)
+        return _parse(dict[str, FileInfo], await self._live_file_job("listing"))
 
     async def read(self, path: str, limit: int) -> bytes:
-        request = _line([path, limit])
-        return await self._on_live_sandbox(
-            lambda sandbox: self._file_job(sandbox, "read", request, limit=limit)
-        )
+        return await self._live_file_job("read", _line([path, limit]), limit=limit)
 
     async def write(self, path: str, data: bytes) -> None:
-        request = _line(path) + data
-        await self._on_live_sandbox(lambda sandbox: self._file_job(sandbox, "write", request, save=True))
+        await self._live_file_job("write", _line(path) + data, save=True)
 
     async def install_skill(self, name: str, contents: Mapping[str, bytes]) -> None:
         sizes = {path: len(data) for path, data in contents.items()}
         request = b"".join([_line([name, sizes]), *contents.values()])
         async with self._installing:
-            await self._on_live_sandbox(lambda box: self._file_job(box, "install_skill", request, save=True))
+            await self._live_file_job("install_skill", request, save=True)
 
     async def overfull(self) -> bool:
         return self._sandbox is not None and _parse(bool, await self._file_job(self._sandbox, "overfull"))
@@ -97,11 +92,14 @@ class ModalWorkspace:
 
     async def clear(self) -> None:
         if self._sandbox or await self._account.has_files(self._key):
-            await self._on_live_sandbox(lambda sandbox: self._file_job(sandbox, "clear", save=True))
+            await self._live_file_job("clear", save=True)
 
     async def close(self) -> None:
         if self._sandbox:
             await self._discard(self._sandbox)
+
+    async def _live_file_job(self, name: str, request: bytes = b"", **options: Json) -> bytes:
+        return await self._on_live_sandbox(lambda sandbox: self._file_job(sandbox, name, request, **options))
 
     async def _on_live_sandbox(self, work: Callable[[modal.Sandbox], Awaitable[T]]) -> T:
         """Modal may have ended the sandbox since it was last used, so a failure gets one new one."""
@@ -137,8 +135,8 @@ class ModalWorkspace:
     ) -> bytes:
         command = f"python -P -m {GUEST_PACKAGE}.remote_files {name} {self._settings.disk_mb << 20}"
         command += f" && sync {WORKSPACE}" if save else ""
-        async with reaching_modal(ERRAND_SECONDS):
-            process = await sandbox.exec.aio("sh", "-c", command, text=False, timeout=ERRAND_SECONDS)
+        async with reaching_modal(JOB_SECONDS):
+            process = await sandbox.exec.aio("sh", "-c", command, text=False, timeout=JOB_SECONDS)
             if request:
                 await _feed(process, request, close=True)
             reply = await _collect(process.stdout, limit + CHUNK)
@@ -170,7 +168,7 @@ class ModalProcess:
 
     async def write(self, data: bytes) -> None:
         with contextlib.suppress(SandboxLost, SetupError):  # the reader notices that too
-            async with self._writing, reaching_modal(ERRAND_SECONDS):
+            async with self._writing, reaching_modal(JOB_SECONDS):
                 await _feed(self._process, data)
 
     async def kill(self) -> str:

@@ -55,7 +55,7 @@ class Sandbox:
         """A short description of a file, made inside the sandbox."""
         async with self._turn:
             seconds = self._settings.timeout_seconds
-            result = await self._live_kernel().perform("preview", path, [], _no_tools, seconds, MAX_OUTPUT)
+            result = await self._live_kernel().perform("preview", path, [], no_tools, seconds, MAX_OUTPUT)
         shown = f"{path} could not be previewed: {result.error}" if result.error else result.output
         if earlier := self._namesakes.get(path):
             return f"Shared as {PurePosixPath(earlier).name}; {earlier} is an earlier file.\n{shown}"
@@ -168,8 +168,8 @@ class Sandbox:
         return {"error": f"{result.error or ''}\n{error}".strip(), "failure": "disk"}
 
 
-async def _no_tools(tool: str, arguments: dict[str, Json]) -> Json:
-    raise ToolError("A preview cannot call tools.")
+async def no_tools(tool: str, arguments: dict[str, Json]) -> Json:
+    raise ToolError("No tool can be called here.")
 
 
 def _typeable(name: str) -> str:

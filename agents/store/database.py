@@ -183,8 +183,15 @@ def readable(parse: Callable[[Any], T], rows: Iterable[Any]) -> list[T]:
         try:
             found.append(parse(row))
         except ValidationError as error:
-            structlog.get_logger().warning("skipped a stored value that cannot be read", kind=error.title)
+            _warn_once(error.title, str(error.errors(include_url=False, include_input=False)))
     return found
+
+
+@functools.lru_cache
+def _warn_once(kind: str, problem: str) -> None:
+    structlog.get_logger().warning(
+        "a stored value cannot be read, and is skipped", kind=kind, problem=problem
+    )
 
 
 class Queries:

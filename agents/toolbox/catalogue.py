@@ -30,7 +30,7 @@ class Entry(Value):
 
 
 @dataclass
-class _Shelf:
+class _Listed:
     """One toolset's entries, kept until its tools change."""
 
     tools: Sequence[Tool] = ()
@@ -46,12 +46,12 @@ class Catalogue:
         self._servers = {
             name: server for server, module in self._modules.items() for name in (server, module)
         }
-        self._shelves = {server: _Shelf() for server in toolsets}
+        self._listed = {server: _Listed() for server in toolsets}
 
     async def entries(self, caller: Caller | None = None) -> list[Entry]:
         """The tools that `caller` may use, by server and name. With no caller, all that are not denied."""
-        shelves = [await self._shelf(server) for server in sorted(self.toolsets)]
-        return [entry for shelf in shelves for entry in shelf.entries if not _refusal(entry, caller)]
+        listings = [await self._list(server) for server in sorted(self.toolsets)]
+        return [entry for listed in listings for entry in listed.entries if not _refusal(entry, caller)]
 
     async def stubs(self, caller: Caller | None = None) -> list[Stub]:
         """What the sandbox's `tools` is built from. It has the reason for each server that is down."""
@@ -65,7 +65,7 @@ class Catalogue:
         """The tool called `server.tool`, in the server's spelling or Python's, if `caller` may use it."""
         down = None
         for server, tool in self._readings(name):
-            if entry := (await self._shelf(server)).by_name.get(tool):
+            if entry := (await self._list(server)).by_name.get(tool):
                 if refusal := _refusal(entry, caller):
                     raise ToolError(f"{entry.name} {refusal}.")
                 return entry
@@ -82,7 +82,7 @@ class Catalogue:
     def rule(self, name: str) -> ToolRule:
         """The rules for `server.tool`, whether or not its server is up."""
         for server, tool in self._readings(name):
-            known = self._shelves[server].by_name.get(tool)
+            known = self._listed[server].by_name.get(tool)
             return known.rule if known else self._rule(server, tool, python_names([tool])[tool])
         return ToolRule()
 
@@ -95,16 +95,16 @@ class Catalogue:
             if (server := self._servers.get(prefix)) is not None
         ]
 
-    async def _shelf(self, server: str) -> _Shelf:
+    async def _list(self, server: str) -> _Listed:
         tools = tuple(await self.toolsets[server].list())
-        if (known := self._shelves[server].tools) is not tools and known != tools:
+        if (known := self._listed[server].tools) is not tools and known != tools:
             unique = {tool.name: tool for tool in tools}
             functions = python_names(unique)
             entries = [self._entry(server, unique[name], functions[name]) for name in sorted(unique)]
             by_name = {name: entry for entry in entries for name in (entry.tool.name, entry.stub.function)}
-            self._shelves[server] = _Shelf(tools, entries, by_name)
-        self._shelves[server].tools = tools
-        return self._shelves[server]
+            self._listed[server] = _Listed(tools, entries, by_name)
+        self._listed[server].tools = tools
+        return self._listed[server]
 
     def _rule(self, server: str, tool: str, function: str) -> ToolRule:
         lefts = (server, self._modules[server])

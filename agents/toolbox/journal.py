@@ -59,7 +59,7 @@ class Journal(Queries):
     @reads
     def _find(self, db: Connection, which: ColumnElement[bool]) -> list[Journaled]:
         rows = db.execute(select(writes).where(which).order_by(writes.c.number))
-        return [Journaled.model_validate(row, from_attributes=True) for row in rows]
+        return [Journaled.from_row(row) for row in rows]
 
     @transaction
     def grant(self, db: Connection, run_id: str, source: str, allow: Sequence[Allowance]) -> None:

@@ -39,4 +39,4 @@ class Archive(Queries):
         cost = func.coalesce(accounts.c.spent, 0).label("cost")
         rows = select(runs, cost).outerjoin(accounts, accounts.c.id == "run:" + runs.c.id).where(which)
         newest = rows.order_by(runs.c.created_at.desc()).limit(limit)
-        return [Summary.model_validate(row, from_attributes=True) for row in db.execute(newest)]
+        return [Summary.from_row(row) for row in db.execute(newest)]

@@ -1,7 +1,7 @@
 """What every part shares: JSON, money, time, and the bases of values and settings."""
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -32,6 +32,10 @@ class Value(BaseModel):
     """An immutable value that can be stored as JSON."""
 
     model_config = ConfigDict(frozen=True)
+
+    @classmethod
+    def from_row(cls, row: object) -> Self:
+        return cls.model_validate(row, from_attributes=True)
 
 
 class Settings(BaseModel):

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from agents import endings
@@ -11,16 +12,14 @@ from bot.schedules.places import Places
 from bot.schedules.store import RETRY_AFTER, SENDING_SECONDS, Notice, ScheduleStore
 
 
+@dataclass
 class Notices:
-    def __init__(
-        self, store: ScheduleStore, places: Places, ledger: Ledger, clock: Callable[[], datetime]
-    ) -> None:
-        self.store = store
-        self.places = places
-        self.ledger = ledger
-        self.clock = clock
-        self._next_try: dict[str, datetime] = {}
-        """Not stored, so that a process that starts tries at once."""
+    store: ScheduleStore
+    places: Places
+    ledger: Ledger
+    clock: Callable[[], datetime]
+    _next_try: dict[str, datetime] = field(default_factory=dict, init=False)
+    """Not stored, so that a process that starts tries at once."""
 
     async def due(self) -> list[Notice]:
         moment = self.clock()

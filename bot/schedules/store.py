@@ -1,16 +1,14 @@
 """The stored schedules, their ticks, and the notices that wait to be sent."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
-from typing import Literal, TypeVar
+from typing import Literal
 
-import structlog
-from pydantic import Field, ValidationError
+from pydantic import Field
 from sqlalchemy import Connection, Update, select
 
-from agents.store.database import Queries, reads, transaction
+from agents.store.database import Queries, readable, reads, transaction
 from agents.store.tables import drafts, notices, schedules, ticks
 from agents.types import Json, Micros, SetupError, Value, now
 from bot.schedules.definitions import Schedule
@@ -20,8 +18,6 @@ SENDING_SECONDS = 26
 RETRY_AFTER = timedelta(seconds=15)
 STORED = select(schedules.c.schedule, schedules.c.standing.label("state"), schedules.c.cursor)
 Button = Literal["run", "resume"]
-V = TypeVar("V", bound=Value)
-log = structlog.get_logger()
 
 
 class ScheduleState(Value):
@@ -117,7 +113,7 @@ class Notice(Value):
 class ScheduleStore(Queries):
     @reads
     def all(self, db: Connection) -> list[StoredSchedule]:
-        return _readable(StoredSchedule, db.execute(STORED.order_by(schedules.c.name)))
+        return readable(StoredSchedule.from_row, db.execute(STORED.order_by(schedules.c.name)))
 
     @reads
     def get(self, db: Connection, name: str) -> StoredSchedule | None:
@@ -224,9 +220,7 @@ class ScheduleStore(Queries):
 
     @reads
     def tick(self, db: Connection, id: str) -> Tick:
-        return Tick.model_validate(
-            db.execute(select(ticks).where(ticks.c.id == id)).one(), from_attributes=True
-        )
+        return Tick.from_row(db.execute(select(ticks).where(ticks.c.id == id)).one())
 
     @reads
     def open_ticks(self, db: Connection, name: str | None = None) -> list[Tick]:
@@ -234,7 +228,7 @@ class ScheduleStore(Queries):
         query = select(ticks).where(ticks.c.status.in_(OPEN))
         query = query if name is None else query.where(ticks.c.schedule == name)
         rows = db.execute(query.order_by(ticks.c.status.desc(), ticks.c.due, ticks.c.id))
-        return _readable(Tick, rows)
+        return readable(Tick.from_row, rows)
 
     @reads
     def history(self, db: Connection, name: str, count: int) -> list[Tick]:
@@ -242,7 +236,7 @@ class ScheduleStore(Queries):
         rows = db.execute(
             select(ticks).where(ticks.c.schedule == name).order_by(ticks.c.due.desc()).limit(count)
         )
-        return _readable(Tick, rows)
+        return readable(Tick.from_row, rows)
 
     @transaction
     def notify(self, db: Connection, notice: Notice) -> None:
@@ -257,7 +251,7 @@ class ScheduleStore(Queries):
     def unsent(self, db: Connection) -> list[Notice]:
         """Those that nobody is sending."""
         rows = db.scalars(select(notices.c.notice).where(notices.c.try_at <= now()))
-        return sorted(_readable(Notice, rows), key=lambda notice: notice.at)
+        return sorted(readable(Notice.model_validate, rows), key=lambda notice: notice.at)
 
     @transaction
     def claim(self, db: Connection, notice: Notice) -> bool:
@@ -286,22 +280,6 @@ class ScheduleStore(Queries):
         return Schedule.model_validate(db.scalar(select(drafts.c.schedule).where(drafts.c.id == id)))
 
 
-def _readable(kind: type[V], rows: Iterable[object]) -> list[V]:
-    """One that a newer release wrote must not stop the rest."""
-    found = []
-    for row in rows:
-        try:
-            found.append(kind.model_validate(row, from_attributes=True))
-        except ValidationError as error:
-            _warn_once(kind.__name__, str(error.errors(include_url=False, include_input=False)))
-    return found
-
-
-@lru_cache
-def _warn_once(kind: str, problem: str) -> None:
-    log.warning("a stored value cannot be read, and is passed over", kind=kind, problem=problem)
-
-
 def _unmoved(tick: Tick) -> Update:
     return ticks.update().where(
         ticks.c.id == tick.id, ticks.c.status == tick.status, ticks.c.retries == tick.retries
@@ -311,7 +289,7 @@ def _unmoved(tick: Tick) -> Update:
 def _get(db: Connection, name: str, *, lock: bool = False) -> StoredSchedule | None:
     query = STORED.where(schedules.c.name == name)
     row = db.execute(query.with_for_update() if lock else query).first()
-    return StoredSchedule.model_validate(row, from_attributes=True) if row else None
+    return StoredSchedule.from_row(row) if row else None
 
 
 def _change(db: Connection, name: str, **state: Json) -> None:

@@ -1,19 +1,19 @@
 """Checks of what a run needs. What they spend is held against the budgets, as a run's spending is."""
 
-import asyncio
 import os
-import textwrap
 import uuid
 from collections.abc import AsyncIterator, Collection, Iterator
+from functools import partial
 
 from agents.budget.ledger import Ledger
 from agents.budget.meter import Meter
 from agents.budget.prices import Usage
+from agents.durable.steps import guarded
 from agents.endings import Halt
 from agents.model.chat import Model
 from agents.model.messages import Prompt, result, user
-from agents.sandbox.cells import CellResult
-from agents.sandbox.pool import Sandbox, Sandboxes
+from agents.sandbox.guest.text import clip
+from agents.sandbox.pool import Sandboxes
 from agents.skills.library import Library
 from agents.toolbox.catalogue import Catalogue
 from agents.types import Caller, Json, SetupError, Stub, dollars
@@ -23,7 +23,7 @@ from bot.setup.findings import Finding, count, failed, ok, warning
 
 PING = Stub(tool="doctor.ping", module="doctor", function="ping", parameters=[], doc="Returns a token.")
 CELL = "import pandas\nfrom tools.doctor import ping\nprint(ping())"
-ERRAND = Prompt(
+TRIAL = Prompt(
     system="This is a test of the connection.",
     messages=[user("Call get_word, then reply with the word.")],
     tools=[
@@ -34,17 +34,21 @@ ERRAND = Prompt(
         }
     ],
 )
-ERRAND_TOKENS = 2048
+TRIAL_TOKENS = 2048
 
 
 async def sandbox(config: Config, ledger: Ledger) -> Finding:
     payer, token = _payer(), uuid.uuid4().hex
+
+    async def ping(tool: str, arguments: dict[str, Json]) -> Json:
+        return token
+
     try:
         async with Sandboxes(config.sandbox, config.data_dir / "workspaces") as sandboxes:
             backend = await sandboxes.backend()
             meter = Meter(ledger, payer, await sandboxes.rate(), idle_seconds=0)
             async with sandboxes.lease("doctor", user=payer.user) as box:
-                result = await _ping(box, meter, token)
+                result = await guarded(partial(box.run, CELL, [PING], ping), meter.feed)
     except SetupError as error:
         return failed("sandbox", str(error))
     except Halt as halt:
@@ -56,24 +60,10 @@ async def sandbox(config: Config, ledger: Ledger) -> Finding:
     return ok("sandbox", f"{backend}: ran a cell that made a tool call.{await _spent(ledger, payer)}")
 
 
-async def _ping(box: Sandbox, meter: Meter, token: str) -> CellResult:
-    async def call(tool: str, arguments: dict[str, Json]) -> Json:
-        return token
-
-    await meter.feed()
-    cell = asyncio.create_task(box.run(CELL, [PING], call))
-    try:
-        while not (await asyncio.wait([cell], timeout=1))[0]:
-            await meter.feed()
-        return cell.result()
-    finally:
-        cell.cancel()
-
-
 async def model(section: str, model: Model) -> Finding:
     payer = _payer()
     try:
-        doubt = await _errand(model, payer)
+        doubt = await _try_tool_call(model, payer)
     except SetupError as error:
         return failed(section, str(error))
     except Halt as halt:
@@ -89,14 +79,14 @@ async def model(section: str, model: Model) -> Finding:
     return (warning if doubt else ok)(section, f"{name} {said}. {price}.{await _spent(model.ledger, payer)}")
 
 
-async def _errand(model: Model, payer: Caller) -> str | None:
+async def _try_tool_call(model: Model, payer: Caller) -> str | None:
     """A tool call and a second turn, as in a run. Returns what went amiss."""
-    first = await model.ask(payer, ERRAND, "doctor", ERRAND_TOKENS, patient=False)
+    first = await model.ask(payer, TRIAL, "doctor", TRIAL_TOKENS, patient=False)
     if not first.message.calls:
         return "answered, but did not call the tool that it was asked to. Runs need a model that calls tools"
-    messages = [*ERRAND.messages, first.message, *(result(call, "plum") for call in first.message.calls)]
-    prompt = ERRAND.model_copy(update={"messages": messages})
-    second = (await model.ask(payer, prompt, "doctor", ERRAND_TOKENS, patient=False)).message
+    messages = [*TRIAL.messages, first.message, *(result(call, "plum") for call in first.message.calls)]
+    prompt = TRIAL.model_copy(update={"messages": messages})
+    second = (await model.ask(payer, prompt, "doctor", TRIAL_TOKENS, patient=False)).message
     if second.origin and second.origin.repaired:
         return "refused its own tool call when it was sent back, so each turn of a run will take two requests"
     if "plum" not in second.text.lower():
@@ -137,7 +127,7 @@ def _remedy(server: str, problem: str) -> str:
 
 def skills(library: Library) -> Iterator[Finding]:
     loaded = library.all()
-    names = textwrap.shorten(", ".join(skill.name for skill in loaded), 200, placeholder=" ...")
+    names = clip(", ".join(skill.name for skill in loaded), 200)
     yield ok("skills", f"{count(len(loaded), 'skill')}: {names}")
     for skipped in library.skipped():
         yield failed("skills", f"{skipped.folder} is skipped. {skipped.reason}")

@@ -24,7 +24,7 @@ async def examine(config: Config) -> AsyncIterator[Finding]:
             url = database.engine.url
             yield ok("database", f"{'SQLite' if database.is_sqlite else 'Postgres'}, {url.database}")
             async with open_tools(config, database, uuid.uuid4().hex) as tools:
-                yield await checks.sandbox(config, tools.gate.ledger)
+                yield await checks.sandbox(config, tools.ledger)
                 yield await checks.model("model", tools.model)
                 if config.small_model:
                     yield await checks.model("small_model", tools.small_model)

@@ -1,7 +1,7 @@
 """The Block Kit pieces that messages are built from."""
 
 from agents.types import Json
-from bot.slack.markdown import clip, escape
+from bot.slack.markdown import clip, escape, grouped
 
 MAX_SECTIONS = 4
 
@@ -31,11 +31,7 @@ def small_print(text: str) -> Json:
 
 def listing(lines: list[str], rest: str) -> list[Json]:
     """Escaped lines as sections. `rest` says where to find those that do not fit."""
-    groups: list[list[str]] = [[]]
-    for line in (clip(line, 600) for line in lines):
-        if len("\n".join([*groups[-1], line])) > 2800:
-            groups.append([])
-        groups[-1].append(line)
+    groups = list(grouped((clip(line, 600) for line in lines), 2800))
     if more := sum(map(len, groups[MAX_SECTIONS:])):
         groups[MAX_SECTIONS - 1].append(f"… and {more} more. {rest}")
     return [section("\n".join(group)) for group in groups[:MAX_SECTIONS]]

@@ -16,7 +16,7 @@ from bot.slack.access import all_seen_by
 from bot.slack.blocks import header, listing, section, small_print
 from bot.slack.channels import Channels, Listing, find
 from bot.slack.commands.spend import gauges
-from bot.slack.markdown import clip, escape
+from bot.slack.markdown import escape, one_line
 from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import NotAllowed, People, Person
 
@@ -81,7 +81,7 @@ class Home:
         for card, request in await self.cards.open():
             if kind_of(card).may_decide(person.id, person.admin) and (place := places.get(request.channel)):
                 who = f"The schedule {request.schedule}" if request.schedule else request.user_name
-                asked = clip(escape(" ".join(request.text.split())), 120)
+                asked = one_line(request.text, 120)
                 title = f"*{kind_of(card).title}*"
                 link = await self._link(request) if len(lines) < MAX_CARDS else ""
                 lines.append(f"• {title}{link}\n{escape(f'{who}, in {place}')}{asked and ': '}{asked}")

@@ -1,7 +1,7 @@
 """Text on its way to Slack: made harmless, and cut into messages that fit."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
@@ -25,6 +25,11 @@ def unescape(text: str) -> str:
 def clip(text: str, limit: int) -> str:
     """Escaped text cut to `limit`, never in the middle of an entity."""
     return text if len(text) <= limit else re.sub(r"&\w*$", "", text[: limit - 1]) + "…"
+
+
+def one_line(text: str, limit: int) -> str:
+    """Plain text as one escaped line."""
+    return clip(escape(" ".join(text.split())), limit)
 
 
 def split(markdown: str, size: int = SIZE) -> list[str]:
@@ -113,7 +118,7 @@ def _fence(lines: list[str], marks: str, size: int) -> Iterator[_Piece]:
     if room < size // 2:
         yield from _prose(lines, size)
         return
-    for group in _groups([part for line in body for part in _wrap(line, room)], room):
+    for group in grouped([part for line in body for part in _wrap(line, room)], room):
         yield _Piece("\n".join([opener, *group, closer]), "fence")
 
 
@@ -123,11 +128,12 @@ def _table(lines: list[str], size: int) -> Iterator[_Piece]:
     if len(re.findall("-+", rule)) > TABLE_COLUMNS or max(map(len, rows), default=0) > room:
         yield from _fence(["````", *lines, "````"], "````", size)
         return
-    for group in _groups(rows, room, TABLE_ROWS - 1):
+    for group in grouped(rows, room, TABLE_ROWS - 1):
         yield _Piece("\n".join([header, rule, *group]), "table_open")
 
 
-def _groups(lines: list[str], room: int, most: int = SIZE) -> Iterator[list[str]]:
+def grouped(lines: Iterable[str], room: int, most: int = SIZE) -> Iterator[list[str]]:
+    """In order, as many to a group as fit in `room` characters. No lines make one empty group."""
     group: list[str] = []
     used = 0
     for line in lines:

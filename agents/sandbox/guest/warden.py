@@ -25,13 +25,13 @@ def watch(silence: float, command: list[str]) -> None:
     # A stuck kernel reads nothing, and that must not keep the end of stdin from being seen.
     backlog: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_relay, args=(backlog, kernel.stdin), daemon=True).start()
-    heard = time.monotonic()
-    while kernel.poll() is None and time.monotonic() - heard < silence:
+    last_beat = time.monotonic()
+    while kernel.poll() is None and time.monotonic() - last_beat < silence:
         if select.select([0], [], [], 0.1)[0]:
             if not (data := os.read(0, 1 << 20)):
                 break
             backlog.put(data)
-            heard = time.monotonic()
+            last_beat = time.monotonic()
     while has_children():
         _kill_children()
 

@@ -64,9 +64,9 @@ class Memory(Queries, Builtin):
         if len(kept) >= MAX_NOTES:
             raise ToolError(f"This channel has {MAX_NOTES} notes, the most it can keep. Forget one first.")
         insert = tables.notes.insert().values(channel=caller.channel, text=text, user=caller.user, at=now())
-        return Note.model_validate(db.execute(insert.returning(tables.notes)).one(), from_attributes=True)
+        return Note.from_row(db.execute(insert.returning(tables.notes)).one())
 
 
 def _notes(db: Connection, channel: str) -> list[Note]:
     rows = db.execute(select(tables.notes).filter_by(channel=channel).order_by(tables.notes.c.id))
-    return [Note.model_validate(row, from_attributes=True) for row in rows]
+    return [Note.from_row(row) for row in rows]

@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from bot.playground.slack.state import State
+from bot.slack.markdown import unescape
 
 TOKENS = re.compile(
     r"```\n?(?P<block>.*?)\n?```\n?|`(?P<code>[^`\n]+)`|<(?P<angle>[^<>\n]+)>"
@@ -61,4 +62,4 @@ class Texts:
 
 
 def _plain(text: str) -> Markup:
-    return escape(text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"))
+    return escape(unescape(text))

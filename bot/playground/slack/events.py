@@ -88,7 +88,7 @@ class Events:
         if BOT_USER not in channel.members:
             return
         event = message.wire(stubs=channel.shared) | {"channel": channel.id, "event_ts": message.ts}
-        for name in self._heard_in(channel):
+        for name in self._events_in(channel):
             if name == "message":
                 await self.publish(event | {"channel_type": _channel_type(channel)})
             elif f"<@{BOT_USER}>" in message.text:
@@ -96,7 +96,7 @@ class Events:
 
     async def announce_deletion(self, message: Message, before: Json) -> None:
         channel = self._state.channels[message.channel]
-        if BOT_USER not in channel.members or "message" not in self._heard_in(channel):
+        if BOT_USER not in channel.members or "message" not in self._events_in(channel):
             return
         event = {"type": "message", "channel": channel.id, "channel_type": _channel_type(channel)}
         event |= {"ts": f"{time.time():.6f}", "previous_message": before}
@@ -105,7 +105,7 @@ class Events:
         else:
             await self.publish(event | {"subtype": "message_deleted", "deleted_ts": message.ts})
 
-    def _heard_in(self, channel: Channel) -> list[str]:
+    def _events_in(self, channel: Channel) -> list[str]:
         """No kind of DM gives `app_mention`."""
         if channel.dm_with or channel.group_dm:
             return ["message"] if f"message.{_channel_type(channel)}" in EVENTS else []

@@ -6,7 +6,7 @@ from agents.skills.library import Library
 from agents.toolbox.catalogue import Catalogue
 from agents.types import Caller
 from bot.slack.blocks import listing
-from bot.slack.markdown import clip, escape
+from bot.slack.markdown import escape, one_line
 from bot.slack.responder import Command, Reply
 
 SHOWN_TOOLS = 8
@@ -17,7 +17,7 @@ async def skills(library: Library, command: Command) -> Reply:
     found = await asyncio.to_thread(lambda: library.search(command.text) if command.text else library.all())
     if not found:
         return "No skill matches that." if command.text else "There are no skills yet."
-    lines = [f"• `{skill.name}` {_line(skill.description, 160)}" for skill in found]
+    lines = [f"• `{skill.name}` {one_line(skill.description, 160)}" for skill in found]
     if skipped := await asyncio.to_thread(library.skipped):
         lines.insert(0, f"_{len(skipped)} could not be loaded: `dayshift skills check` says why._")
     return listing(["*Skills.* Run one with `/report NAME`.", *lines], "Try `/dayshift skills WORDS`.")
@@ -34,15 +34,11 @@ async def tools(catalogue: Catalogue, command: Command) -> Reply:
     ):
         entries = [entry for entry in usable if entry.server == server]
         if toolset.problem:
-            lines.append(f"• *{escape(server)}* is down: {_line(toolset.problem, 300)}")
+            lines.append(f"• *{escape(server)}* is down: {one_line(toolset.problem, 300)}")
         elif entries:
             names = [entry.tool.name + " (write)" * (entry.effect == "write") for entry in entries]
             more = f" and {len(names) - SHOWN_TOOLS} more" if len(names) > SHOWN_TOOLS else ""
-            lines.append(f"• *{escape(server)}* is up: {_line(', '.join(names[:SHOWN_TOOLS]), 400)}{more}")
+            lines.append(f"• *{escape(server)}* is up: {one_line(', '.join(names[:SHOWN_TOOLS]), 400)}{more}")
         else:
             lines.append(f"• *{escape(server)}* is up, with no tools for you here")
     return listing(lines, "`dayshift tools list` has them all.")
-
-
-def _line(text: str, limit: int) -> str:
-    return clip(escape(" ".join(text.split())), limit)

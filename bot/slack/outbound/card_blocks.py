@@ -5,7 +5,7 @@ import re
 from agents.cards import kind_of
 from agents.types import Card, Json
 from bot.slack.blocks import button, section
-from bot.slack.markdown import clip, escape, split
+from bot.slack.markdown import clip, escape, grouped, split
 
 PREFIX = "card:"
 """Of a button's action id, before its decision. The button's value is its card's id."""
@@ -31,7 +31,7 @@ def body(card: Card, *, plain: bool = False) -> tuple[list[Json], bool]:
         blocks.append(section(clip(escape(caption), 800)))
     # In a code block, so that nothing in an argument is taken for formatting.
     rows = [] if kind.rows_repeat_prose else [escape(row).replace("```", r"\u0060" * 3) for row in kind.rows]
-    groups = _fit(rows)
+    groups = _fit(rows) if rows else []
     shown = [row for group in groups for row in group]
     if more := len(rows) - len(shown):
         groups[-1].append(f"… and {more} more")
@@ -59,11 +59,7 @@ def deciders(card: Card, requester: str) -> str:
 def _fit(rows: list[str]) -> list[list[str]]:
     """The first rows, a list for each section, cut as little as lets them all in."""
     for width in (SECTION_SIZE - 1, 1000, 500, 250, 135):
-        groups: list[list[str]] = []
-        for row in (clip(row, width) for row in rows[:MAX_ROWS]):
-            if not groups or len("\n".join([*groups[-1], row])) > SECTION_SIZE:
-                groups.append([])
-            groups[-1].append(row)
+        groups = list(grouped((clip(row, width) for row in rows[:MAX_ROWS]), SECTION_SIZE))
         if len(groups) <= SECTIONS:
             break
     return groups[:SECTIONS]
