@@ -66,7 +66,7 @@ def running_pgbouncer(postgres):
     if not program:
         (pytest.fail if os.environ.get("REQUIRE_POSTGRES") else pytest.skip)("needs `pgbouncer`")
     folder = postgres.folder
-    (folder / "users").write_text('"dayshift" ""')
+    (folder / "users").write_text('"dayshift" ""\n"analyst" ""')
     (folder / "pgbouncer.ini").write_text(
         f"[databases]\n* = host={folder}\n[pgbouncer]\nunix_socket_dir = {folder}\nlisten_port = 6432\n"
         "auth_type = trust\nauth_file = users\npool_mode = transaction\nserver_round_robin = 1\n"

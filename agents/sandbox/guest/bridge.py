@@ -19,6 +19,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from .placeholder import Placeholder
+from .rows import unpacked
 
 MAX_FRAME = 32 << 20
 Frame = dict[str, Any]
@@ -83,7 +84,10 @@ class Bridge:
         elif "staged" in reply:
             future.set_result(Placeholder(f"<<write {reply['staged']}>>"))
         else:
-            future.set_result(reply["value"])
+            try:
+                future.set_result(unpacked(reply["value"]))
+            except Exception as error:  # Such as no memory for the rows. This thread must go on reading.
+                future.set_exception(error)
 
     def _read(self) -> None:
         try:

@@ -1,0 +1,1 @@
+"""The databases that the config names, each as a toolset."""
