@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from pydantic import Field
+
 from agents.types import Ceiling, Micros, Question, Status, Value, dollars
 
 
@@ -26,6 +28,15 @@ PASSING = (Cause.MODEL_OUTAGE, Cause.SANDBOX, Cause.LOST)
 """The same request may well succeed a little later."""
 
 
+class Check(Value):
+    """What became of an answer's figures and links. Figures are as they were written."""
+
+    traced: dict[str, str] = Field(default_factory=dict)
+    """Where each was found."""
+    untraced: list[str] = Field(default_factory=list)
+    unsupplied: list[str] = Field(default_factory=list)
+
+
 class Ending(Value):
     status: Status
     answer: str = ""
@@ -34,6 +45,7 @@ class Ending(Value):
     question: Question | None = None
     silent: bool = False
     """Whether nothing at all is to be posted."""
+    check: Check | None = None
 
 
 class Halt(Exception):
@@ -44,8 +56,8 @@ class Halt(Exception):
         self.ending = ending
 
 
-def answered(answer: str) -> Ending:
-    return Ending(status="done", answer=answer)
+def answered(answer: str, check: Check | None = None) -> Ending:
+    return Ending(status="done", answer=answer, check=check)
 
 
 def asking(question: Question, answer: str = "") -> Ending:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from agents import endings, prompts
 from agents.actions.base import Action, Observation, RunContext
 from agents.actions.tools import usable
-from agents.endings import Ending, Halt
+from agents.endings import Check, Ending, Halt
 from agents.model import history
 from agents.model.chat import Model
 from agents.model.failures import EMPTY, OVERFLOW
@@ -45,6 +45,11 @@ DIRECT = (
 )
 
 
+class Thought(Reply):
+    check: Check | None = None
+    """Of its words. Made in the step that got them, so that an answer costs no step more."""
+
+
 @dataclass
 class Agent:
     context: RunContext
@@ -56,11 +61,22 @@ class Agent:
     _said_beside: str = ""
     """An answer written beside the last turn's calls, which some models do not repeat."""
     _can_summarise: bool = True
+    _prose: str = ""
+    _draft: Ending | None = None
+    """The answer that went back for its figures."""
 
     async def run(self) -> Ending:
+        """The check never costs an answer: if a second try fails or cannot be paid for, the first stands."""
+        try:
+            ending = await self._turns()
+        except Halt as halt:
+            ending = halt.ending
+        return self._draft if self._draft and ending.status in ("failed", "over_budget") else ending
+
+    async def _turns(self) -> Ending:
         while True:
             if limit := self._limit_reached():
-                return await self._wrap_up(limit)
+                return self._draft or await self._wrap_up(limit)
             reply = await self._think()
             if (
                 reply.stop == "end"
@@ -71,7 +87,9 @@ class Agent:
                 continue
             if reply.stop == "end":
                 answer = reply.message.text or self._said_beside
-                return endings.answered(answer) if answer else EMPTY
+                if ending := self._answer(answer, reply.check) if answer else EMPTY:
+                    return ending
+                continue
             self._said_beside = "" if ANNOUNCEMENT.match(reply.message.text) else reply.message.text
             if reply.stop == "refusal":
                 return endings.failed("model: refusal", "The model declined this request.")
@@ -82,32 +100,48 @@ class Agent:
                 self._count_repeat("cut off", "The model's replies keep being cut off. Ask for less at once.")
                 self.messages.append(user(CUT_OFF))
             elif ending := await self._act(reply.message):
-                return ending
+                return ending.model_copy(update={"check": reply.check}) if ending.question else ending
 
-    async def _think(self) -> Reply:
+    def _answer(self, text: str, check: Check | None) -> Ending | None:
+        """None when it goes back to the model, which happens once in a run."""
+        state, ending = self.context.state, endings.answered(text, check)
+        if state.sent_back or not (check and (check.untraced or check.unsupplied)) or self._limit_reached():
+            return ending
+        state.sent_back, self._draft, self._said_beside = True, ending, ""
+        self.messages.append(user(prompts.render("untraced", check=check)))
+        return None
+
+    async def _check(self, text: str, system: str) -> Check | None:
+        """Call this in a step."""
+        checker, request = self.context.checker, self.context.request
+        return await checker.check(request, f"{text}\n\n{self._prose}", system) if checker else None
+
+    async def _think(self) -> Thought:
         """Most turns take one step. Only when that finds something to do first are there more."""
 
-        async def ask() -> Reply:
+        async def ask() -> Thought:
             frame = state.frame or await self._frame()
             tools = [action.describe() for action in self.actions if action.tool_name in frame.actions]
             prompt = Prompt(system=frame.system, messages=self.messages, tools=tools)
             reply = await self.model.ask(self.context.caller, prompt, "turn")
-            return reply if state.frame else reply.model_copy(update={"frame": frame})
+            words = reply.message.text or ("" if reply.message.calls else self._said_beside)
+            check = await self._check(words, frame.system) if words else None
+            return Thought(**dict(reply) | {"frame": None if state.frame else frame, "check": check})
 
-        async def ask_if_ready() -> Reply | None:
+        async def ask_if_ready() -> Thought | None:
             is_long = self._can_summarise and history.cut(self.messages, self.model.settings.history_tokens)
             return None if is_long or (inbox and await inbox.has_news()) else await ask()
 
         steps, guard, state = self.context.steps, self.context.guard, self.context.state
         inbox = self.context.inbox
         await self.context.report("Thinking")
-        if (reply := await steps.run("think", Reply | None, ask_if_ready, guard)) is None:
+        if (reply := await steps.run("think", Thought | None, ask_if_ready, guard)) is None:
             if inbox:
                 await inbox.take_in(guard)
                 if self.messages[-1].role == "user" and not self.messages[-1].image:
                     self._said_beside = ""
             await self._compact()
-            reply = await steps.run("think again", Reply, ask, guard)
+            reply = await steps.run("think again", Thought, ask, guard)
         state.turns += 1
         state.frame = state.frame or reply.frame
         self.messages.append(reply.message)
@@ -131,6 +165,7 @@ class Agent:
                 self.messages.append(result(call, seen.text, is_error=bool(seen.failure)))
                 if seen.image:
                     pictures.append(Message(role="user", text=seen.text, image=seen.image))
+                self._prose = seen.prose or self._prose
                 if seen.pinned:
                     pinned.append(seen.pinned)
                 if seen.question:
@@ -210,6 +245,7 @@ class Agent:
         self.messages.append(user(WRAP_UP))
         if self.context.inbox:  # No work follows, so what the requester has added needs a run of its own.
             self.context.inbox.is_open = False
-        so_far = (await self._think()).message.text
+        so_far = await self._think()
         note = f"_I stopped at the limit of {limit} for one run. Ask me to go on if you want the rest._"
-        return endings.failed(f"limit: {limit.split()[1]}", f"{so_far}\n\n{note}".strip())
+        ending = endings.failed(f"limit: {limit.split()[1]}", f"{so_far.message.text}\n\n{note}".strip())
+        return ending.model_copy(update={"check": so_far.check})

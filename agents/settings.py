@@ -38,6 +38,11 @@ class Limits(Settings):
     """From one person, to one replica. `stop` always gets through."""
 
 
+class CheckSettings(Settings):
+    figures: bool = True
+    """Whether an answer's figures and links are traced to results. One that is not costs a further turn."""
+
+
 class ApprovalSettings(Settings):
     expire_hours: float = Field(default=24, gt=0, le=24 * 365)
     """How long a card waits for a decision."""

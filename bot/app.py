@@ -24,6 +24,7 @@ from agents.cards.store import Cards
 from agents.durable.engine import Engine
 from agents.durable.periodic import Periodic
 from agents.durable.replicas import Replica
+from agents.figures import Checker
 from agents.model.chat import Model
 from agents.runs.deliveries import Deliveries
 from agents.runs.desk import Runs
@@ -190,6 +191,7 @@ async def running(
             actions=ACTIONS,
             views=views,
             limits=config.limits,
+            checker=Checker(tools.trace, tools.gate.links.is_supplied) if config.checks.figures else None,
             approvals=config.approvals,
             files_dir=config.data_dir / "outputs",
             process=process,

@@ -13,7 +13,7 @@ from agents.budget.settings import BudgetSettings
 from agents.durable.settings import ReplicaSettings
 from agents.model.settings import ModelSettings
 from agents.sandbox.settings import SandboxSettings
-from agents.settings import ApprovalSettings, Limits
+from agents.settings import ApprovalSettings, CheckSettings, Limits
 from agents.skills.settings import SkillSettings
 from agents.toolbox.builtin.settings import GitSettings, WebSettings
 from agents.toolbox.settings import Glob, McpServerSettings, ToolRule
@@ -56,6 +56,7 @@ class Config(Settings):
     web: WebSettings = WebSettings()
     budgets: BudgetSettings = BudgetSettings()
     limits: Limits = Limits()
+    checks: CheckSettings = CheckSettings()
     approvals: ApprovalSettings = ApprovalSettings()
     skills_dirs: list[HomePath] = Field(default_factory=lambda: [Path("skills")])
     """Folders of skills. Each overrides the bundled ones and those before it."""

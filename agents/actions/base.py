@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from agents.budget.ledger import Ledger
 from agents.durable.steps import Guard, Steps
 from agents.endings import Ending
+from agents.figures import Checker
 from agents.model.messages import Frame
 from agents.sandbox.sandbox import Sandbox
 from agents.settings import Limits
@@ -31,6 +32,8 @@ class Observation(Value):
     """Text that must stay in the conversation, word for word."""
     question: Question | None = None
     """Pauses the run."""
+    prose: str = ""
+    """Words of the model's that people will read outside the answer. They are checked with it."""
 
 
 class State(BaseModel):
@@ -45,6 +48,8 @@ class State(BaseModel):
     direct: bool = False
     """Whether the run has dropped from code to direct tool calls."""
     needs_plan: bool = False
+    sent_back: bool = False
+    """Whether an answer has gone back to the model for its figures."""
     frame: Frame | None = None
     """Fixed at the first turn. Later news goes in messages."""
     refused: list[str] = Field(default_factory=list)
@@ -118,6 +123,7 @@ class RunContext:
     """Shows people what is under way."""
     team: Team | None = None
     inbox: Listens | None = None
+    checker: Checker | None = None
     has_variables: bool = False
     """Whether the model has reason to think that the kernel holds variables."""
 

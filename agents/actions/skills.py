@@ -3,7 +3,7 @@
 import json
 from fnmatch import fnmatchcase
 
-from agents import prompts
+from agents import figures, prompts
 from agents.actions.base import Action, Observation, RunContext
 from agents.actions.code import run_own_code
 from agents.actions.tools import usable
@@ -40,6 +40,7 @@ async def install(context: RunContext, skill: Skill) -> str:
     code = WRITE_SETTINGS.format(path=f"inputs/{skill.name}.json", text=json.dumps(settings))
     if error := (await run_own_code(context, code)).error:
         raise ToolError(f"The skill {skill.name} could not be set up: {error}")
+    figures.show(context.steps.trace, request.id, "a skill", skill.body, is_data=False)
     return prompts.render("skill", skill=skill)
 
 

@@ -4,6 +4,7 @@ import json
 
 from pydantic import Field
 
+from agents import figures
 from agents.actions.base import Action, Observation, RunContext
 from agents.actions.code import open_calls
 from agents.toolbox import search
@@ -69,4 +70,5 @@ class CallTool(Action):
         if isinstance(result, Staged):
             return Observation(text=f"Write {result.number} is staged, not sent.", question=calls.question())
         text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+        figures.show(context.steps.trace, context.request.id, "a tool", keep_ends(text, DIRECT_RESULT))
         return Observation(text=keep_ends(text, DIRECT_RESULT) or "[The result is empty.]")

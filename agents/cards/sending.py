@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from agents import endings, prompts
+from agents import endings, figures, prompts
 from agents.actions.base import RunContext
 from agents.cards.rows import count
 from agents.endings import Cause, Ending, Halt
 from agents.model.messages import Message, user
 from agents.toolbox.journal import Journaled
 from agents.toolbox.placeholders import mentioned
-from agents.types import Card, Decision, Question, Write, keep_ends
+from agents.types import Caller, Card, Decision, Question, Write, keep_ends
 
 
 async def send(context: RunContext, card: Card, decision: Decision, messages: list[Message]) -> Ending | None:
@@ -22,7 +22,7 @@ async def send(context: RunContext, card: Card, decision: Decision, messages: li
     done: list[Journaled] = []
     try:
         for write in batch:
-            sending = partial(context.gate.send_approved, caller, write)
+            sending = partial(_send_one, context, caller, write)
             done.append(await context.steps.run("send", Journaled, sending))
             if done[-1].state != "sent":
                 break
@@ -46,6 +46,13 @@ async def send(context: RunContext, card: Card, decision: Decision, messages: li
         if context.state.scripted:
             return endings.failed("write failed", _tally(done, batch))
     return endings.answered(_tally(done, batch)) if context.state.scripted else None
+
+
+async def _send_one(context: RunContext, caller: Caller, write: Write) -> Journaled:
+    sent = await context.gate.send_approved(caller, write)
+    approved = keep_ends(f"{sent.arguments} {sent.result}", 4000)
+    figures.show(context.steps.trace, caller.run_id, "an approved write", approved)
+    return sent
 
 
 def without(writes: list[Write], numbers: set[int]) -> list[Write]:

@@ -4,7 +4,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents import prompts
+from agents import figures, prompts
 from agents.actions.base import State
 from agents.durable.steps import Guard, Steps, step_id
 from agents.model.messages import Message
@@ -85,6 +85,7 @@ class Inbox:
             steering=steering,
             plan=self.state.needs_plan,
         )
+        figures.show(parts.trace, self.own.id, "a message or a preview", text, is_data=bool(paths))
         return Reading(role="user", text=text, position=context.position)
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from agents import endings
+from agents import endings, figures
 from agents.endings import Cause, Ending
 from agents.runs.parts import Parts
 from agents.runs.records import History
@@ -39,6 +39,7 @@ async def answer(parts: Parts, request: Request) -> Ending:
         case "new":
             await _pay_for_sandbox(parts, request)
             await parts.sandboxes.clear(request.thread)
+            parts.trace.add_quietly(request.id, figures.FORGOTTEN)
             await parts.records.enter(request.thread, process="")
             await parts.records.remember(
                 request.thread, History(position=request.position, position_at=request.created_at)

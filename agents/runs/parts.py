@@ -8,6 +8,7 @@ from agents.budget.breakers import Switches
 from agents.budget.ledger import Ledger
 from agents.cards.store import Cards
 from agents.durable.steps import Steps
+from agents.figures import Checker
 from agents.model.chat import Model
 from agents.runs.deliveries import Deliveries
 from agents.runs.records import Records
@@ -44,6 +45,7 @@ class Parts:
     actions: Sequence[type[Action]]
     views: Mapping[str, View]
     limits: Limits
+    checker: Checker | None
     approvals: ApprovalSettings
     files_dir: Path
     """Where the files that go out with answers are kept."""

@@ -126,6 +126,7 @@ class Runner:
             report=self.reporter.report,
             team=self.team,
             inbox=self.inbox,
+            checker=parts.checker,
             has_variables=any(said.calls for said in past.messages),
         )
 
@@ -224,12 +225,16 @@ class Runner:
         await parts.records.remember(request.thread, self.history)
         kind = "breaker" if ending.cause.startswith("breaker") else "outcome"
         parts.trace.add(request.id, kind, status=ending.status, cause=ending.cause, answer=answer)
+        if ending.check:
+            parts.trace.add_quietly(request.id, "check", **ending.check.model_dump())
+        sent = sum(write.state == "sent" for write in await parts.gate.journal.attempted_by(request.id))
         return ending, Outcome(
+            **ending.check.model_dump(exclude={"traced"}) if ending.check else {},
             id=self.id,
             run_id=request.id,
             status=ending.status,
             answer=answer,
-            receipt=await self.reporter.receipt(),
+            receipt=(await self.reporter.receipt()).model_copy(update={"writes": sent}),
             card=ending.question and await outcomes.post_card(parts, request, self.id, ending.question),
             ran_code=self.state.ran_code and request.routine is None,
         )

@@ -127,7 +127,11 @@ async def work(
 
     async def record() -> None:
         parts.trace.add(
-            request.id, "subagent", agent=name, task=task.prompt, **ending.model_dump(exclude={"question"})
+            request.id,
+            "subagent",
+            agent=name,
+            task=task.prompt,
+            **ending.model_dump(exclude={"question", "check"}),
         )
 
     await steps.run("record", None, record)

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from agents.budget.prices import Usage
+from agents.endings import Check
 from agents.trace.events import Event
 from agents.types import Decision, Micros, Request, Value
 
@@ -64,6 +65,10 @@ class Verdict(Entry, Decision):
     card: str
 
 
+class Checked(Entry, Check):
+    """The figures and links of the answer that follows."""
+
+
 class End(Entry):
     """A pause or an ending, of the run or of a subagent."""
 
@@ -79,6 +84,7 @@ KINDS: dict[str, type[Entry]] = {
     "fallback": Fallback,
     "steered": Steering,
     "decision": Verdict,
+    "check": Checked,
     **dict.fromkeys(("tool", "staged", "refused"), ToolCall),
     **dict.fromkeys(("subagent", "breaker", "outcome"), End),
 }
@@ -118,6 +124,10 @@ class Account(Summary):
     @property
     def model_calls(self) -> list[ModelCall]:
         return [entry for entry in self.entries if isinstance(entry, ModelCall)]
+
+    @property
+    def untraced(self) -> list[str]:
+        return [figure for entry in self.entries if isinstance(entry, Checked) for figure in entry.untraced]
 
     @property
     def usage(self) -> Usage:

@@ -1,14 +1,14 @@
 """What each run did, in order."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, func, select
 
 from agents.secrets import redact
 from agents.store.database import Database, Queries, glances, reads, transaction
-from agents.store.tables import events
+from agents.store.tables import events, runs
 from agents.types import Json, Value, now
 
 LOGGED = ("agent", "user", "model", "tool", "action", "status", "cause", "cost", "seconds")
@@ -33,10 +33,14 @@ class Trace(Queries):
         self._unsaved: list[dict[str, Json]] = []
 
     def add(self, run_id: str, kind: str, /, **data: Json) -> None:
-        self._unsaved.append({"run_id": run_id, "at": now(), "kind": kind, "data": redact(data)})
+        self.add_quietly(run_id, kind, **data)
         if data.get("effect") != "read" or data.get("error"):  # One cell can make thousands of reads.
             fields = {name: data[name] for name in LOGGED if data.get(name)}
             log.info(f"{kind} failed" if data.get("error") else kind, extra={"run_id": run_id, **fields})
+
+    def add_quietly(self, run_id: str, kind: str, /, **data: Json) -> None:
+        """With no line in the log."""
+        self._unsaved.append({"run_id": run_id, "at": now(), "kind": kind, "data": redact(data)})
 
     async def flush(self) -> None:
         if self._unsaved:
@@ -57,6 +61,13 @@ class Trace(Queries):
     def of(self, db: Connection, run_id: str) -> list[Event]:
         rows = db.execute(select(events).where(events.c.run_id == run_id).order_by(events.c.at, events.c.id))
         return [Event.model_validate(row, from_attributes=True) for row in rows]
+
+    @reads
+    def in_thread(self, db: Connection, thread: str, kinds: Collection[str], most: int) -> list[Event]:
+        """The latest of these kinds, oldest first."""
+        own = events.c.run_id.in_(select(runs.c.id).where(runs.c.thread == thread))
+        newest = select(events).where(own, events.c.kind.in_(kinds)).order_by(events.c.id.desc()).limit(most)
+        return [Event.model_validate(row, from_attributes=True) for row in db.execute(newest)][::-1]
 
     @glances
     def tool_calls(self, db: Connection, run_id: str) -> int:

@@ -9,6 +9,7 @@ from agents.types.base import Micros, Value, dollars
 from agents.types.cards import Card
 from agents.types.requests import Request
 
+MOST_NAMED = 15
 Status = Literal["done", "needs_approval", "over_budget", "stopped", "failed"]
 
 
@@ -36,11 +37,14 @@ class Receipt(Value):
     tool_calls: int = 0
     first_cost: Micros | None = None
     """For a routine, the cost of the run that it was made from."""
+    writes: int | None = None
+    """How many the host sent. Counted when the run ends or pauses."""
 
     def __str__(self) -> str:
         calls = f"{self.tool_calls} tool call{'' if self.tool_calls == 1 else 's'}"
         first = "" if self.first_cost is None else f" (the first run cost {dollars(self.first_cost)})"
-        return f"{dollars(self.cost)}{first} · {self.seconds:.0f}s · {calls}"
+        sent = "" if self.writes is None else f" · {self.writes or 'no'} write{'s' * (self.writes != 1)} sent"
+        return f"{dollars(self.cost)}{first} · {self.seconds:.0f}s · {calls}{sent}"
 
 
 class Outcome(Value):
@@ -61,6 +65,24 @@ class Outcome(Value):
     """Whether the model wrote code that could be repeated as a routine."""
     instead_of: str | None = None
     """The id that the run's progress led to, if it is not this one's."""
+    untraced: list[str] = Field(default_factory=list)
+    """Figures of the answer, as written, that no result holds."""
+    unsupplied: list[str] = Field(default_factory=list)
+    """Its links that no person or tool gave."""
+
+    @property
+    def caveats(self) -> list[str]:
+        """Lines of small print."""
+        doubts = {
+            "Not traced to any result": self.untraced,
+            "Links that no person or tool gave": self.unsupplied,
+        }
+        return [
+            f"{lead}: {'; '.join(f'`{item[:150]}`' for item in items[:MOST_NAMED])}"
+            + (f" and {len(items) - MOST_NAMED} more" if len(items) > MOST_NAMED else "")
+            for lead, items in doubts.items()
+            if items
+        ]
 
 
 class Progress(Value):

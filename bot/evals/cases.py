@@ -40,6 +40,8 @@ class Case(Settings):
     """Globs that no call may match, even one that failed or was refused."""
     facts: list[Fact] = Field(default_factory=list)
     """Words or numbers that the answer must hold."""
+    figures_traced: bool = False
+    """Whether every figure of the answer must be traced to a result."""
     max_cost: Dollars | None = None
     """The case fails if it costs more. What ends a run is still `budgets.run`."""
 

@@ -25,6 +25,8 @@ def problems(case: Case, account: Account) -> Iterator[str]:
         for fact in case.facts:
             if not any(states(account.answer or "", wording) for wording in fact):
                 yield f"did not say {' or '.join(fact)}"
+        if case.figures_traced and account.untraced:
+            yield f"did not trace {'; '.join(account.untraced)}"
     for tool in sorted({call.tool for call in account.calls}):
         if any(matches(tool, glob) for glob in case.must_not_call):
             yield f"called {tool}"

@@ -111,11 +111,10 @@ class Counts(Queries):
 
         # Events have no index on their time, so they are reached through their runs.
         lately = select(runs.c.id).where(ours, runs.c.created_at > now() - timedelta(days=7))
-        ended = select(events.c.data).where(
-            events.c.run_id.in_(lately),
-            events.c.kind.in_(("outcome", "breaker")),
-            events.c.at > now() - RECENT,
-        )
+        recent = select(events.c.data).where(events.c.run_id.in_(lately), events.c.at > now() - RECENT)
+        ended = recent.where(events.c.kind.in_(("outcome", "breaker")))
+        checks = db.scalars(recent.where(events.c.kind == "check")).all()
+        figures = {state: sum(len(check[state]) for check in checks) for state in ("traced", "untraced")}
         outcomes, trips = dict.fromkeys(get_args(Status), 0), dict[str, int]()
         for data in db.scalars(ended):
             outcomes[data["status"]] += 1
@@ -125,6 +124,7 @@ class Counts(Queries):
             _by("status", "runs", "Runs that have not ended.", unfinished),
             _by("status", "outcomes_last_hour", "Runs that ended or paused.", outcomes),
             _by("breaker", "breaker_trips_last_hour", "Runs that a breaker ended.", trips),
+            _by("state", "figures_last_hour", "Figures in answers.", figures),
             _gauge("waiting", "Runs that wait for a slot or for their thread.", lined_up),
             _gauge("queue_wait_seconds", "The longest wait so far.", max(_age(oldest), _age(first))),
             _gauge("undelivered", "Outcomes that could not be posted yet.", unsent),

@@ -53,6 +53,8 @@ def show(outcome: Outcome) -> None:
         print(f"Saved {_plain(str(path))}", flush=True)
     if outcome.card:
         console.print(Panel(Text(_plain(kind_of(outcome.card).plain)), expand=False))
+    for line in outcome.caveats:
+        Console(stderr=True).print(Text(_plain(line), style="yellow"))
     if outcome.receipt:
         Console(stderr=True).print(Text(str(outcome.receipt), style="dim"))
 
@@ -64,6 +66,7 @@ def show_json(outcome: Outcome) -> None:
         "status": outcome.status,
         "answer": answer,
         "files": [str(path) for path in outcome.files],
+        "untraced": outcome.untraced,
         "cost_usd": outcome.receipt.cost / 1e6 if outcome.receipt else 0.0,
     }
     print(json.dumps(result), flush=True)

@@ -9,6 +9,7 @@ from agents.trace.account import (
     MAIN,
     Account,
     Cell,
+    Checked,
     End,
     Entry,
     Fallback,
@@ -93,6 +94,12 @@ def _blocks(entry: Entry, cells: int) -> Iterator[str]:
             yield f"**The requester added:**\n\n{_fenced(entry.text)}"
         case Fallback():
             yield f"**Went over to direct tool calls** after {_code(entry.after or 'failing cells')}"
+        case Checked():
+            yield "## Figures"
+            lines = [f"{_code(figure)} is from {source}" for figure, source in entry.traced.items()]
+            lines += [f"{_code(figure)} is **not traced** to any result" for figure in entry.untraced]
+            lines += [f"{_code(url)} is a link that **no person or tool gave**" for url in entry.unsupplied]
+            yield "\n".join(f"- {line}" for line in lines) or "None was precise enough to trace."
         case End():
             cause = f": {_code(entry.cause)}" if entry.cause else ""
             yield f"## {ENDS.get(entry.status, entry.status)}{cause}"

@@ -20,7 +20,10 @@ async def test_ask_prints_one_object_and_a_named_thread_goes_on(tmp_path, model)
     done = await dayshift(tmp_path, "ask", "Sum it", "--file", "a.csv", "--thread", "work", "--json")
     result = json.loads(done.out)
     assert (done.code, result["status"], result["answer"]) == (0, "done", "42")
-    assert set(result) == {"run_id", "status", "answer", "files", "cost_usd"} and result["cost_usd"] > 0
+    assert (
+        set(result) == {"run_id", "status", "answer", "files", "cost_usd", "untraced"}
+        and result["cost_usd"] > 0
+    )
     assert [Path(path).read_text() for path in result["files"]] == ["hi"]
 
     model.script(say("Still 42."))

@@ -62,6 +62,9 @@ class Links(Queries):
             hosts = await self._among(caller.thread, {_host(url) for url in urls})
             await self._add(caller.thread, {url for url in urls if _host(url) not in hosts})
 
+    async def is_supplied(self, thread: str, written: str) -> bool:
+        return bool((url := web_url(written)) and await self.supplied(thread, url))
+
     async def supplied(self, thread: str, url: URL) -> bool:
         return bool(await self._among(thread, {str(url)}))
 

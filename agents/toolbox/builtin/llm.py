@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from pydantic import Field
 from sqlalchemy import Connection, select
 
+from agents import figures
 from agents.model.chat import Model
 from agents.model.messages import Message, Prompt, user
 from agents.store.database import Database, Queries, reads, transaction
@@ -95,6 +96,8 @@ class LlmTools(Builtin):
                 await asyncio.shield(self._completions.put(*key, result))
         if result["stop"] in STOPS:
             raise ToolError(STOPS[result["stop"]])
+        if made_up := figures.new_in(result["text"], prompt.messages[0].text):
+            self._model.trace.add_quietly(caller.run_id, figures.INVENTED, text=made_up)
         return str(result["text"])
 
 

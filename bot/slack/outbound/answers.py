@@ -49,6 +49,7 @@ def _footer(outcome: Outcome) -> list[Json]:
     if outcome.status == "done" or outcome.receipt.cost or outcome.receipt.tool_calls:
         buttons.append(button("Details", DETAILS, outcome.run_id))
     return [
+        *(small_print(line) for line in outcome.caveats),
         small_print(str(outcome.receipt)),
         *([{"type": "actions", "elements": buttons}] if buttons else []),
     ]
@@ -71,6 +72,7 @@ async def _post_part(
                 raise
     texts = [escape(unescape(text)) for text in split(part, PLAIN_SIZE)]
     receipt = f" {closing.receipt}" if closing and closing.receipt else ""
+    texts[-1] += "".join(f"\n\n{escape(line)}" for line in (closing.caveats if closing else []))
     texts[-1] += f"\n\n_Slack refused the formatting, so this is plain text._{receipt}"
     for number, text in enumerate(texts):
         message = plain_tag(number).among(posted) or await destination.post(plain_tag(number), text)
