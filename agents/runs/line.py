@@ -170,6 +170,9 @@ def _next(
 ) -> Turn | None:
     """`left` has just given up a slot."""
     is_last = len(holders) == slots - 1
+    if holders.count(SCHEDULES) >= max(slots - 2, 2):
+        # Or the first person to come would take the last slot, and the second would wait for a schedule.
+        heads = heads.where(line.c.rank != Rank.SCHEDULE.value)
     if slots == 1:  # With no slot to keep free, people take turns.
         chosen = heads.order_by(line.c.rank, line.c.holder == (left or SCHEDULES), line.c.number)
     else:

@@ -88,6 +88,10 @@ class Records(Queries):
         rows = db.execute(UNFINISHED_IN, {"thread": thread}).all()
         return [Run.from_row(row) for row in rows]
 
+    @reads
+    def unfinished_among(self, db: Connection, ids: Collection[str]) -> set[str]:
+        return set(db.scalars(select(runs.c.id).where(runs.c.status.in_(UNFINISHED)))).intersection(ids)
+
     @transaction
     def begin(self, db: Connection, run_id: str) -> Run:
         db.execute(

@@ -1,7 +1,7 @@
 """Firing a tick: whether it may, what it needs, and the request that it makes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -65,6 +65,14 @@ class Fires:
     clock: Callable[[], datetime]
     _next_try: dict[str, datetime] = field(default_factory=dict, init=False)
     """By schedule. Not stored, so that a process that starts tries at once."""
+
+    async def movable(self, existing: Collection[str]) -> set[str]:
+        """The schedules with a tick that does more than wait for its run. A hundred may be waiting in line."""
+        ticks = await self.store.open_ticks()
+        waiting = await self.records.unfinished_among([tick.run_id for tick in ticks]) if ticks else set()
+        return {
+            tick.schedule for tick in ticks if tick.run_id not in waiting or tick.schedule not in existing
+        }
 
     async def move_along(self, name: str) -> None:
         """Take each open tick of a schedule as far as it can go now."""

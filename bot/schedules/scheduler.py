@@ -57,12 +57,13 @@ class Scheduler:
         """Whatever may wait for Slack or a server is a job of its own, so that it holds up nothing else."""
         async with self._beating:
             await self._read_file()
-            for stored in await self.store.all():
+            schedules = await self.store.all()
+            for stored in schedules:
                 try:
                     await self._advance(stored)
                 except Exception:  # Such as a time zone that this machine lacks. The rest must still tick.
                     log.exception("a schedule could not tick", schedule=stored.schedule.name)
-            for name in {tick.schedule for tick in await self.store.open_ticks()}:
+            for name in await self._fires.movable({stored.schedule.name for stored in schedules}):
                 self._jobs.start(f"the schedule {name}", partial(self._fires.move_along, name))
             await self._notices.warn_admins()
             for notice in await self._notices.due():

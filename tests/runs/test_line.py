@@ -44,6 +44,12 @@ async def test_neither_one_person_nor_the_schedules_take_the_last_slot(database,
     assert queue.running == [f"{who}2", f"{who}3"]
 
 
+async def test_schedules_and_one_busy_person_together_leave_the_last_slot(database):
+    queue = Queue(database, 4)
+    await queue.join("s1", "s2", "s3", "s4", "a1", "a2", "b1")
+    assert queue.running == ["s1", "s2", "a1", "b1"]
+
+
 async def test_approved_writes_go_first_then_people_in_order_and_in_turn_then_schedules(database):
     queue, order = Queue(database, 1), []
     await queue.join("z1", "s1", "a1", "a2", "b1", "c1")
