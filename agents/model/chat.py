@@ -133,8 +133,8 @@ class Model:
                 await self.breaker.rest(left - pause)
 
     def _looks_misaddressed(self, failure: AttemptFailed) -> bool:
-        unheard = failure.status is None or failure.may_be_billed
-        return unheard and not (self.unattended or self.breaker.has_answered)
+        is_unanswered = failure.status is None or failure.may_be_billed
+        return is_unanswered and not (self.unattended or self.breaker.has_answered)
 
     async def _attempt(self, payer: Caller, prompt: Prompt, purpose: str, most: int) -> Reply | None:
         """None if the breaker holds it back."""

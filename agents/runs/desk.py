@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 
 import structlog
 
+from agents import endings
 from agents.cards import kind_of
 from agents.durable.periodic import Periodic
 from agents.runs import keywords, outcomes
@@ -17,7 +18,8 @@ from agents.runs.inbox import steers
 from agents.runs.parts import Parts
 from agents.runs.records import UNFINISHED, WORKING, Run
 from agents.runs.workflows import Workflows
-from agents.trace.account import Entry, entries
+from agents.trace.account import Account, Entry, entries
+from agents.trace.archive import Archive
 from agents.types import Card, Decision, Progress, Receipt, Request, now
 
 PLAN = re.compile(r"\s*plan\s*:\s*", re.IGNORECASE)
@@ -39,7 +41,7 @@ class Runs:
     async def submit(self, request: Request, *, tended: bool = True) -> bool:
         """Store a request and queue its run. False if it came before.
 
-        A caller with no `tend` beside it waits until the run is queued, and hears if that fails.
+        A caller with no `tend` beside it waits until the run is queued, and gets the error if that fails.
         """
         prefix = PLAN.match(request.text)
         if (prefix or request.channel in self.parts.approvals.plan_channels) and request.policy.attended:
@@ -159,6 +161,18 @@ class Runs:
     async def trace(self, run_id: str) -> list[Entry]:
         return entries(await self.parts.trace.of(run_id))
 
+    async def account(self, run_id: str) -> Account | None:
+        return await Archive(self.parts.records.database).account(run_id)
+
+    async def abandon(self, thread: str, why: str) -> None:
+        """Record as stopped the runs of a thread that no process will resume."""
+        for card in await self.parts.cards.in_thread(thread, "decided"):
+            await self.parts.records.begin(card.run_id)
+            await self.parts.cards.mark_resumed(card.id)
+        for run in await self.parts.records.unfinished(thread):
+            if run.status in WORKING:
+                await self.parts.records.end(run.request.id, endings.stopped(why))
+
     async def is_working(self, thread: str) -> bool:
         # Cards first: a continuation marks its run as running before it marks its card as resumed.
         if await self.parts.cards.in_thread(thread, "decided"):
@@ -189,9 +203,9 @@ class Runs:
             ahead = [
                 run for run in await self.parts.records.unfinished(turn.thread) if run.request != request
             ]
-            is_heard = any(run.status in WORKING and steers(request, run.request) for run in ahead)
+            is_steering = any(run.status in WORKING and steers(request, run.request) for run in ahead)
             is_run = not keywords.keyword(request) and await self.parts.records.status(request.id) != "merged"
-            if turn.card_id or (is_run and not is_heard):
+            if turn.card_id or (is_run and not is_steering):
                 id = outcomes.next_id(request.id, turn.card_id)
                 shown = Progress(id=id, run_id=request.id, steps=[QUEUED], receipt=Receipt(), queued=True)
                 self.parts.views[request.view].progress(request, shown)

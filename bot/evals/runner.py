@@ -5,12 +5,9 @@ import sys
 import uuid
 from collections.abc import Callable, Sequence
 
-from agents import endings
 from agents.runs.desk import Runs
-from agents.runs.records import WORKING
 from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.settings import McpServerSettings
-from agents.trace.archive import Archive
 from agents.types import Micros, Progress, Request, SetupError, Value
 from bot.app import running
 from bot.config import Config
@@ -73,7 +70,7 @@ async def _check_globs(catalogue: Catalogue, cases: Sequence[Case]) -> None:
 
 
 async def _try(runs: Runs, case: Case) -> Result:
-    id, records = uuid.uuid4().hex[:12], runs.parts.records
+    id = uuid.uuid4().hex[:12]
     request = Request(
         id=id,
         thread=f"{EVAL}-{id}",
@@ -87,12 +84,11 @@ async def _try(runs: Runs, case: Case) -> Result:
     try:
         await runs.submit(request, tended=False)
         await _quiet(runs, request)
-        account = await Archive(records.database).account(id)
+        account = await runs.account(id)
         await runs.stop(id, EVAL, admin=True)  # Nobody is there to answer a budget card.
         await _quiet(runs, request)
     except asyncio.CancelledError:
-        if (run := await records.run(id)) and run.status in WORKING:
-            await records.end(id, endings.stopped("The eval was interrupted."))
+        await runs.abandon(request.thread, "The eval was interrupted.")
         raise
     assert account
     facts = {"answer": account.answer or "", "cost": account.cost, "seconds": account.seconds}

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from agents.budget.settings import micros
 from agents.cards import kind_of
-from agents.trace.archive import Archive
 from agents.types import Card
 from bot.app import Bot
 from bot.playground import stops
@@ -100,7 +99,7 @@ class Tour:
                 raise Derailed("Its card reaches beyond the sample data, so I did not approve it.")
             label = kind_of(cards[0]).buttons["approve"]
             await self._press(label, workspace.replies(first, "card")[-1])
-        account = await Archive(runs.parts.records.database).account(_run_id(self._outcomes(first)[-1]))
+        account = await runs.account(_run_id(self._outcomes(first)[-1]))
         # A fire's thread has another name, so its run may still be recording its end.
         if account is None or account.status not in ("done", "running"):
             raise Derailed("Its run did not finish.")

@@ -119,10 +119,10 @@ class Destination:
             if refusal.code != "thread_not_found":
                 return []
             found = []
-        standing = {m["ts"] for m in found if m.get("subtype") != "tombstone"}
-        if self.since not in standing:
+        remaining = {m["ts"] for m in found if m.get("subtype") != "tombstone"}
+        if self.since not in remaining:
             self.on_deleted()
-            if self.thread_ts not in standing:
+            if self.thread_ts not in remaining:
                 raise Orphaned("the question was deleted")
         return [m for m in found if self.me.wrote(m)]
 

@@ -76,7 +76,7 @@ async def _here(config: Config, stored: StoredSchedule, dry_run: bool) -> int:
         outcome = await Session(runs, view, id, as_json=False).submit(request)
         if not (outcome.answer or outcome.files):
             print("There is nothing to post.", file=sys.stderr)
-        for event in await runs.parts.gate.trace.of(id):
-            if dry_run and event.kind == "staged":
-                print(f"Not sent: {event.data['tool']} {event.data['arguments']}", file=sys.stderr)
+        if dry_run and (account := await runs.account(id)):
+            for call in (call for call in account.calls if call.kind == "staged"):
+                print(f"Not sent: {call.tool} {call.arguments}", file=sys.stderr)
         return 0 if outcome.status == "done" else 1

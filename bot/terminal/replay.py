@@ -7,9 +7,9 @@ from pathlib import Path
 from agents.budget.ledger import Ledger
 from agents.budget.meter import Meter
 from agents.endings import Halt
-from agents.runs.parts import Parts
 from agents.sandbox.backend import SandboxLost
 from agents.sandbox.pool import Sandboxes
+from agents.skills.library import Library
 from agents.trace.account import Account
 from agents.trace.archive import Archive
 from agents.types import Caller, Request, SetupError, ToolError
@@ -67,24 +67,15 @@ async def execute(config: Config, file: Path, attached: list[Path], *, as_json: 
     saved = sorted(path for path in folder.iterdir() if path.is_file()) if folder.is_dir() else []
     inputs = [path for path in saved if path.name not in {other.name for other in attached}] + attached
     id, view = uuid.uuid4().hex[:12], TerminalView()
-    request = Request(
-        id=id,
-        thread=f"{TERMINAL}-{id}",
-        user=TERMINAL,
-        channel=TERMINAL,
-        view=TERMINAL,
-        admin=True,
-        script=code,
-        address={"files": [str(path.resolve()) for path in inputs]},
-    )
     async with running(config, {TERMINAL: view}) as runs:
-        await _mount_skills(runs.parts, request, code)
-        outcome = await Session(runs, view, request.thread, as_json).submit(request)
+        session = Session(runs, view, f"{TERMINAL}-{id}", as_json)
+        await _mount_skills(Library(config.skills_dirs), runs.parts.sandboxes, session.thread, code)
+        outcome = await session.ask("", inputs, id=id, user_name="", script=code)
     return 0 if outcome.status == "done" else 1
 
 
-async def _mount_skills(parts: Parts, request: Request, code: str) -> None:
+async def _mount_skills(skills: Library, sandboxes: Sandboxes, thread: str, code: str) -> None:
     """The model loaded the skills that the code uses. Now there is no model to do that."""
-    if named := {skill.name: skill.folder for skill in parts.skills.all() if skill.name in code}:
-        async with parts.sandboxes.lease(request.thread, user=request.user, subagent="skills") as box:
+    if named := {skill.name: skill.folder for skill in skills.all() if skill.name in code}:
+        async with sandboxes.lease(thread, user=TERMINAL, subagent="skills") as box:
             await box.mount_skills(named)

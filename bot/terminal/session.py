@@ -9,9 +9,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents import endings
 from agents.runs.desk import Runs
-from agents.runs.records import WORKING
 from agents.sandbox.sandbox import MAX_FILE_BYTES
 from agents.types import Outcome, Request, SetupError
 from bot.app import running
@@ -38,13 +36,13 @@ async def converse(
     ):
         async with running(config, {TERMINAL: view}) as runs:
             session = Session(runs, view, thread, as_json)
-            await session.clear_leftovers()
+            await runs.abandon(thread, "Its terminal was closed.")
             if text is not None:
-                return 0 if (await session.ask(text, files, plan)).status == "done" else 1
+                return 0 if (await session.ask(text, files, plan=plan)).status == "done" else 1
             print("Ask away. `help` lists the commands, and Ctrl-D leaves.", file=sys.stderr)
             while (line := await questions.read_line("> ")) is not None:
                 if line:
-                    await session.ask(line, files, plan)
+                    await session.ask(line, files, plan=plan)
                     files = []
             return 0
 
@@ -56,19 +54,10 @@ class Session:
     thread: str
     as_json: bool
 
-    async def clear_leftovers(self) -> None:
-        """Nothing resumes a run whose terminal was killed."""
-        parts = self.runs.parts
-        for card in await parts.cards.in_thread(self.thread, "decided"):
-            await parts.records.begin(card.run_id)
-            await parts.cards.mark_resumed(card.id)
-        for run in await parts.records.unfinished(self.thread):
-            if run.status in WORKING:
-                await parts.records.end(run.request.id, endings.stopped("Its terminal was closed."))
-
-    async def ask(self, text: str, files: list[Path], plan: bool = False) -> Outcome:
+    async def ask(self, text: str, files: list[Path], **fields: object) -> Outcome:
+        """`fields` are the request's."""
         address = {"files": [str(path.resolve()) for path in files]}
-        return await self.submit(self._request(text=text, address=address, plan=plan))
+        return await self.submit(self._request(text=text, address=address, **fields))
 
     async def submit(self, request: Request) -> Outcome:
         for file in map(Path, request.address.get("files", [])):

@@ -41,14 +41,14 @@ async def open_stdio(
     )
     assert process.stderr
     listening = asyncio.create_task(stderr.read(process.stderr))
-    heard, replies = anyio.create_memory_object_stream[SessionMessage]()
+    received, replies = anyio.create_memory_object_stream[SessionMessage]()
     requests, unsent = anyio.create_memory_object_stream[SessionMessage]()
 
     async def read() -> None:
         assert process.stdout
-        with heard, suppress(*GONE), Share() as share:
+        with received, suppress(*GONE), Share() as share:
             async for message in _messages(process.stdout, share):
-                await heard.send(SessionMessage(message))
+                await received.send(SessionMessage(message))
         on_exit()  # The client tells nobody when an idle server exits.
 
     async def write() -> None:
@@ -58,11 +58,11 @@ async def open_stdio(
                 line = request.message.model_dump_json(by_alias=True, exclude_unset=True)
                 await process.stdin.send(f"{line}\n".encode())
         except GONE:
-            heard.close()
+            received.close()
             unsent.close()
 
     try:
-        with heard, replies, requests, unsent:
+        with received, replies, requests, unsent:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(read)
                 tasks.start_soon(write)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from agents.types import Json, Outcome, Progress, Status
 from bot.slack.blocks import button, section, small_print
 from bot.slack.destination import Destination, Orphaned, Tag, kind, payload
-from bot.slack.markdown import clip, escape
+from bot.slack.markdown import clip, one_line
 from bot.slack.outbox import SlackError
 
 STOP = "stop"
@@ -41,7 +41,7 @@ class Ticker:
         self.task = destination.outbox.later(self._run())
 
     def show(self, progress: Progress) -> None:
-        self.progress, self._heard = progress, time.monotonic()
+        self.progress, self._given_at = progress, time.monotonic()
 
     def stop(self) -> None:
         """A call that is under way still finishes: wait for `task`, or it may land after yours."""
@@ -49,14 +49,14 @@ class Ticker:
 
     async def _run(self) -> None:
         shown, shown_at, looked_at = None, 0.0, time.monotonic()
-        while not self._stopping.is_set() and time.monotonic() - self._heard < ABANDONED_SECONDS:
+        while not self._stopping.is_set() and time.monotonic() - self._given_at < ABANDONED_SECONDS:
             progress = self.progress
             due = progress != shown or time.monotonic() - shown_at >= CLOCK_SECONDS
             if due and await (self._edit(self.ts) if self.ts else self._open()):
                 shown, shown_at = progress, time.monotonic()
             if self.progress.queued and shown:
                 await self._give_way()
-            if self.progress.queued and (self.ts or time.monotonic() - self._heard > QUEUED_SECONDS):
+            if self.progress.queued and (self.ts or time.monotonic() - self._given_at > QUEUED_SECONDS):
                 return  # Whoever takes the run up finds this message, and edits it.
             if self._destination.on_deleted and time.monotonic() - looked_at >= LOOK_SECONDS:
                 looked_at = time.monotonic()
@@ -101,13 +101,13 @@ class Ticker:
         return bool(await outbox.offer("chat.update", channel=channel, ts=ts, **message))
 
     def _content(self) -> tuple[str, list[Json]]:
-        steps = [clip(escape(" ".join(step.split())), 200) for step in self.progress.steps] or ["Working"]
+        steps = [one_line(step, 200) for step in self.progress.steps] or ["Working"]
         lines = [f"✓ {step}" for step in steps[-SHOWN_STEPS:-1]] + [f"▸ {steps[-1]}"]
         if len(steps) > SHOWN_STEPS:
             lines.insert(0, f"… {len(steps) - SHOWN_STEPS} earlier")
-        lines += [f"      \u2022 {clip(escape(line), 90)}" for line in self.progress.subagents[-16:]]
+        lines += [f"      \u2022 {one_line(line, 90)}" for line in self.progress.subagents[-16:]]
         receipt = self.progress.receipt
-        receipt = receipt.model_copy(update={"seconds": receipt.seconds + time.monotonic() - self._heard})
+        receipt = receipt.model_copy(update={"seconds": receipt.seconds + time.monotonic() - self._given_at})
         return "Queued…" if self.progress.queued else "Working on it…", [
             section(clip("\n".join(lines), 3000)),
             *([] if self.progress.queued else [small_print(str(receipt))]),
