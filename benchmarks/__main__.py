@@ -1,4 +1,4 @@
-"""`python -m benchmarks [traffic] [speed] [turn] [fairness] [sizes] [load]` prints the figures as JSON."""
+"""`python -m benchmarks [PART...]` prints the figures as JSON."""
 
 import asyncio
 import importlib
@@ -22,4 +22,4 @@ async def main(parts: list[str]) -> None:
 
 
 logs.configure(logging.ERROR)
-asyncio.run(main(sys.argv[1:] or ["traffic", "speed", "turn", "fairness", "sizes", "load"]))
+asyncio.run(main(sys.argv[1:] or ["traffic", "speed", "turn", "fairness", "sizes", "databases", "load"]))

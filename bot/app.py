@@ -43,6 +43,7 @@ from agents.toolbox.builtin.llm import LlmTools
 from agents.toolbox.builtin.memory import Memory
 from agents.toolbox.builtin.web import WebTools
 from agents.toolbox.catalogue import Catalogue
+from agents.toolbox.databases.toolset import DatabaseTools
 from agents.toolbox.gate import Gate
 from agents.toolbox.journal import Journal
 from agents.toolbox.mcp import McpToolset
@@ -239,6 +240,10 @@ async def open_tools(
     ]
     toolsets: dict[str, Toolset] = {name: toolset for name, toolset in built_in if toolset.offered}
     toolsets |= supplied
+    for name, entry in config.databases.items():
+        if name in toolsets:
+            raise SetupError(f"The database {name} is named like a toolset. Give it another name.")
+        toolsets[name] = DatabaseTools(name, entry, config.timezone)
     async with AsyncExitStack() as stack:
         for name, settings in config.mcpServers.items():
             toolsets[name] = await stack.enter_async_context(McpToolset(name, settings))

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 
 from dotenv.parser import parse_stream
 from dotenv.variables import parse_variables
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from agents.budget.settings import BudgetSettings
 from agents.durable.settings import ReplicaSettings
@@ -16,6 +16,7 @@ from agents.sandbox.settings import SandboxSettings
 from agents.settings import ApprovalSettings, CheckSettings, Limits
 from agents.skills.settings import SkillSettings
 from agents.toolbox.builtin.settings import GitSettings, WebSettings
+from agents.toolbox.databases.settings import DatabaseSettings, check_names
 from agents.toolbox.settings import Glob, McpServerSettings, ToolRule
 from agents.types import Settings, SetupError
 from bot.operation.settings import OperationSettings
@@ -50,6 +51,8 @@ class Config(Settings):
     access: AccessSettings = AccessSettings()
     mcpServers: dict[str, McpServerSettings] = Field(default_factory=dict)
     """By name, in the shape that other MCP clients use. Disabled ones are left out."""
+    databases: dict[str, DatabaseSettings] = Field(default_factory=dict)
+    """By name. Each is a module of `tools`, with `tables` and `query`."""
     tools: dict[Glob, ToolRule] = Field(default_factory=dict)
     """Rules by glob over `server.tool`. Later entries win."""
     git: GitSettings = GitSettings()
@@ -72,6 +75,14 @@ class Config(Settings):
     def _enabled(cls, servers: dict[str, McpServerSettings]) -> dict[str, McpServerSettings]:
         return {name: server for name, server in servers.items() if not server.disabled}
 
+    @field_validator("databases")
+    @classmethod
+    def _named_apart(
+        cls, databases: dict[str, DatabaseSettings], info: ValidationInfo
+    ) -> dict[str, DatabaseSettings]:
+        check_names(databases, info.data.get("mcpServers", {}))
+        return databases
+
     def rooted_at(self, folder: Path) -> Self:
         """The same settings, with relative paths starting from `folder`."""
         servers = {
@@ -86,6 +97,7 @@ class Config(Settings):
                 "data_dir": folder / self.data_dir,
                 "database_url": database_url,
                 "mcpServers": servers,
+                "databases": {name: each.rooted_at(folder) for name, each in self.databases.items()},
                 "git": self.git.rooted_at(folder),
                 "skills_dirs": [folder / path for path in self.skills_dirs],
                 "schedules_file": folder / self.schedules_file,

@@ -8,6 +8,7 @@ from bot.config import Config
 
 def find(config: Config, environ: Mapping[str, str]) -> Iterator[str]:
     addresses = [config.database_url, *config.git.repositories.values()]
+    addresses += [database.url for database in config.databases.values()]
     addresses += [model.base_url for model in (config.model, config.small_model) if model]
     for address in filter(None, addresses):
         yield from inside(address)

@@ -14,7 +14,7 @@ def connect(
     name: Annotated[str | None, typer.Argument(help="Without one, list the known servers.")] = None,
     config: ConfigPath = None,
 ) -> None:
-    """Add a known MCP server to dayshift.yaml, with its read rules."""
+    """Add a known MCP server, with its read rules, or a database to dayshift.yaml."""
     from bot.setup import presets
     from bot.setup.config_edit import add_server
     from bot.setup.starter import config_file
@@ -35,7 +35,7 @@ def connect(
     if add_server(path, name, preset):
         print(f"Added {name} to {path}. {preset.note}")
     else:
-        print(f"{path} has a server called {name} already, so it is unchanged.")
+        print(f"{path} has a server or database called {name} already, so it is unchanged.")
     set_up(context, path)
     steps = preset.missing(os.environ)
     if (program := preset.server.get("command")) and not shutil.which(program):

@@ -99,9 +99,8 @@ async def toolsets(catalogue: Catalogue, servers: Collection[str]) -> AsyncItera
     for name, toolset in catalogue.toolsets.items():
         own = [entry for entry in entries if entry.server == name]
         if toolset.problem:
-            yield failed(
-                f"tools: {name}", f"It is down: {toolset.problem}.\n{_remedy(name, toolset.problem)}"
-            )
+            remedy = _remedy(name, toolset.problem, is_server=name in servers)
+            yield failed(f"tools: {name}", f"It is down: {toolset.problem}.\n{remedy}")
         elif name in servers:
             writes = [entry for entry in own if entry.effect == "write"]
             yield ok(
@@ -116,10 +115,12 @@ async def toolsets(catalogue: Catalogue, servers: Collection[str]) -> AsyncItera
                 )
 
 
-def _remedy(server: str, problem: str) -> str:
+def _remedy(server: str, problem: str, *, is_server: bool) -> str:
     preset = presets.known().get(server)
     if preset and (missing := preset.missing(os.environ)):
         return "\n".join(missing)
+    if not is_server:
+        return f"Check `databases.{server}`."
     if problem.startswith("still connecting"):
         return "A first start may be downloading the server. Run doctor again."
     return f"Check `mcpServers.{server}`, or give it `disabled: true`."

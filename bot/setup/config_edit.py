@@ -14,12 +14,12 @@ from bot.yaml_file import read_text
 
 
 def add_server(path: Path, name: str, preset: Preset) -> bool:
-    """False if the file has a server of that name already. Rules that it has stay, and still win."""
-    additions: dict[str, dict[str, Json]] = {"mcpServers": {name: preset.server}, "tools": preset.tools}
+    """False if the file has a server or database of that name. Rules that it has stay, and still win."""
+    additions: dict[str, dict[str, Json]] = {preset.section: {name: preset.server}, "tools": preset.tools}
     text = read_text(path) if path.exists() else ""
     try:
         expected = _values(text)
-        if name in (expected.get("mcpServers") or {}):
+        if any(name in (expected.get(section) or {}) for section in ("mcpServers", "databases")):
             return False
         for section, entries in additions.items():
             present = expected.get(section) or {}

@@ -10,7 +10,7 @@ from agents.types import SetupError
 from bot.app import open_tools
 from bot.config import Config
 from bot.data import open_database
-from bot.setup import checks, schedule_checks, server_checks, slack_checks
+from bot.setup import checks, database_checks, schedule_checks, server_checks, slack_checks
 from bot.setup.findings import Finding, failed, ok
 
 
@@ -31,6 +31,8 @@ async def examine(config: Config) -> AsyncIterator[Finding]:
                 async for finding in checks.toolsets(tools.gate.catalogue, config.mcpServers):
                     yield finding
                 for finding in server_checks.examine(tools.gate.catalogue.toolsets):
+                    yield finding
+                async for finding in database_checks.examine(tools.gate.catalogue.toolsets):
                     yield finding
     library = Library(config.skills_dirs)
     for finding in checks.skills(library):

@@ -51,13 +51,20 @@ async def test_connect_names_the_credential_and_never_stores_it(tmp_path):
     assert unknown.code == 2 and "datadog" in unknown.err
 
 
+def test_connect_leaves_a_postgres_mcp_server_as_it_is(tmp_path):
+    path, text = tmp_path / "dayshift.yaml", "mcpServers: {postgres: {command: uvx}}"
+    path.write_text(text)
+    assert not add_server(path, "postgres", presets.known()["postgres"])
+    assert path.read_text() == text
+
+
 @pytest.mark.parametrize("name", presets.known())
 def test_a_preset_loads_before_its_credential_is_set_and_uses_it_after(tmp_path, name):
     path, preset = tmp_path / "dayshift.yaml", presets.known()[name]
     assert add_server(path, name, preset) and not add_server(path, name, preset)
     assert all(glob.startswith(f"{name}.") for glob in config.load(path).tools)
-    (tmp_path / ".env").write_text("".join(f"{key}=value-of-{key}\n" for key in preset.credentials))
-    loaded = config.load(path).mcpServers[name].model_dump_json()
+    (tmp_path / ".env").write_text("".join(f"{key}=test://value-of-{key}\n" for key in preset.credentials))
+    loaded = getattr(config.load(path), preset.section)[name].model_dump_json()
     assert all(f"value-of-{key}" in loaded for key in preset.credentials)
 
 

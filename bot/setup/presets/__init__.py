@@ -1,7 +1,8 @@
-"""The known MCP servers. Each is a YAML file in this folder, named as the server is in the config."""
+"""The known MCP servers and databases. Each is a YAML file in this folder, named as it is in the config."""
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Literal
 
 import yaml
 
@@ -15,8 +16,9 @@ class Preset(Value):
     credentials: dict[str, str]
     """Each variable that it needs, with what to set it to."""
     note: str
+    section: Literal["mcpServers", "databases"] = "mcpServers"
     server: dict[str, Json]
-    """Its entry under `mcpServers`. Variables are written `${NAME:-}`, so the config loads without them."""
+    """Its entry in that section. Variables are written `${NAME:-}`, so the config loads without them."""
     tools: dict[str, dict[str, str]]
     """Its rules under `tools`."""
 

@@ -1,22 +1,11 @@
-about: Read-only SQL on your own database, through Postgres MCP Pro
-checked_against:
-  - crystaldba/postgres-mcp, README.md
+about: Read-only SQL on your own database
+checked_against: []
 credentials:
   POSTGRES_URL: postgresql://USER:PASSWORD@HOST/NAME, for a role that can only read
 note: >-
-  Its SQL runs with no approval because `--access-mode=restricted` makes it read-only.
-  If you change that, remove its rules under `tools`.
+  Its `query` runs with no approval, in a read-only transaction.
+  Say in its `notes` what the model should know about the data.
+section: databases
 server:
-  command: uvx
-  # It does not start on mcp 2.
-  args: [--python, "3.12", --with, mcp<2, postgres-mcp@0.3.0, --access-mode=restricted]
-  cwd: /  # Away from .env
-  unwrap: true
-  env:
-    DATABASE_URI: ${POSTGRES_URL:-}
-tools:
-  postgres.list_*: {effect: read}
-  postgres.get_*: {effect: read}
-  postgres.analyze_*: {effect: read}
-  postgres.explain_query: {effect: read}
-  postgres.execute_sql: {effect: read}
+  url: ${POSTGRES_URL:-}
+tools: {}
