@@ -18,7 +18,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from . import failures
+from . import failures, formulas
 from .bridge import Bridge, Cell, Frame, carry_cell_into_threads, current_cell
 from .environment import enter, has_children
 from .output import FLOOD, Output
@@ -60,9 +60,10 @@ class Kernel:
         enter(self._workspace)
         self._output.begin(job["max_output"])
         action = self._execute if job["kind"] == "run" else _preview
-        error = self._attempt(lambda: action(job["text"]), job["seconds"])
-        if os.getpid() != self._pid:  # a fork that ran on to the end of the cell
-            os._exit(0)
+        with formulas.calculating(self._workspace / "outputs", job["seconds"]):
+            error = self._attempt(lambda: action(job["text"]), job["seconds"])
+            if os.getpid() != self._pid:  # a fork that ran on to the end of the cell
+                os._exit(0)
         cell.open = False
         self._end_tasks()
         self.bridge.abandon_calls()
