@@ -210,6 +210,14 @@ corrections = Table(
     Column("at", Moment, nullable=False),
 )
 
+tool_uses = Table(
+    "tool_uses",
+    metadata,
+    Column("tool", Text, primary_key=True),
+    Column("runs", BigInteger, nullable=False),
+    Column("shape", Document),
+)
+
 completions = Table(
     "completions",
     metadata,
