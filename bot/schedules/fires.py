@@ -67,7 +67,7 @@ class Fires:
     """By schedule. Not stored, so that a process that starts tries at once."""
 
     async def movable(self, existing: Collection[str]) -> set[str]:
-        """The schedules with a tick that does more than wait for its run. A hundred may be waiting in line."""
+        """The schedules with a tick that does more than wait for its run, as a hundred may at once."""
         ticks = await self.store.open_ticks()
         waiting = await self.records.unfinished_among([tick.run_id for tick in ticks]) if ticks else set()
         return {
