@@ -1,9 +1,11 @@
 """Running a cell."""
 
+import math
 import time
 from functools import partial
 
 from pydantic import ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from agents import prompts
 from agents.actions.base import Action, Observation, RunContext
@@ -33,7 +35,10 @@ async def open_calls(context: RunContext, via: str) -> CellCalls | str:
     return CellCalls(context.gate, caller, step, context.calls, context.state.refused)
 
 
-async def run_cell(context: RunContext, code: str, title: str, max_output: int = MAX_OUTPUT) -> Cell:
+async def run_cell(
+    context: RunContext, code: str, title: str, max_output: int = MAX_OUTPUT, seconds: float = math.inf
+) -> Cell:
+    """A script cannot ask for time, so by default a cell gets the most that it could ask for."""
     started, result = time.monotonic(), None
     try:
         if isinstance(calls := await open_calls(context, "code"), str):
@@ -41,7 +46,8 @@ async def run_cell(context: RunContext, code: str, title: str, max_output: int =
             return Cell(result=result)
         stubs = await context.gate.catalogue.stubs(calls.caller)
         result = await guarded(
-            partial(context.box.run, code, stubs, calls.call, max_output=max_output), calls.check
+            partial(context.box.run, code, stubs, calls.call, max_output=max_output, seconds=seconds),
+            calls.check,
         )
     finally:
         context.steps.trace.add(
@@ -73,6 +79,7 @@ class ExecuteCode(Action):
 
     code: str
     title: str = ""
+    timeout_seconds: SkipJsonSchema[None] | float = None
 
     @property
     def label(self) -> str:
@@ -89,10 +96,15 @@ class ExecuteCode(Action):
         return observation
 
     async def perform(self, context: RunContext) -> Observation:
-        cell = await run_cell(context, self.code, self.label)
+        seconds, most = (
+            context.box.settings.seconds_for(self.timeout_seconds),
+            context.box.settings.longest_seconds,
+        )
+        cell = await run_cell(context, self.code, self.label, seconds=seconds)
         text = prompts.render(
             "cell",
             result=cell.result,
+            more_seconds=most if cell.result.timed_out and seconds < most else None,
             forgot=cell.result.fresh and context.has_variables,
             staged=cell.staged,
             rehearsal=context.caller.writes == "rehearse",

@@ -31,3 +31,7 @@ class CellResult(Value):
     """The cell ran on a new kernel, so any earlier variables were gone."""
     lost: bool = False
     """The kernel ended with this cell."""
+
+    @property
+    def timed_out(self) -> bool:
+        return self.failure == "timeout" or "stopped at its time limit" in (self.failure or "")

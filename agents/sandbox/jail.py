@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import site
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,6 +42,12 @@ def command(arguments: Sequence[str], mounts: Sequence[str] = (), private: Seque
         for path in shared:
             if path.resolve() in folder.parents and folder.exists() and not python.is_relative_to(folder):
                 line += ["--size", "4096", "--tmpfs", str(path / folder.relative_to(path.resolve()))]
+    # The base Python's own packages would not be there on Modal, and may clash with Dayshift's.
+    for folder in map(Path, site.getsitepackages([str(prefix)])):
+        is_ours = any(Path(entry).resolve() == folder.resolve() for entry in sys.path)
+        is_shown = any(map(folder.is_relative_to, shared))
+        if folder.is_dir() and not folder.is_symlink() and is_shown and not is_ours:
+            line += ["--size", "4096", "--tmpfs", str(folder)]
     # Packages are mounted elsewhere, because the environment often lies inside the project's folder.
     sites = [
         path for path in sys.path if path.endswith(("site-packages", "dist-packages")) and Path(path).is_dir()

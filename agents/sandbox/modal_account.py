@@ -102,7 +102,7 @@ class Account:
                 # Each request equals its limit, so the price of a second is known beforehand.
                 cpu=(settings.modal.cpu, settings.modal.cpu),
                 memory=(settings.memory_mb, settings.memory_mb),
-                timeout=min(24 * 3600, LIFE_SECONDS + math.ceil(settings.timeout_seconds)),
+                timeout=min(24 * 3600, LIFE_SECONDS + math.ceil(settings.longest_seconds)),
                 idle_timeout=math.ceil(settings.modal.idle_seconds),
                 volumes={WORKSPACE: volume.with_mount_options(sub_path=f"/{key}")},
                 workdir=WORKSPACE,

@@ -11,7 +11,7 @@ from typing import Self
 from agents.sandbox import jail, libraries
 from agents.sandbox.backend import Backend
 from agents.sandbox.local import LocalBackend
-from agents.sandbox.sandbox import Sandbox
+from agents.sandbox.sandbox import Sandbox, as_current
 from agents.sandbox.settings import SandboxSettings
 
 __all__ = ["Sandbox", "Sandboxes"]
@@ -102,7 +102,8 @@ class Sandboxes:
             await self._changed.wait()
         slot.leased = True
         try:
-            yield slot.sandbox
+            with as_current(slot.sandbox):
+                yield slot.sandbox
         finally:
             slot.leased = False
             self._rest(thread, slot)
@@ -119,7 +120,8 @@ class Sandboxes:
                 slot, sandbox = None, self._new_sandbox(backend, thread)
             self._subagents[sandbox] = thread
             try:
-                yield sandbox
+                with as_current(sandbox):
+                    yield sandbox
             finally:
                 del self._subagents[sandbox]
                 if slot:

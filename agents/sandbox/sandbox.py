@@ -3,7 +3,9 @@
 import asyncio
 import os
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path, PurePosixPath
 
 from agents.sandbox.backend import FileInfo, SandboxLost, Workspace
@@ -20,9 +22,9 @@ MAX_FETCH_BYTES = 250 << 20
 class Sandbox:
     def __init__(self, settings: SandboxSettings, workspace: Workspace, libraries: Sequence[str]) -> None:
         self.workspace, self.libraries = workspace, libraries
-        self._settings = settings
+        self.settings = settings
         self._kernel: Kernel | None = None
-        self._turn = asyncio.Lock()
+        self._turn, self._saving = asyncio.Lock(), asyncio.Lock()
         self._skills: dict[str, object] = {}
         self._namesakes: dict[str, str] = {}
 
@@ -38,6 +40,7 @@ class Sandbox:
         *,
         max_output: int = MAX_OUTPUT,
         is_hosts: bool = False,
+        seconds: float | None = None,
     ) -> CellResult:
         """Run one cell. Cancelling this ends the cell, and the kernel with it.
 
@@ -47,14 +50,14 @@ class Sandbox:
             kernel = self._live_kernel()
             fresh, kernel.used = not kernel.used, kernel.used or not is_hosts
             result = await kernel.perform(
-                "run", code, stubs, call, self._settings.timeout_seconds, max_output
+                "run", code, stubs, call, self.settings.seconds_for(seconds), max_output
             )
             return result.model_copy(update={"fresh": fresh, **await self._settle(result)})
 
     async def preview(self, path: str) -> str:
         """A short description of a file, made inside the sandbox."""
         async with self._turn:
-            seconds = self._settings.timeout_seconds
+            seconds = self.settings.timeout_seconds
             result = await self._live_kernel().perform("preview", path, [], no_tools, seconds, MAX_OUTPUT)
         shown = f"{path} could not be previewed: {result.error}" if result.error else result.output
         if earlier := self._namesakes.get(path):
@@ -91,6 +94,17 @@ class Sandbox:
         if problems:
             raise ToolError(" ".join(problems) + (f" These did arrive: {', '.join(paths)}" if paths else ""))
         return paths
+
+    async def save(self, name: str, content: bytes) -> str:
+        """Add a file to inputs/, replacing none that is there, and return its path."""
+        wanted = f"inputs/{_typeable(name)}"
+        passed: list[str] = []
+        async with self._saving:
+            there = await self.listing()
+            while await self._holds_other(path := _unused(wanted, passed), content, there):
+                passed.append(path)
+            await self.workspace.write(path, content)
+        return path
 
     async def _holds_other(self, path: str, content: bytes, there: Mapping[str, FileInfo]) -> bool:
         if not (found := next((other for other in there if other.lower() == path.lower()), None)):
@@ -162,10 +176,25 @@ class Sandbox:
             return {}
         names = ", ".join(deleted[:10]) + (f" and {len(deleted) - 10:,} more" if len(deleted) > 10 else "")
         error = (
-            f"The files passed the disk limit of {self._settings.disk_mb:,} MB, so the newest were "
+            f"The files passed the disk limit of {self.settings.disk_mb:,} MB, so the newest were "
             f"deleted: {names}. Write less, or delete files that are no longer needed."
         )
         return {"error": f"{result.error or ''}\n{error}".strip(), "failure": "disk"}
+
+
+current_sandbox: ContextVar[Sandbox | None] = ContextVar("current_sandbox", default=None)
+"""The sandbox that this run has leased, for a tool whose result is a file. Toolsets outlive runs."""
+
+
+@contextmanager
+def as_current(sandbox: Sandbox) -> Iterator[Sandbox]:
+    # Not `reset`, which refuses when a lease ends in another task than it began in.
+    previous = current_sandbox.get()
+    current_sandbox.set(sandbox)
+    try:
+        yield sandbox
+    finally:
+        current_sandbox.set(previous)
 
 
 async def no_tools(tool: str, arguments: dict[str, Json]) -> Json:

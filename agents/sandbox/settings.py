@@ -1,8 +1,8 @@
 """The `sandbox` section of dayshift.yaml."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from agents.types import Settings
 
@@ -26,7 +26,9 @@ class SandboxSettings(Settings):
     backend: Literal["local", "modal"] | None = None
     """Where code runs. By default the local jail, or Modal if no jail can start and it has credentials."""
     timeout_seconds: PositiveFloat = 120
-    """How long one cell may run."""
+    """How long one cell may run, unless it asks for more."""
+    max_timeout_seconds: PositiveFloat | None = None
+    """The most that a cell can ask for, and what a routine's script gets. By default, `timeout_seconds`."""
     memory_mb: int = Field(default=2048, ge=256)
     """Memory for each kernel."""
     disk_mb: PositiveInt = 1024
@@ -37,3 +39,18 @@ class SandboxSettings(Settings):
     """How long an unused local kernel keeps its variables."""
     modal: ModalSettings = ModalSettings()
     """Used only when code runs on Modal."""
+
+    @model_validator(mode="after")
+    def _check_times(self) -> Self:
+        if self.longest_seconds < self.timeout_seconds:
+            raise ValueError(
+                "`max_timeout_seconds` is less than `timeout_seconds`. Raise it, or lower `timeout_seconds`"
+            )
+        return self
+
+    @property
+    def longest_seconds(self) -> float:
+        return self.max_timeout_seconds or self.timeout_seconds
+
+    def seconds_for(self, asked: float | None) -> float:
+        return min(asked if asked and asked > 0 else self.timeout_seconds, self.longest_seconds)

@@ -8,10 +8,13 @@ import os
 import resource
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .pandas_defaults import PandasDefaults
+from . import duckdb_defaults, pandas_defaults
+from .import_hooks import AfterImport
+from .readers import read_document
 
 MAX_PROCESSES = 512
 PR_SET_CHILD_SUBREAPER = 36
@@ -37,8 +40,9 @@ def prepare(memory_mb: int, disk_mb: int) -> None:
     config.mkdir(parents=True, exist_ok=True)
     for cache in Path(os.environ["DAYSHIFT_FONTS"]).glob("fontlist-*.json"):
         shutil.copyfile(cache, config / cache.name)
-    sys.meta_path.insert(0, PandasDefaults())
-    vars(builtins)["read_table"] = read_table
+    adjust_duckdb = partial(duckdb_defaults.adjust, memory_mb=memory_mb)
+    sys.meta_path.insert(0, AfterImport({"pandas": pandas_defaults.adjust, "duckdb": adjust_duckdb}))
+    vars(builtins).update(read_table=read_table, read_document=read_document)
 
 
 def enter(workspace: Path) -> None:
@@ -50,7 +54,7 @@ def enter(workspace: Path) -> None:
 
 
 def read_table(path: Any, *args: Any, **options: Any) -> Any:
-    """Read a CSV or Excel file into a DataFrame, and say what was assumed about it."""
+    """Read CSV, a workbook, Parquet or JSON into a DataFrame, and say what was assumed about it."""
     tables = importlib.import_module(".tables", __package__)
     vars(builtins)["read_table"] = tables.read_table
     return tables.read_table(path, *args, **options)

@@ -57,9 +57,7 @@ def _advice(error: BaseException) -> str | None:
     if number == errno.ENETUNREACH or "name resolution" in _headline(error):
         return NO_NETWORK
     if isinstance(error, ModuleNotFoundError):
-        return (
-            "Packages cannot be installed here. pandas, numpy, matplotlib, openpyxl and jinja2 are present."
-        )
+        return "Packages cannot be installed here. Use those that your instructions list as installed."
     return None
 
 

@@ -2,7 +2,6 @@
 
 import importlib
 import warnings
-from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
@@ -16,24 +15,10 @@ OPTIONS = {
 MAX_CELL_LENGTH = 32_767
 
 
-class PandasDefaults:
-    """An import hook, so that pandas is not imported before it is wanted."""
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name != "pandas":
-            return None
-        spec = PathFinder.find_spec(name)
-        if spec and spec.loader:
-            load = spec.loader.exec_module
-
-            def load_and_adjust(pandas: ModuleType) -> None:
-                load(pandas)
-                for option, value in OPTIONS.items():
-                    pandas.set_option(option, value)
-                _keep_text_in_workbooks()
-
-            vars(spec.loader)["exec_module"] = load_and_adjust
-        return spec
+def adjust(pandas: ModuleType) -> None:
+    for option, value in OPTIONS.items():
+        pandas.set_option(option, value)
+    _keep_text_in_workbooks()
 
 
 def _keep_text_in_workbooks() -> None:

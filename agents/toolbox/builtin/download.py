@@ -14,6 +14,8 @@ from agents.types import ToolError, Unavailable
 
 SECONDS = 30
 MAX_BYTES = 5_000_000
+MAX_PDF_BYTES = 20_000_000
+PDF = b"%PDF-"
 MAX_REDIRECTS = 8
 
 GLOBAL_UNICAST = IPv6Network("2000::/3")
@@ -97,13 +99,14 @@ async def _read(response: aiohttp.ClientResponse) -> Download:
         raise (Unavailable if is_outage else ToolError)(
             f"{response.url.host} answered HTTP {response.status}."
         )
-    body = bytearray()
-    while len(body) <= MAX_BYTES and (chunk := await response.content.read(2**16)):
+    body, limit = bytearray(), MAX_BYTES
+    while len(body) <= limit and (chunk := await response.content.read(2**16)):
         body += chunk
+        limit = MAX_PDF_BYTES if body.startswith(PDF) else MAX_BYTES
     return Download(
         url=response.url.with_user(None),
         content_type=response.content_type,
         charset=response.charset,
-        body=bytes(body[:MAX_BYTES]),
-        truncated=len(body) > MAX_BYTES,
+        body=bytes(body[:limit]),
+        truncated=len(body) > limit,
     )

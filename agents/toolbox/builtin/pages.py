@@ -7,6 +7,7 @@ from datetime import UTC, datetime, tzinfo
 
 import feedparser  # type: ignore[import-untyped]
 from lxml import etree, html
+from pydantic import Field
 from yarl import URL
 
 from agents.sandbox.guest.text import encoding_of
@@ -34,6 +35,7 @@ class Page(Value):
     text: str
     links: list[Link]
     truncated: bool
+    path: str | None = Field(default=None, exclude_if=lambda path: path is None)
 
 
 class Item(Value):

@@ -1,13 +1,15 @@
 """The `web` tools: a page as text, and feeds."""
 
 import asyncio
+from pathlib import PurePosixPath
 from zoneinfo import ZoneInfo
 
 from yarl import URL
 
+from agents.sandbox.sandbox import Sandbox, current_sandbox
 from agents.toolbox import placeholders
 from agents.toolbox.builtin.base import Builtin, Time, read
-from agents.toolbox.builtin.download import Download, download
+from agents.toolbox.builtin.download import PDF, Download, download
 from agents.toolbox.builtin.links import Links, web_url
 from agents.toolbox.builtin.pages import Feed, Page, read_feed, read_page
 from agents.toolbox.builtin.settings import WebSettings
@@ -33,8 +35,12 @@ class WebTools(Builtin):
         """A page as text; a URL you made up needs approval.
 
         Use URLs exactly as a person or a tool gave them. Each of `links` has text and url.
+        A PDF is saved in inputs/: pass `path` to read_document.
         """
-        return await asyncio.to_thread(read_page, await self._download(caller, url))
+        fetched = await self._download(caller, url)
+        if fetched.body.startswith(PDF) and caller.via == "code" and (box := current_sandbox.get()):
+            return await _save_pdf(fetched, box)
+        return await asyncio.to_thread(read_page, fetched)
 
     @read
     async def feed(self, caller: Caller, url: str, since: Time | None = None) -> Feed:
@@ -56,3 +62,16 @@ class WebTools(Builtin):
     def _is_allowed(self, url: URL) -> bool:
         hosts = [f".{host}".rstrip(".") for host in (url.host, url.raw_host)]
         return any(host.endswith(f".{domain}") for host in hosts for domain in self._settings.allowed_domains)
+
+
+async def _save_pdf(fetched: Download, box: Sandbox) -> Page:
+    """Unread: a stranger's document is parsed only in the sandbox."""
+    if fetched.truncated:
+        raise ToolError(
+            f"This PDF is larger than {len(fetched.body):,} bytes. Ask for it to be attached to a message."
+        )
+    stem = PurePosixPath(fetched.url.path).name.lstrip(".")
+    stem = stem[:-4] if stem.lower().endswith(".pdf") else stem
+    path = await box.save(f"{stem[:60] or 'download'}.pdf", fetched.body)
+    text = f"[A PDF, saved in the sandbox. Its text is read_document({path!r}).]"
+    return Page(url=str(fetched.url), title="", text=text, links=[], truncated=False, path=path)

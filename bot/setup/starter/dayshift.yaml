@@ -6,8 +6,12 @@ timezone: UTC
 # model:
 #   name: anthropic:claude-sonnet-5-5   # any LangChain provider:model
 
-# sandbox:
-#   backend: modal                      # needed on macOS
+sandbox:
+  max_timeout_seconds: 900              # the most that one cell can ask for
+  # backend: modal                      # needed on macOS
+
+limits:
+  seconds: 1800                         # a whole run, with room for one such cell
 
 # Ceilings, in dollars.
 budgets:

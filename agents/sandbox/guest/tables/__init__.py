@@ -29,11 +29,13 @@ def read_table(
     text: str | Sequence[str] = (),
     keep_totals: bool = False,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV or xlsx file, and print what was assumed (also in `df.attrs["notes"]`).
+    """Read CSV, TSV, xlsx, xls, xlsb, ods, Parquet, JSON or JSON Lines, and print what was assumed.
 
+    The notes are also in `df.attrs["notes"]`.
     A line that starts with CHECK is something that the file does not settle.
 
     sheet: a name, or a position from 0. By default, sheets with like columns are stacked.
+        In JSON, the key of a list.
     header: the row of column names, counted from 0 with empty rows included; None if there is none.
     sep, encoding: the delimiter and encoding of a text file.
     decimal: "." or ",", which settles 1.234.

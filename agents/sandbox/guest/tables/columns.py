@@ -17,6 +17,13 @@ from .reading import Notes, Options, counted, listed
 # Missing only among numbers or dates. Among words, NA may be Namibia or North America.
 PLACEHOLDERS = {"na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "\\n", "?", ".", "..", "..."}
 PLACEHOLDERS |= {"-", "--", "\u2013", "\u2014", "$-", "$ -"}
+MARKER = re.compile(
+    r"(?i)\W*(missing|unknown|undefined|unavailable|error|err|invalid|blank|empty|nil|void|pending|tb[acd]"
+    r"|n\W?[ad]|no (data|value|answer)|not (available|applicable|known|reported|provided|specified))?\W*"
+    r"|#[A-Z/0]+[!?]"
+)
+"""Says that there is no number, so nothing is lost with it."""
+MIXED_CELLS, MIXED_SHARE = 10, 0.05
 ID_NAME = re.compile(
     r"(?i:(\b|_)(id|no|nr|code|sku|zip|postcode|phone|ref|version)\.?$)|[a-z](ID|Id|No|Code|Version)$"
 )
@@ -64,6 +71,8 @@ def type_columns(cells: dict[str, Cells], sep: str, options: Options, notes: Not
             values = to_dates(column, column.dates, options.dayfirst, orders, continental, notes)
         else:
             values = to_text(column) if column.name in options.text else to_flags_or_text(column)
+            if column.name not in options.text:
+                report_placeholders(column, notes)
         typed[column.name] = values.array.take(column.codes)
     return pd.DataFrame(typed, copy=False)
 
@@ -92,7 +101,7 @@ def study(name: str, cells: Cells, keep_text: bool, notes: Notes) -> Column:
         native = np.array([isinstance(value, int | float) for value in values])
         for reading in column.numbers.readings.values():
             reading[native] = values[native]
-        if share_read(column) <= 0.5 or holds_ids(column, notes):
+        if share_read(column) <= 0.5 or holds_ids(column, notes) or is_mixed(column, notes):
             column.numbers = None
     return column
 
@@ -133,6 +142,21 @@ def holds_ids(column: Column, notes: Notes) -> bool:
     elif codes:
         notes.assume(f"kept as text, since it has codes such as {listed(codes[:1])}.", column.name)
     return bool(codes)
+
+
+def is_mixed(column: Column, notes: Notes) -> bool:
+    """Whether too much would be lost by reading it as numbers, as with `0, 1, 2, 3+`."""
+    others = ~was_read(column) & ~column.missing
+    others[others] = [not MARKER.fullmatch(str(value)) for value in column.values[others]]
+    count = column.counts[others].sum()
+    if count < MIXED_CELLS or count <= MIXED_SHARE * column.counts[column.values != ""].sum():
+        return False
+    notes.doubt(
+        f"kept as text, since {count:,} cells are not numbers ({listed(column.values[others], 3)}). "
+        "pd.to_numeric(..., errors='coerce') would leave those empty.",
+        column.name,
+    )
+    return True
 
 
 def settle(column: Column, given: Any, elsewhere: set[Any], guess: Any) -> tuple[Any, NDArray[Any], str]:
@@ -227,6 +251,16 @@ def report_unread(column: Column, unread: Mask, kind: str, notes: Notes) -> None
         notes.doubt(
             f"{counted(column.counts[strays].sum(), 'cell')} left empty for not being a {kind} "
             f"({listed(column.values[strays], 3)}). text=[{column.name!r}] keeps the column as written.",
+            column.name,
+        )
+
+
+def report_placeholders(column: Column, notes: Notes) -> None:
+    """pandas would have read them as missing, so code that counts with isna() expects that."""
+    if (found := column.missing & (column.values != "")).any():
+        notes.assume(
+            f"{listed(sorted(column.values[found]))} kept as text, not as missing, "
+            f"in {counted(column.counts[found].sum(), 'cell')}.",
             column.name,
         )
 

@@ -16,16 +16,15 @@ from .reading import Notes, TableError
 # In order of preference: a comma is the likeliest to turn up inside values.
 DELIMITERS = "\t;|,"
 SINGLE_COLUMN = "\x1f"
-NOT_DELIMITED = {
-    r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[\[{]|\[\s*\n)': "JSON. Use json.load or pandas.read_json",
-    r"(?i)\s*<(!doctype|\?xml|html|table|meta|head)\b": "HTML or XML. Save it as .xlsx or CSV",
-}
+MARKUP = re.compile(r"(?i)\s*<(!doctype|\?xml|html|table|meta|head)\b")
 
 
 def read_delimited(text: str, sep: str | None, notes: Notes) -> Grid:
-    for pattern, kind in NOT_DELIMITED.items():
-        if sep is None and re.match(pattern, text):
-            raise TableError(f"it is not a delimited table but {kind}.")
+    if sep is None and MARKUP.match(text):
+        raise TableError(
+            "it is not a delimited table but HTML or XML. Use read_document or pandas.read_html for HTML, "
+            "or save it as .xlsx or CSV."
+        )
     if hint := re.match(r'(?i)"?sep=(.)"?[,;\t]*(?=[\r\n])', text):
         sep, text = sep or hint[1], text[hint.end() :]
     sep = sep or find_delimiter(text)

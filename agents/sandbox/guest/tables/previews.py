@@ -9,12 +9,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from .. import kinds
+from ..readers import DocumentError, is_html
+from ..readers.previews import describe_document, describe_zip
 from ..text import clipped
 from .delimited import find_delimiter, read_delimited
-from .files import TEXT, WORKBOOK, decode, kind_of
+from .files import decode
 from .grid import Grid
 from .reading import Notes, Options, TableError, counted, listed
-from .table import assemble
+from .records import JSON, read_records
+from .table import assemble, check_archive, read_kind, typed
 from .workbooks import read_workbook
 
 MAX_LENGTH = 1200
@@ -34,6 +38,8 @@ def describe(path: Path) -> str:
         title += f" ({size_of(path)})"
         with warnings.catch_warnings(action="ignore"):
             body = describe_content(path)
+    except (TableError, DocumentError) as error:
+        body = f"no preview: {clipped(str(error).removeprefix(f'Cannot read {path.name}: '), 300)}"
     except Exception as error:  # No upload may fail a run before the model has seen the request.
         body = f"no preview: {clipped(error, 300) or type(error).__name__}"
     text = re.sub(r"[\x00-\x08\x0b-\x1f\ud800-\udfff]", "\ufffd", f"{title}: {body}")
@@ -48,10 +54,34 @@ def size_of(path: Path) -> str:
 
 
 def describe_content(path: Path) -> str:
-    kind = kind_of(path)
-    if kind == WORKBOOK:
-        return describe_workbook(path)
-    return describe_text(path) if kind == TEXT else f"{kind}."
+    kind = kinds.kind_of(path)
+    if kind in kinds.WORKBOOKS:
+        check_archive(path)
+        return describe_workbook(path) if kind == kinds.XLSX else describe_other_workbook(path, kind)
+    if kind in kinds.DOCUMENTS:
+        return describe_document(path, kind)
+    if kind == kinds.PARQUET:
+        from .parquet import read_parquet
+
+        frame, count = read_parquet(path, limit=3)
+        return describe_table(frame, counted(count, "row"))
+    if kind == kinds.ZIP:
+        return describe_zip(path)
+    return (
+        describe_text(path) if kind == kinds.TEXT else kinds.refusal(kind, "").removeprefix("it is ").strip()
+    )
+
+
+def describe_other_workbook(path: Path, kind: str) -> str:
+    """These cannot be cut short, as an xlsx can."""
+    size = path.stat().st_size
+    if kind != kinds.XLS:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(part.file_size for part in archive.infolist())
+    if size > PART_BYTES:
+        return f"{kind} too large to preview; load it with read_table."
+    frame = read_kind(path, kind, Options(), Notes())
+    return describe_table(frame, counted(len(frame), "row"))
 
 
 def describe_text(path: Path) -> str:
@@ -62,20 +92,28 @@ def describe_text(path: Path) -> str:
     if not text.strip():
         return "empty."
     suffix, kind = path.suffix.lower(), "text"
-    if suffix in TABLE_SUFFIXES or (suffix in (".txt", ".dat", "") and is_delimited(text)):
+    if suffix != ".md" and is_html(path, text):
+        return describe_document(path, "an HTML page")
+    is_json = bool(JSON.match(text))
+    if is_json or suffix in TABLE_SUFFIXES or (suffix in (".txt", ".dat", "") and is_delimited(text)):
         try:
-            grid = read_delimited(text if share == 1 else whole_rows(text), None, notes)
-            frame = assemble(narrow([grid]), Options(), notes)
+            if is_json:
+                lines = text if share == 1 else text.rpartition("\n")[0] or text
+                frame = typed(read_records(lines, None, notes), "", Options(), notes)
+            else:
+                grid = read_delimited(text if share == 1 else whole_rows(text), None, notes)
+                frame = assemble(narrow([grid]), Options(), notes)
         except TableError as error:
-            kind = f"no table preview: {error} Text"
+            is_cut = is_json and share < 1
+            kind = "JSON for read_table or json.load" if is_cut else f"no table preview: {error} Text"
         else:
             if share == 1:
                 return describe_table(frame, counted(len(frame), "row"))
             return describe_table(
                 frame, f"about {float(f'{len(frame) / share:.2g}'):,.0f} rows", partial=True
             )
-    lines = text[:20_000].splitlines()[:15]
-    return "\n".join([f"{kind}, which starts:", *(clipped(line, 200) for line in lines)])
+    start = text[:20_000].splitlines()[:15]
+    return "\n".join([f"{kind}, which starts:", *(clipped(line, 200) for line in start)])
 
 
 def narrow(grids: list[Grid]) -> list[Grid]:
@@ -123,7 +161,7 @@ def describe_workbook(path: Path) -> str:
             if len(xml) < part.file_size:
                 partial, xml = True, close_sheet(xml)
             target.writestr(part.filename, xml)
-    frame = assemble(narrow(read_workbook(shortened.getvalue(), None, notes)), Options(), notes)
+    frame = assemble(narrow(read_workbook(shortened.getvalue(), kinds.XLSX, None, notes)), Options(), notes)
     return describe_table(frame, ("over " if partial else "") + counted(len(frame), "row"), partial=partial)
 
 
@@ -140,7 +178,7 @@ def describe_table(frame: pd.DataFrame, length: str, *, partial: bool = False) -
     shape = f"a table of {length} and {counted(frame.shape[1], 'column')}; load it with read_table."
     if partial:
         shape += " Only its start was read for this preview."
-    notes = fitted(frame.attrs["notes"], "\n", 430, "notes")
+    notes = fitted(frame.attrs.get("notes", []), "\n", 430, "notes")
     types = [f"{clipped(name)} ({re.sub(r'64.*', '', str(kind))})" for name, kind in frame.dtypes.items()]
     columns = "Columns: " + fitted(types, ", ", 850 - len(shape) - len(notes), "columns")
     room = (MAX_LENGTH - 110 - len(shape) - len(columns) - len(notes)) // 3

@@ -1,37 +1,73 @@
 """From a file to a DataFrame: bytes, grids, tables, one table, types."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from .. import kinds
 from .columns import type_columns
 from .delimited import read_delimited
-from .files import TEXT, WORKBOOK, decode, kind_of
+from .files import decode
 from .grid import Cells, Grid
 from .layout import Table, find_table
 from .reading import Notes, Options, TableError, counted, listed
+from .records import JSON, read_records
 from .totals import LABEL
-from .workbooks import read_workbook
+from .workbooks import MAX_UNPACKED_BYTES, read_workbook
 
 
 def read(path: Path, options: Options) -> pd.DataFrame:
-    notes = Notes()
     try:
-        return assemble(read_grids(path, options, notes), options, notes)
+        return read_kind(path, kinds.kind_of(path), options, Notes())
     except TableError as error:
         raise TableError(f"Cannot read {path.name}: {error}") from None
 
 
-def read_grids(path: Path, options: Options, notes: Notes) -> list[Grid]:
-    kind = kind_of(path)
-    if kind == WORKBOOK:
-        return read_workbook(path.read_bytes(), options.sheet, notes)
-    if kind != TEXT:
-        raise TableError(f"it is {kind}. read_table needs CSV, TSV or an unprotected .xlsx: save it as one.")
+def read_kind(path: Path, kind: str, options: Options, notes: Notes) -> pd.DataFrame:
+    if kind in kinds.WORKBOOKS:
+        check_archive(path)
+        return assemble(read_workbook(path.read_bytes(), kind, options.sheet, notes), options, notes)
+    if kind in kinds.DOCUMENTS:
+        raise TableError(f"it is {kind}. read_document gives its text and tables.")
+    if kind not in (kinds.TEXT, kinds.PARQUET):
+        raise TableError(
+            kinds.refusal(kind, "read_table needs CSV, a workbook, Parquet or JSON: save it as one.")
+        )
+    text = decode(path.read_bytes(), options.encoding, notes) if kind == kinds.TEXT else ""
+    if options.sep is None and JSON.match(text):
+        return typed(read_records(text, options.sheet, notes), "", options, notes)
     if options.sheet not in (None, 0):
-        raise TableError("it is a text file, which has no sheets. Leave out sheet=.")
-    return [read_delimited(decode(path.read_bytes(), options.encoding, notes), options.sep, notes)]
+        raise TableError("this kind of file has no sheets. Leave out sheet=.")
+    if kind == kinds.TEXT:
+        grid = read_delimited(text, options.sep, notes)
+        del text  # It is as large as the file, and typing needs the room.
+        return assemble([grid], options, notes)
+    from .parquet import read_parquet  # Here, since DuckDB is slow to import.
+
+    frame, _ = read_parquet(path)
+    check_text_columns(list(frame), options)
+    frame = frame.astype(dict.fromkeys(options.text, "str"))
+    frame.attrs["notes"] = []
+    return frame
+
+
+def check_archive(path: Path) -> None:
+    if problem := kinds.archive_problem(path, MAX_UNPACKED_BYTES):
+        raise TableError(problem)
+
+
+def check_text_columns(names: Collection[object], options: Options) -> None:
+    if unknown := [name for name in options.text if name not in names]:
+        raise TableError(f"text= names {listed(unknown)}, but the columns are {listed(names, 30)}.")
+
+
+def typed(columns: dict[str, Cells], sep: str, options: Options, notes: Notes) -> pd.DataFrame:
+    check_text_columns(columns, options)
+    frame = type_columns(columns, sep, options, notes)
+    frame.attrs["notes"] = notes.lines()
+    return frame
 
 
 def assemble(grids: list[Grid], options: Options, notes: Notes) -> pd.DataFrame:
@@ -43,10 +79,7 @@ def assemble(grids: list[Grid], options: Options, notes: Notes) -> pd.DataFrame:
     chosen = choose_tables(tables, notes)
     for table in chosen:
         notes.include(sheet_notes[table.sheet])
-    columns = stack(chosen, notes)
-    if unknown := [name for name in options.text if name not in columns]:
-        raise TableError(f"text= names {listed(unknown)}, but the columns are {listed(columns, 30)}.")
-    frame = type_columns(columns, grids[0].sep, options, notes)
+    frame = typed(stack(chosen, notes), grids[0].sep, options, notes)
     if len(chosen) > 1:
         add_sheet_column(frame, chosen, notes)
     frame.attrs["notes"] = notes.lines()

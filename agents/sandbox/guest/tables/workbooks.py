@@ -1,110 +1,84 @@
-"""The sheets of an xlsx workbook as grids."""
+"""The sheets of an xlsx, xls, xlsb or ods workbook as grids."""
 
 import datetime
 import io
-import re
-import warnings
 import zipfile
-import zlib
+from itertools import chain
 from typing import Any
 
-import openpyxl
-from openpyxl.utils import range_boundaries
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from .grid import Cells, Grid, rectangle
+from ..kinds import RESEND, UNLOCK, XLSX, ZIP_DAMAGE
+from .grid import Cells, Grid
 from .reading import Notes, TableError, check_size, listed
+from .xlsx import Xlsx
 
 MAX_UNPACKED_BYTES = 2_000_000_000
-MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
-UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
-# openpyxl has no error of its own for a broken part.
-DAMAGE = (zipfile.BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, TypeError, OSError)
+DAMAGE = (*ZIP_DAMAGE, CalamineError, SyntaxError, LookupError, ValueError, OSError)
 
 
-def read_workbook(data: bytes, sheet: str | int | None, notes: Notes) -> list[Grid]:
+def read_workbook(data: bytes, kind: str, sheet: str | int | None, notes: Notes) -> list[Grid]:
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings(action="ignore"):
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise TableError("it unpacks to more than 2 GB. Split it, or save the sheet as CSV.")
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            return [read_sheet(chosen, archive, notes) for chosen in choose(book.worksheets, sheet, notes)]
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+            xlsx = Xlsx(zipfile.ZipFile(io.BytesIO(data))) if kind == XLSX else None
+            return [read_sheet(book, name, xlsx, notes) for name in choose(book, sheet, notes)]
     except TableError:
         raise
-    except DAMAGE as error:
-        raise TableError(f"the workbook is damaged ({error}). Save it again as .xlsx or CSV.") from error
+    except PasswordError:
+        raise TableError(f"it is password-protected. {UNLOCK}") from None
+    except BaseException as error:
+        # A panic in calamine's Rust is no Exception, and has no name to import.
+        if isinstance(error, DAMAGE) or type(error).__name__ == "PanicException":
+            raise TableError(f"the workbook is damaged or password-protected ({error}). {RESEND}") from error
+        raise
 
 
-def choose(sheets: list[Any], wanted: str | int | None, notes: Notes) -> list[Any]:
-    names = [sheet.title for sheet in sheets]
+def choose(book: CalamineWorkbook, wanted: str | int | None, notes: Notes) -> list[str]:
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
     if wanted is None:
-        if hidden := [sheet.title for sheet in sheets if sheet.sheet_state != "visible"]:
+        if hidden := [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]:
             notes.assume(f"Hidden sheets were not read: {listed(hidden)}. sheet= reads one.")
-        return [sheet for sheet in sheets if sheet.title not in hidden]
-    if isinstance(wanted, int) and 0 <= wanted < len(sheets):
-        return [sheets[wanted]]
-    for sheet in sheets:
-        if sheet.title.strip().casefold() == str(wanted).strip().casefold():
-            return [sheet]
+        return [name for name in names if name not in hidden]
+    if isinstance(wanted, int) and 0 <= wanted < len(names):
+        return [names[wanted]]
+    for name in names:
+        if name.strip().casefold() == str(wanted).strip().casefold():
+            return [name]
     raise TableError(f"it has no sheet {wanted!r}. Its sheets are {listed(names, 30)}.")
 
 
-def read_sheet(sheet: Any, archive: zipfile.ZipFile, notes: Notes) -> Grid:
-    # Some programs record a wrong size, which would cut the table short.
-    sheet.reset_dimensions()
-    values: list[Any] = []
-    lengths: list[int] = []
-    for row in sheet.iter_rows():
-        cells = [value_of(cell) for cell in row]
-        while cells and cells[-1] == "":
-            cells.pop()
-        values.extend(cells)
-        lengths.append(len(cells))
-        check_size(len(values), 1)
-    grid = Grid(rectangle(values, lengths), sheet=sheet.title)
-    merged, uncalculated = scan(archive, sheet._worksheet_path)
-    if uncalculated:
-        notes.doubt(
-            "some formulas have no saved result, so their cells are empty. Open and save the file in Excel.",
-            sheet.title,
-        )
-    if sum(fill_down(grid.cells, area) for area in sorted(merged)):
-        notes.assume("labels merged over several rows were repeated in each.", sheet.title)
-    return grid
+def read_sheet(book: CalamineWorkbook, name: str, xlsx: Xlsx | None, notes: Notes) -> Grid:
+    # Scanned first: calamine lays out every cell up to the last, however far off that is.
+    scan = xlsx.scan(name) if xlsx else None
+    sheet = book.get_sheet_by_name(name)
+    height, width = (sheet.end[0] + 1, sheet.end[1] + 1) if sheet.end else (0, 0)
+    check_size(height, width)
+    values = chain.from_iterable(sheet.to_python(skip_empty_area=False))
+    cells = np.fromiter(map(value_of, values), object, height * width).reshape(height, width)
+    merged = scan.merged if scan else sheet.merged_cell_ranges or []
+    if scan:
+        scan.restore(cells, notes, name)
+    if sum(fill_down(cells, top, left, bottom) for (top, left), (bottom, _) in sorted(merged)):
+        notes.assume("labels merged over several rows were repeated in each.", name)
+    return Grid(cells, sheet=name)
 
 
-def value_of(cell: Any) -> Any:
-    value = cell.value
-    if value is None:
-        return ""
-    if isinstance(value, str):
+def value_of(value: Any) -> Any:
+    kind = type(value)
+    if kind is str:
         return value.strip()
-    if isinstance(value, bool | datetime.time | datetime.timedelta):
-        return str(value)
-    if isinstance(value, int) and re.fullmatch("00+", cell.number_format):
-        return str(value).zfill(len(cell.number_format))
-    return value
+    if kind is float:
+        return int(value) if value.is_integer() and abs(value) < 1e15 else value
+    if kind is datetime.date:
+        return datetime.datetime(value.year, value.month, value.day)
+    return value if kind is datetime.datetime or kind is int else str(value)
 
 
-def scan(archive: zipfile.ZipFile, member: str) -> tuple[set[str], bool]:
-    """Find merged areas and formulas without results, which openpyxl's streaming mode hides."""
-    merged: set[str] = set()
-    uncalculated = False
-    with archive.open(member) as file:
-        xml = b""
-        while chunk := file.read(1 << 20):
-            xml = xml[-1000:] + chunk
-            merged.update(area.decode() for area in MERGED.findall(xml))
-            for match in UNCALCULATED.finditer(xml):
-                # A formula whose result is "" is saved the same way, but typed as text.
-                cell = xml[xml.rfind(b"<c ", 0, match.start()) : match.start()]
-                uncalculated |= bool(cell) and b't="str"' not in cell
-    return merged, uncalculated
-
-
-def fill_down(cells: Cells, area: str) -> bool:
+def fill_down(cells: Cells, top: int, left: int, bottom: int) -> bool:
     """Repeat a merged label. A merged number stays in one row, or it would be added up twice."""
-    left, top, _, bottom = (bound or 1 for bound in range_boundaries(area))
-    column = cells[top - 1 : bottom, left - 1 : left]
+    column = cells[top : bottom + 1, left : left + 1]
     if column.size < 2 or column[0, 0] == "" or isinstance(column[0, 0], int | float):
         return False
     column[1:] = column[0, 0]
