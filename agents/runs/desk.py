@@ -18,7 +18,7 @@ from agents.runs.inbox import steers
 from agents.runs.parts import Parts
 from agents.runs.records import UNFINISHED, WORKING, Run
 from agents.runs.workflows import Workflows
-from agents.trace.account import Account, Entry, entries
+from agents.trace.account import Account
 from agents.trace.archive import Archive
 from agents.types import Card, Decision, Progress, Receipt, Request, now
 
@@ -157,9 +157,6 @@ class Runs:
 
     async def card(self, card_id: str) -> Card | None:
         return await self.parts.cards.get(card_id)
-
-    async def trace(self, run_id: str) -> list[Entry]:
-        return entries(await self.parts.trace.of(run_id))
 
     async def account(self, run_id: str) -> Account | None:
         return await Archive(self.parts.records.database).account(run_id)

@@ -1,7 +1,6 @@
 """Starts a stop of the tour for a visitor, or plays them all with nobody there."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
@@ -121,7 +120,7 @@ class Tour:
 def _is_harmless(card: Card) -> bool:
     """Whether it may be approved unseen. With --config, a model could reach for the user's own servers."""
     tools = {write.tool for write in card.writes} | {allowance.tool for allowance in card.allow}
-    if len(card.writes) == 1 and re.findall("Writes without asking: (.*)", card.summary) == ["none"]:
+    if len(card.writes) == 1 and card.grants == []:
         tools.discard("schedules.create")
     is_small = card.ceiling is None or card.ceiling.limit == ONE_CENT
     return is_small and all(tool.startswith("sample.") for tool in tools)

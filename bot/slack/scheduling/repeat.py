@@ -7,7 +7,6 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from agents import prompts
 from agents.runs.desk import Runs
-from agents.trace.account import Cell
 from agents.types import Caller, Json, Request, ToolError
 from bot.schedules import cron
 from bot.schedules.places import Places
@@ -63,7 +62,7 @@ class Repeat:
 
     async def _request(self, user: str, view: Json) -> Request:
         origin, given = json.loads(view["private_metadata"]), modals.values(view)
-        run = await self.runs.run(origin["run"])
+        run = await self.runs.account(origin["run"])
         if run is None:
             raise Invalid("rhythm", "I no longer know that run. Ask again, then repeat the new answer.")
         first = run.request
@@ -77,8 +76,7 @@ class Repeat:
             raise Invalid("where", str(error)) from None
         hour, minute = map(int, given["time"].split(":"))
         expression = RHYTHMS[given["rhythm"]].format(minute=minute, hour=hour)
-        entries = await self.runs.trace(first.id)
-        cells = [entry.code for entry in entries if isinstance(entry, Cell) and not entry.error]
+        cells = [cell.code for cell in run.cells if not cell.error]
         return Request(
             id=f"{first.channel}-{view['id']}",
             thread=first.thread,
