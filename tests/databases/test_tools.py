@@ -94,6 +94,14 @@ async def test_a_result_is_whole_or_an_error_and_a_statement_has_a_time_limit(bo
         await books.calling(timeout_seconds=1)("query", sql=f"{ENDLESS} SELECT count(*) FROM n")
 
 
+async def test_a_value_that_cannot_be_carried_is_an_error_of_that_call(on_postgres, on_sqlite):
+    for text in ["[" * 400 + "]" * 400, "[" * 2000 + "]" * 2000, '"\\ud800"']:
+        with pytest.raises(ToolError):
+            await on_postgres.calling()("query", sql="SELECT :text::json", params={"text": text})
+    with pytest.raises(ToolError, match="too large"):
+        await on_sqlite.calling()("query", sql="SELECT :n", params={"n": 10**30})
+
+
 async def test_a_stopped_run_stops_its_statement(on_postgres):
     running = asyncio.create_task(on_postgres.calling()("query", sql="SELECT pg_sleep(50)"))
     await until(lambda: query(on_postgres.admin, SLEEPING))

@@ -22,6 +22,8 @@ OWN_TABLES = ("cards", "commits", "links", "runs", "writes")
 OWN = "This is a Dayshift database, which holds everyone's conversations, so no tool may open it."
 ONLY_READS = "`query` runs one statement that only reads, such as a SELECT."
 BATCH = 100
+BAD_VALUES = (OverflowError, UnicodeError, RecursionError)
+"""What drivers raise, in place of their own errors, for a value that they cannot convert."""
 
 
 @dataclass
@@ -76,7 +78,7 @@ class Dialect:
     @contextmanager
     def _connected(self, job: Job, *, writing: bool = False) -> Iterator[Connection]:
         """In a transaction, which is rolled back unless it was committed."""
-        faults = (exc.SQLAlchemyError, self.engine.dialect.loaded_dbapi.Error, OverflowError, UnicodeError)
+        faults = (exc.SQLAlchemyError, self.engine.dialect.loaded_dbapi.Error, *BAD_VALUES)
         connection = None
         try:
             connection = self._connect(writing)

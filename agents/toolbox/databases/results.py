@@ -9,7 +9,7 @@ from itertools import count
 from operator import itemgetter
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 
 from agents.sandbox.cells import MAX_FRAME
 from agents.sandbox.guest.rows import KEY
@@ -51,7 +51,10 @@ def gather(fetch: Callable[[], Sequence[Row]]) -> list[Row]:
     size = 0
     while batch := fetch():
         rows += batch
-        size += len(to_json(batch, bytes_mode="hex", fallback=str))
+        try:
+            size += len(to_json(batch, bytes_mode="hex", fallback=str))
+        except PydanticSerializationError:
+            raise ToolError("A JSON value is too deep, or is not valid Unicode. Cast it to text.") from None
         if len(rows) > MAX_ROWS or size > MAX_BYTES:
             limit = f"{MAX_ROWS:,} rows" if len(rows) > MAX_ROWS else f"{MAX_BYTES >> 20} MB"
             raise ToolError(
