@@ -29,8 +29,9 @@ import time, pandas as pd
 from tools.shop import query
 started = time.perf_counter()
 frame = pd.DataFrame(query("SELECT * FROM orders LIMIT :rows", {"rows": %6d}))
-print(f"{time.perf_counter() - started:09.5f} {len(frame):06} {frame.amount.sum():013.2f}")
+print(f"{time.perf_counter() - started:<9.5f} {len(frame):<6} {frame.amount.sum():<13.2f} done")
 """
+"""Numbers are padded, so that the bytes sent to the model can be compared exactly."""
 
 
 async def measure() -> dict[str, Any]:
@@ -42,7 +43,8 @@ async def measure() -> dict[str, Any]:
 
             async def in_cell(rows: int = ROWS, thread: str = "timing") -> float:
                 model.script(code(CELL % rows), lambda asked: say(asked.last))
-                seconds, count, total = (await ask("Time it", thread=thread)).answer.splitlines()[-1].split()
+                answer = (await ask("Time it", thread=thread)).answer
+                seconds, count, total, _ = answer.splitlines()[-1].split()
                 [(right,)] = query(url, "SELECT sum(amount) FROM orders WHERE id <= %s", rows)
                 assert (int(count), float(total)) == (rows, float(right))
                 return float(seconds)
@@ -53,8 +55,9 @@ async def measure() -> dict[str, Any]:
                 return time.perf_counter() - started
 
             async def sent(rows: int) -> int:
+                before = len(model.asked)
                 await in_cell(rows, thread="")
-                return sum(asked.size for asked in model.asked[-2:])
+                return sum(asked.size for asked in model.asked[before:])
 
             figures = await compare(in_cell, read_sql)
             sizes = {f"{rows} rows": await sent(rows) for rows in (200, ROWS)}
