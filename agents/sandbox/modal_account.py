@@ -13,7 +13,7 @@ from modal.config import config
 from modal.types import FileEntryType
 from modal_proto.api_pb2 import VOLUME_FS_VERSION_V2
 
-from agents.sandbox import libraries
+from agents.sandbox import fonts, libraries
 from agents.sandbox.backend import ENVIRONMENT, GUEST, GUEST_PACKAGE, HOME, WORKSPACE, SandboxLost
 from agents.sandbox.settings import SandboxSettings
 from agents.types import SetupError
@@ -112,6 +112,7 @@ class Account:
     def _define_image(self) -> modal.Image:
         return (
             modal.Image.debian_slim()
+            .apt_install(fonts.PACKAGE)
             .pip_install(*libraries.pinned(), *self._settings.modal.packages)
             .run_commands(
                 f"MPLCONFIGDIR={ENVIRONMENT['DAYSHIFT_FONTS']} python -c 'import matplotlib.pyplot'"

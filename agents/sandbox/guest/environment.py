@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from . import duckdb_defaults, pandas_defaults
+from . import chart_defaults, duckdb_defaults, pandas_defaults
 from .import_hooks import AfterImport
 from .readers import read_document
 
@@ -41,7 +41,8 @@ def prepare(memory_mb: int, disk_mb: int) -> None:
     for cache in Path(os.environ["DAYSHIFT_FONTS"]).glob("fontlist-*.json"):
         shutil.copyfile(cache, config / cache.name)
     adjust_duckdb = partial(duckdb_defaults.adjust, memory_mb=memory_mb)
-    sys.meta_path.insert(0, AfterImport({"pandas": pandas_defaults.adjust, "duckdb": adjust_duckdb}))
+    adjusters = {"pandas": pandas_defaults.adjust, "matplotlib": chart_defaults.adjust}
+    sys.meta_path.insert(0, AfterImport({**adjusters, "duckdb": adjust_duckdb}))
     vars(builtins).update(read_table=read_table, read_document=read_document)
 
 
