@@ -84,7 +84,8 @@ class Runs:
         said = keywords.keyword(request)
         for run in await self.parts.records.unfinished(request.thread):
             earlier = run.request
-            if earlier.created_at > request.created_at or keywords.keyword(earlier):
+            is_earlier = earlier.id != request.id and earlier.created_at <= request.created_at
+            if not is_earlier or keywords.keyword(earlier):
                 continue
             if said in ("stop", "new") and (request.admin or earlier.user == request.user):
                 await self._stop(earlier, by=request.id, user=request.user)
@@ -191,7 +192,8 @@ class Runs:
         for card, request in await parts.cards.to_resume(views):
             await self.workflows.start(request, card)
         for request in await self.workflows.line.left_out(views, before=now() - timedelta(seconds=grace)):
-            await self._start_in_turn(request)
+            if await parts.records.status(request.id) == "queued":  # The list may be old by now.
+                await self._start_in_turn(request)
 
     async def tell_waiting(self) -> None:
         """Say that a run is queued, unless it is only more words for one that is under way."""

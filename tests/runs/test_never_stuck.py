@@ -126,3 +126,11 @@ async def test_a_mention_is_not_acked_while_slack_refuses_the_token(serve, works
     workspace.fail("users.info", "invalid_auth", times=2)
     workspace.fail("chat.postEphemeral", "invalid_auth", times=2)
     assert "Hello." in content(await workspace.answer(await workspace.mention("Go")))
+
+
+async def test_a_request_that_is_started_again_late_leaves_its_own_card_open(start, model):
+    bot = await start(sample=True)
+    model.script(ONE)
+    waiting = await bot.ask("Go")
+    await bot.runs._start((await bot.runs.run(waiting.run_id)).request)
+    assert (await bot.runs.card(waiting.card.id)).decision is None
