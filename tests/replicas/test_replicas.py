@@ -53,7 +53,7 @@ async def test_sigterm_finishes_what_it_can_takes_nothing_new_and_hands_over_the
     assert await health(leaving.port) == 503
     finish.set()
     assert "Finished." in content(await workspace.answer(short))
-    waiting = "SELECT status FROM dbos.workflow_status ORDER BY priority"
+    waiting = "SELECT status FROM dbos.workflow_status ORDER BY created_at"
     await until(lambda: query(database_url, waiting)[0] == ("SUCCESS",))
     await serve(replicas={"dead_after_seconds": 3})
     await until(lambda: len(workspace.replies(queued, "answer")) == 2)
@@ -62,7 +62,7 @@ async def test_sigterm_finishes_what_it_can_takes_nothing_new_and_hands_over_the
     leaving.process.terminate()
     assert await leaving.process.wait() == 0
     assert "Carried on." in content(await workspace.answer(long))
-    owners = query(database_url, "SELECT executor_id FROM dbos.workflow_status ORDER BY priority")
+    owners = query(database_url, "SELECT executor_id FROM dbos.workflow_status ORDER BY created_at")
     assert owners[0] != owners[1] == owners[2]
 
 
