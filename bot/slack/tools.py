@@ -36,6 +36,8 @@ class Message(Value):
     reactions: int
     reply_count: int
     replies: list["Message"]
+    last_reply: str | None = None
+    mine: bool = False
 
 
 class History(Value):
@@ -98,8 +100,9 @@ class SlackTools(Builtin):
         """A channel's messages, oldest first.
 
         `channel` is an id or #name; default: this one. Times are ISO, and `until` is not included.
-        A message has ts, time, user, author, bot, text, url, files, reactions, reply_count and
-        replies (filled when `replies` is true). Past `limit`, the oldest are left out.
+        A message has ts, time, user, author, bot, text, url, files, reactions, reply_count,
+        last_reply (a time), mine (your own post) and replies (filled when `replies` is true).
+        Past `limit`, the oldest are left out.
         """
         there = await self._access.to_read(caller, channel)
         # Given `oldest` alone, Slack pages forwards, and `limit` would cut off the newest.
@@ -202,7 +205,7 @@ class SlackTools(Builtin):
         app = message.get("username") or (message.get("bot_profile") or {}).get("name")
         return Message(
             ts=message["ts"],
-            time=datetime.fromtimestamp(int(float(message["ts"])), self.zone).isoformat(),
+            time=self._time(message["ts"]),
             user=user,
             author=app or (user and await self._people.name(user)),
             bot=bool(message.get("bot_id")),
@@ -212,7 +215,12 @@ class SlackTools(Builtin):
             reactions=sum(reaction.get("count", 1) for reaction in message.get("reactions") or []),
             reply_count=message.get("reply_count", 0),
             replies=[await self._message(channel, reply, [], texts) for reply in replies],
+            last_reply=self._time(message["latest_reply"]) if message.get("latest_reply") else None,
+            mine=self._people.me.wrote(message),
         )
+
+    def _time(self, ts: str) -> str:
+        return datetime.fromtimestamp(int(float(ts)), self.zone).isoformat()
 
     async def _permalink(self, channel: str, ts: str, thread_ts: str | None) -> str | None:
         """Slack is asked for one, to learn the workspace's address. The rest have the same form."""

@@ -288,9 +288,11 @@ class Methods:
 
     def _read(self, message: Message, args: Args) -> Json:
         shared = self._state.channels[message.channel].shared
-        replies = sum(m.thread_ts == message.ts for m in self._state.visible(message.channel))
+        replies = [m.ts for m in self._state.visible(message.channel) if m.thread_ts == message.ts]
         wire = message.wire(metadata=_flag(args, "include_all_metadata"), stubs=shared)
-        return wire | ({"thread_ts": message.ts, "reply_count": replies} if replies else {})
+        if not replies:
+            return wire
+        return wire | {"thread_ts": message.ts, "reply_count": len(replies), "latest_reply": max(replies)}
 
     def _page(self, key: str, items: list[Json], args: Args) -> Args:
         if not re.fullmatch(r"(at:\d+)?", cursor := args.get("cursor") or ""):
