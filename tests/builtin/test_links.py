@@ -97,6 +97,16 @@ async def test_a_persons_url_kept_in_a_note_stays_free(links, is_write):
     assert not await is_write("https://status.example", thread="later")
 
 
+async def test_a_one_word_searchs_result_can_be_cited_and_a_longer_search_frees_it(links, is_write):
+    url = "https://stripe.example/pricing"
+    await links.returned(caller(), {"query": "stripe"}, [{"url": url}])
+    assert await is_write(url)
+    assert await links.real("t", [f"{url}#fees", f"{url}/2", "nonsense"]) == [f"{url}#fees"]
+    assert await links.real("another", [url]) == []
+    await links.returned(caller(), {"query": "stripe card fees"}, [{"url": url}])
+    assert not await is_write(url)
+
+
 async def test_a_call_with_no_url_does_not_touch_the_database(database, links):
     database.close()
     await links.returned(caller(), {"file": "sales.csv"}, [{"mail": "ana@example.com", "n": 1}])

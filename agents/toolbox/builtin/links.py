@@ -37,8 +37,8 @@ def web_url(text: str, base: URL | None = None) -> URL | None:
 
 
 class Links(Queries):
-    """Holds digests of three things: the URLs supplied to a thread, the hosts of the URLs that its code
-    made up, and, for a whole channel, those URLs themselves."""
+    """Holds digests of four things: the URLs supplied to a thread, the others that its tools returned,
+    the hosts of the URLs that its code made up, and, for a whole channel, those URLs themselves."""
 
     async def heard(self, thread: str, text: str) -> None:
         """Take in what a person wrote. Never pass the model's words, nor the bot's own posts."""
@@ -57,10 +57,20 @@ class Links(Queries):
             # What code stores with one call, it can read back with another.
             await self._add(caller.thread, {_host(url) for url in invented})
             await self._add(channel, invented)
-        if has_urls and (urls := await asyncio.to_thread(_not_echoed, result, arguments, supplied)):
+        if not has_urls:
+            return
+        returned = await asyncio.to_thread(_urls, result, WHOLE)
+        if urls := await asyncio.to_thread(_not_echoed, returned, arguments, supplied):
             urls -= await self._among(channel, urls)
             hosts = await self._among(caller.thread, {_host(url) for url in urls})
-            await self._add(caller.thread, {url for url in urls if _host(url) not in hosts})
+            urls = {url for url in urls if _host(url) not in hosts}
+        await self._add(caller.thread, {url if url in urls else f"returned {url}" for url in returned})
+
+    async def real(self, thread: str, written: Collection[str]) -> list[str]:
+        """Those that a person wrote or a tool returned, even as an echo. Enough to cite, not to fetch."""
+        forms = {text: {str(url), f"returned {url}"} for text in written if (url := web_url(text))}
+        known = await self._among(thread, {form for both in forms.values() for form in both})
+        return [text for text, both in forms.items() if both & known]
 
     async def is_supplied(self, thread: str, written: str) -> bool:
         return bool((url := web_url(written)) and await self.supplied(thread, url))
@@ -80,8 +90,8 @@ class Links(Queries):
         return {digests[digest] for digest in db.scalars(known)}
 
 
-def _not_echoed(result: Json, arguments: Json, supplied: set[str]) -> set[str]:
-    """The result's URLs, but for those that share a host with the arguments, or hold one of them."""
+def _not_echoed(urls: set[str], arguments: Json, supplied: set[str]) -> set[str]:
+    """A result's URLs, but for those that share a host with the arguments, or hold one of them."""
     texts = [_own_part(text, supplied) for text in _texts(arguments)]
     everything = " ".join(texts)
     values = {value for value in map(_letters, texts) if len(value) >= SHORTEST_ECHO}
@@ -95,7 +105,7 @@ def _not_echoed(result: Json, arguments: Json, supplied: set[str]) -> set[str]:
             or not words.isdisjoint(re.findall(r"[^\W_]+", query))
         )
 
-    return {url for url in _urls(result, WHOLE) if not is_echo(url)}
+    return {url for url in urls if not is_echo(url)}
 
 
 def _own_part(argument: str, supplied: set[str]) -> str:

@@ -15,6 +15,12 @@ from agents.toolbox.builtin.pages import Feed, Page, read_feed, read_page
 from agents.toolbox.builtin.settings import WebSettings
 from agents.types import Caller, Json, ToolError
 
+NOT_SUPPLIED = (
+    "Fetching this URL is a write, and only reads are allowed here. No person or tool supplied it, or it "
+    "repeats the arguments of the call that returned it, as the results of a one-word search do. Search "
+    "again with several words, and fetch a result exactly as it is given. Or use what the result says."
+)
+
 
 class WebTools(Builtin):
     summary = "Read pages and feeds; no search"
@@ -28,7 +34,11 @@ class WebTools(Builtin):
         if placeholders.mentioned(arguments):
             return True
         url = web_url(str(arguments.get("url")))
-        return bool(url and not self._is_allowed(url) and not await self._links.supplied(caller.thread, url))
+        if not url or self._is_allowed(url) or await self._links.supplied(caller.thread, url):
+            return False
+        if caller.writes == "refuse":
+            raise ToolError(NOT_SUPPLIED)
+        return True
 
     @read
     async def fetch(self, caller: Caller, url: str) -> Page:
