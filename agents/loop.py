@@ -62,6 +62,8 @@ class Agent:
     """An answer written beside the last turn's calls, which some models do not repeat."""
     _can_summarise: bool = True
     _prose: str = ""
+    _handed: str = ""
+    """What a skill handed over as the answer, in the last call of a turn."""
     _draft: Ending | None = None
     """The answer that went back for its figures."""
 
@@ -101,6 +103,23 @@ class Agent:
                 self.messages.append(user(CUT_OFF))
             elif ending := await self._act(reply.message):
                 return ending.model_copy(update={"check": reply.check}) if ending.question else ending
+            elif self._handed and (ending := await self._hand_over()):
+                return ending
+
+    async def _hand_over(self) -> Ending | None:
+        """None when the model has more to do: the requester has said more, or the answer goes back."""
+        text, inbox, frame = self._handed, self.context.inbox, self.context.state.frame
+
+        async def check() -> tuple[bool, Check | None]:
+            if inbox and await inbox.has_news():
+                return True, None
+            return False, await self._check(text, frame.system if frame else "")
+
+        has_news, checked = await self.context.steps.run("hand over", tuple[bool, Check | None], check)
+        if has_news:
+            return None
+        self.messages.append(Message(role="assistant", text=text))
+        return self._answer(text, checked)
 
     def _answer(self, text: str, check: Check | None) -> Ending | None:
         """None when it goes back to the model, which happens once in a run."""
@@ -108,7 +127,7 @@ class Agent:
         if state.sent_back or not (check and (check.untraced or check.unsupplied)) or self._limit_reached():
             return ending
         state.sent_back, self._draft, self._said_beside = True, ending, ""
-        self.messages.append(user(prompts.render("untraced", check=check)))
+        self.messages.append(user(prompts.render("untraced", check=check, has_report=bool(self._prose))))
         return None
 
     async def _check(self, text: str, system: str) -> Check | None:
@@ -165,7 +184,7 @@ class Agent:
                 self.messages.append(result(call, seen.text, is_error=bool(seen.failure)))
                 if seen.image:
                     pictures.append(Message(role="user", text=seen.text, image=seen.image))
-                self._prose = seen.prose or self._prose
+                self._prose, self._handed = seen.prose or self._prose, seen.answer
                 if seen.pinned:
                     pinned.append(seen.pinned)
                 if seen.question:

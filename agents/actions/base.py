@@ -12,6 +12,7 @@ from agents.budget.ledger import Ledger
 from agents.durable.steps import Guard, Steps
 from agents.endings import Ending
 from agents.figures import Checker
+from agents.model.chat import Model
 from agents.model.messages import Frame
 from agents.sandbox.sandbox import Sandbox
 from agents.settings import Limits
@@ -34,6 +35,8 @@ class Observation(Value):
     """Pauses the run."""
     prose: str = ""
     """Words of the model's that people will read outside the answer. They are checked with it."""
+    answer: str = ""
+    """What a skill handed over, to end the run with."""
 
 
 class State(BaseModel):
@@ -115,6 +118,8 @@ class RunContext:
     ledger: Ledger
     skills: Library
     skill_settings: Mapping[str, SkillSettings]
+    model: Model
+    small_model: Model
     limits: RunLimits
     calls: Tally
     guard: Guard

@@ -9,6 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from agents import prompts
 from agents.actions.base import Action, Observation, RunContext
+from agents.actions.skill_calls import SkillCalls, route
 from agents.durable.steps import guarded, step_id
 from agents.sandbox.cells import MAX_OUTPUT, CellResult
 from agents.sandbox.sandbox import no_tools
@@ -36,7 +37,12 @@ async def open_calls(context: RunContext, via: str) -> CellCalls | str:
 
 
 async def run_cell(
-    context: RunContext, code: str, title: str, max_output: int = MAX_OUTPUT, seconds: float = math.inf
+    context: RunContext,
+    code: str,
+    title: str,
+    max_output: int = MAX_OUTPUT,
+    seconds: float = math.inf,
+    skill: SkillCalls | None = None,
 ) -> Cell:
     """A script cannot ask for time, so by default a cell gets the most that it could ask for."""
     started, result = time.monotonic(), None
@@ -46,7 +52,14 @@ async def run_cell(
             return Cell(result=result)
         stubs = await context.gate.catalogue.stubs(calls.caller)
         result = await guarded(
-            partial(context.box.run, code, stubs, calls.call, max_output=max_output, seconds=seconds),
+            partial(
+                context.box.run,
+                code,
+                stubs,
+                partial(route, skill, calls.call),
+                max_output=max_output,
+                seconds=seconds,
+            ),
             calls.check,
         )
     finally:
@@ -100,7 +113,8 @@ class ExecuteCode(Action):
             context.box.settings.seconds_for(self.timeout_seconds),
             context.box.settings.longest_seconds,
         )
-        cell = await run_cell(context, self.code, self.label, seconds=seconds)
+        skill = SkillCalls(context)
+        cell = await run_cell(context, self.code, self.label, seconds=seconds, skill=skill)
         text = prompts.render(
             "cell",
             result=cell.result,
@@ -112,4 +126,10 @@ class ExecuteCode(Action):
             if cell.result.error and cell.result.failure != "interrupted"
             else [],
         )
-        return Observation(text=text, failure=cell.result.failure, question=cell.question)
+        return Observation(
+            text=text,
+            failure=cell.result.failure,
+            question=cell.question,
+            prose=skill.prose,
+            answer="" if cell.result.error or cell.staged else skill.reply,
+        )

@@ -59,6 +59,8 @@ class Parts:
     ) -> RunContext:
         """`more` sets other fields of the context."""
         usual: dict[str, Any] = {
+            "model": self.model,
+            "small_model": self.small_model,
             "guard": self.watch(caller).check,
             "limits": RunLimits.of(self.limits),
             "calls": self.gate.tally(request.id),

@@ -8,7 +8,17 @@ OFFERED = (
 )
 """Named to the model."""
 SUPPORTING = (
-    *("chardet", "jinja2", "lxml", "markdown-it-py", "pillow", "pypdfium2", "python-calamine", "tzdata"),
+    *(
+        "chardet",
+        "jinja2",
+        "lxml",
+        "markdown-it-py",
+        "pillow",
+        "pypdfium2",
+        "python-calamine",
+        "rich",
+        "tzdata",
+    ),
 )
 """What the readers, the reports and the bundled skills import besides."""
 

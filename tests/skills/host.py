@@ -23,6 +23,7 @@ from tests.harness import until
 
 NOW, ZONE = "2026-03-13T16:00:00+01:00", "Europe/Berlin"
 """A Friday."""
+SEARCH = {"command": sys.executable, "args": [str(Path(__file__).with_name("search_server.py"))]}
 
 
 class Host:
@@ -49,7 +50,8 @@ class Host:
     async def load(self, name, **told):
         skill = self.library.get(name)
         usual = {"now": NOW, "timezone": ZONE, "channel": GENERAL, "words": "", "since": None, "args": {}}
-        await self.upload(f"{skill.name}.json", json.dumps(usual | {"scheduled": False} | told))
+        settings = json.dumps(usual | {"scheduled": False} | told)
+        await self.box.workspace.write(f"inputs/{skill.name}.json", settings.encode())
         await self.box.mount_skills({skill.name: skill.folder})
         return skill
 

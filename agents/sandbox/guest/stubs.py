@@ -35,6 +35,7 @@ class Tools:
         self._modules: dict[str, ModuleType] = {}
         self.package = sys.modules["tools"] = _Module("tools", "The connected tools, a module a server.")
         vars(self.package).update(__path__=[], __all__=["ToolError"], ToolError=ToolError, NULL=Null.NULL)
+        vars(self.package)["__call_host__"] = bridge.call
         sys.meta_path.insert(0, self)
 
     def install(self, stubs: list[Frame]) -> None:

@@ -6,20 +6,36 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from dayshift_guest.reports import charts, layout, periods
+from dayshift_guest.reports import charts, host, layout, periods
+from dayshift_guest.reports.citations import Citations
 from dayshift_guest.reports.job import Job
 from dayshift_guest.reports.markup import cite
 from dayshift_guest.reports.parts import Figure, Item, clip
 from dayshift_guest.reports.periods import DAY, Period
+from dayshift_guest.reports.reading import PAGE, Reading
+from dayshift_guest.reports.screening import Interest
 from dayshift_guest.reports.sources import Message, Sources, messages, transcript
 
 from . import picks
 
 SETTINGS = ("title", "period", "channels", "feeds")
-HEADINGS = {"decisions": "Decisions", "questions": "Open questions", "links": "Links", "news": "News"}
+HEADINGS = {
+    "attention": "Needs attention",
+    "decisions": "Decisions",
+    "questions": "Open questions",
+    "links": "Links",
+    "news": "News",
+}
 OLD_THREADS = 3 * DAY
-"""How long before the period a thread may have begun, and its new replies still be found."""
+"""How long before the period a thread may have begun, and a script still find its new replies."""
 BRIEF = 7000
+NEWS = 20
+INTEREST = Interest(
+    purpose="a digest for someone who was away",
+    must="a threat to customers, money, security, people or a deadline; an app's alert that shows real "
+    "trouble; a decision that changes what the team does",
+    useful="smaller decisions, announcements, real questions that got no answer, documents worth opening",
+)
 
 
 @dataclass
@@ -31,6 +47,8 @@ class Report:
     messages: list[Message]
     sections: dict[str, list[Item]]
     """Only those that a source was read for."""
+    reading: Reading | None = None
+    """None in a script run, where messages are picked by their words."""
 
     def brief(self) -> str:
         news = self.sections.get("news", [])
@@ -39,26 +57,50 @@ class Report:
             *self.misread,
             *self.job.unknown(SETTINGS),
             *(f"{'MISSING ' * s.missing}{s.name}: {s.detail}" for s in self.sources.entries),
-            *([f"News, {len(news[:20])} of {len(news)}:"] if news else []),
-            *(f"  [{n}] {clip(item.text, 120)}" for n, item in enumerate(news[:20], len(self.messages) + 1)),
+            *([f"News, {len(news[:NEWS])} of {len(news)}:"] if news else []),
+            *(
+                f"  [{n}] {clip(item.text, 120)}"
+                for n, item in enumerate(news[:NEWS], len(self.messages) + 1)
+            ),
         ]
-        lines += transcript(self.messages, BRIEF - sum(map(len, lines)))
+        if self.reading:
+            lines += self.reading.brief(INTEREST, PAGE - len("\n".join(lines)))
+        else:
+            lines += transcript(self.messages, BRIEF - sum(map(len, lines)))
         return "\n".join(lines if self.messages or news else [*lines, "There is nothing new."])
 
-    def render(self, summary: str = "", decisions: str = "", questions: str = "", news: str = "") -> str:
+    def more(self) -> None:
+        """Print the next messages that did not fit the brief."""
+        print(*self.reading.page() if self.reading else [], sep="\n")
+
+    def render(
+        self, summary: str = "", decisions: str = "", questions: str = "", news: str = "", attention: str = ""
+    ) -> str:
         """Save the chart and the digest in outputs/, and return the summary for Slack."""
-        if not (summary or decisions or questions or news or any(self.sections.values())):
-            return self._nothing()
-        urls = [message.url for message in self.messages] + [
-            item.url for item in self.sections.get("news", [])
-        ]
         written = {
             "summary": summary,
+            "attention": attention,
             "decisions": decisions,
             "questions": questions,
             "links": "",
             "news": news,
         }
+        if not (any(written.values()) or any(self.sections.values())):
+            return self._nothing()
+        sections, stories = self.sections, self.sections.get("news", [])
+        citations = Citations([*(message.item() for message in self.messages), *stories])
+        sources = Sources([*self.sources.entries, *(self.reading.account() if self.reading else [])])
+        if self.reading and any(written.values()):
+            narrative = {key: citations.link(text) for key, text in written.items()}
+            cited = [self.messages[n - 1] for n in citations.cited if n <= len(self.messages)]
+            sections = {"links": picks.links(cited)}
+            if stories[NEWS:]:
+                sources.miss(
+                    "Part of the news", f"Only the newest {NEWS} of {len(stories):,} items were read."
+                )
+        else:
+            urls = [item.url for item in citations.citable]
+            narrative = {key: cite(text, urls) for key, text in written.items()}
         stem = f"{self.job.folder.name}-{self.period.days[-1]}"
         return layout.publish(
             self.job.folder,
@@ -66,8 +108,15 @@ class Report:
             report=self,
             title=self.job.args.get("title", "Daily digest"),
             headings=HEADINGS,
-            figures=[Figure(HEADINGS[key], len(items)) for key, items in self.sections.items()],
-            narrative={key: cite(text, urls) for key, text in written.items()},
+            sections={key: sections.get(key, []) for key in HEADINGS},
+            figures=[
+                Figure(HEADINGS[key], len(items)) for key, items in self.sections.items() if not self.reading
+            ],
+            narrative=narrative,
+            cited=citations.items,
+            by_keywords=not summary
+            and any(sections.get(k) and not written[k] for k in ("decisions", "questions")),
+            sources=sources,
             chart=self._draw(stem),
             warnings=self.job.unknown(SETTINGS),
             misread=[] if summary else self.misread,
@@ -105,7 +154,7 @@ class Report:
 
 def gather(**settings: Any) -> Report:
     """Read every source, and print a brief."""
-    report = _collect(settings)
+    report = _collect(settings, has_model=host.has_model())
     print(report.brief())
     return report
 
@@ -114,12 +163,12 @@ def main() -> None:
     print(_collect({}).render(), end="")
 
 
-def _collect(settings: dict[str, Any]) -> Report:
+def _collect(settings: dict[str, Any], *, has_model: bool = False) -> Report:
     job, sources = Job.of(__file__, settings), Sources()
     period, misread = periods.requested(
         job, settings.get("period"), Period(job.since or job.now - DAY, job.now)
     )
-    found = messages(job, period, sources, back=OLD_THREADS)
+    found = messages(job, period, sources, back=OLD_THREADS, in_full=has_model)
     recent = [message for message in found or [] if message.at in period]
     sections = {}
     if found is not None:
@@ -128,4 +177,4 @@ def _collect(settings: dict[str, Any]) -> Report:
         sections["links"] = picks.links(recent)
     if (news := picks.news(job, period, sources)) is not None:
         sections["news"] = news
-    return Report(job, period, misread, sources, recent, sections)
+    return Report(job, period, misread, sources, recent, sections, Reading(recent) if has_model else None)

@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from dayshift_guest.reports import charts, layout
+from dayshift_guest.reports import charts, host, layout
 from dayshift_guest.reports.job import Job
-from dayshift_guest.reports.parts import Figure, clip, count, number
+from dayshift_guest.reports.parts import Figure, clip, count, note, number
 from dayshift_guest.tables import read_table
 
 from .choices import ROWS, Choices, as_dates, choose
 from .figures import Step, find_outliers, period_for, profile, trend
+from .focus import asked_about, focus_figures, span_of, unit_of
 
-OWN_SETTINGS = ("file", "title", "value", "how", "date", "period", "by")
+OWN_SETTINGS = ("file", "title", "value", "how", "date", "period", "by", "focus")
 READER_SETTINGS = ("sheet", "header", "sep", "encoding", "decimal", "dayfirst", "text", "keep_totals")
 TABLES = (".csv", ".tsv", ".xlsx")
 GROUPS = 10
@@ -36,6 +37,9 @@ class Report:
     outliers: list[list[Any]] = field(default_factory=list)
     """A header, then the furthest rows."""
     outlier_note: str = ""
+    has_model: bool = False
+    focus: str = ""
+    """The period that was asked about. The figures, groups and outliers are then its own."""
 
     @property
     def whole_steps(self) -> list[Step]:
@@ -46,6 +50,7 @@ class Report:
         whole = sorted(self.whole_steps, key=lambda step: step.value)
         lines = [
             f"{self.name}. Measured with {self.choices}, period={self.period!r}.",
+            *([f"Focus: {self.focus}. The figures, groups and outliers are its own."] if self.focus else []),
             *(f"CHECK {warning}" for warning in self.warnings),
             *(f"{f.label}: {number(f.value)} {f.change}" for f in self.figures),
             f"Trend: {'; '.join(steps) or 'none, as there are no dates'}",
@@ -73,7 +78,7 @@ class Report:
             over_time = self._draw_trend(chart("trend", f"{self.choices.measure} by {self.period}"))
         if self.groups:
             ranking = charts.ranking(
-                chart("groups", f"{self.choices.measure} by {self.choices.by}"), self.groups
+                chart("groups", note(f"{self.choices.measure} by {self.choices.by}", self.focus)), self.groups
             )
         return layout.publish(
             self.job.folder,
@@ -82,6 +87,7 @@ class Report:
             title=self.job.args.get("title", f"Analysis of {self.name}"),
             summary=summary,
             findings=findings,
+            narrated=self.has_model and bool(summary or findings),
             trend=over_time,
             ranking=ranking,
             columns=profile(self.table),
@@ -107,7 +113,7 @@ class Report:
 
 def gather(table: str | Path | pd.DataFrame | None = None, **settings: Any) -> Report:
     """Analyse a file or a DataFrame, and print a brief. By default, the newest table in inputs/."""
-    report = _analyse(Job.of(__file__, settings), table)
+    report = _analyse(Job.of(__file__, settings), table, has_model=host.has_model())
     print(report.brief())
     return report
 
@@ -119,7 +125,7 @@ def main() -> None:
         print(error)
 
 
-def _analyse(job: Job, source: str | Path | pd.DataFrame | None) -> Report:
+def _analyse(job: Job, source: str | Path | pd.DataFrame | None, *, has_model: bool = False) -> Report:
     name, table = _read(job, source)
     choices = choose(table, job.args)
     doubts = [note.removeprefix("CHECK ") for note in table.attrs.get("notes", []) if "CHECK" in note]
@@ -130,15 +136,24 @@ def _analyse(job: Job, source: str | Path | pd.DataFrame | None) -> Report:
         report.warnings.append(f"Repeats of an earlier row, which are counted: {repeated:,}.")
     if empty := int(values.isna().sum()):
         report.warnings.append(f"Left out for having no {choices.value}: {count(empty, 'row')}.")
+    report.has_model = has_model
     report.figures.append(Figure("Rows", len(table)))
     if choices.value != ROWS:
         report.figures.append(Figure(choices.measure, values.agg(choices.how)))
         report.figures.append(Figure("Median per row", values.median()))
-        _add_outliers(report, values.dropna())
     if choices.date and (dates := as_dates(table[choices.date])) is not None:
-        _add_trend(report, values, dates)
+        focus = job.args.get("focus", asked_about(job.words, dates) if has_model else "")
+        span = span_of(str(focus), dates) if focus else None
+        _add_trend(report, values, dates, span)
+        if span:
+            report.focus, report.figures = focus_figures(span, values, dates, choices)
+            values = values[dates.between(span.start_time, span.end_time)]
+    elif job.args.get("focus"):
+        raise ValueError("focus needs a column of dates, and this table has none.")
+    if choices.value != ROWS:
+        _add_outliers(report, values.dropna())
     if choices.by:
-        _add_groups(report, values, table[choices.by].astype("string").fillna("(empty)"))
+        _add_groups(report, values, table[choices.by].astype("string").fillna("(empty)")[values.index])
     return report
 
 
@@ -162,8 +177,10 @@ def _read(job: Job, source: str | Path | pd.DataFrame | None) -> tuple[str, pd.D
     return name, table.rename(columns=str)
 
 
-def _add_trend(report: Report, values: "pd.Series[Any]", dates: "pd.Series[Any]") -> None:
-    report.period = report.job.args.get("period") or period_for(dates)
+def _add_trend(
+    report: Report, values: "pd.Series[Any]", dates: "pd.Series[Any]", span: pd.Period | None
+) -> None:
+    report.period = report.job.args.get("period") or (unit_of(span) if span else period_for(dates))
     report.steps = trend(values, dates, report.period, report.choices.how)
     if undated := int(dates.isna().sum()):
         report.warnings.append(f"Left out of the trend for having no date: {count(undated, 'row')}.")

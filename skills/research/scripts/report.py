@@ -5,10 +5,12 @@ import re
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from dayshift_guest.reports import layout
+from dayshift_guest.reports import host, layout
+from dayshift_guest.reports.citations import Citations
 from dayshift_guest.reports.job import Job
 from dayshift_guest.reports.markup import cite, web_address
 from dayshift_guest.reports.parts import Item, clip, day
@@ -16,6 +18,7 @@ from dayshift_guest.reports.parts import Item, clip, day
 SKILL = Path(__file__).parents[1]
 NOTES = SKILL.parents[1] / "inputs" / f"{SKILL.name}-notes"
 BRIEF = 6500
+MOST_FINDINGS = 200
 TASK = (
     "{part} Search, and read the best sources. Record up to 8 findings that you saw there, with: "
     'from dayshift_guest.reports import load; load("{skill}").record({number}, '
@@ -43,12 +46,13 @@ class Report:
     def render(self, summary: str, detail: str = "", doubts: str = "") -> str:
         """Save the report in outputs/, and return the summary for Slack."""
         job = Job.of(__file__, {})
+        citations = Citations(self.sources)
         urls = [source.url for source in self.sources]
+        link = citations.link if host.has_model() else partial(cite, urls=urls)
+        summary, doubts, detail = link(summary), link(doubts), link(detail)
         # A claim may quote a page, so it gets no links but its citations.
         findings = {
-            part: "\n".join(
-                f"- {c.replace('](', '] (')} {cite(str(cited), urls)}" for c, cited in claims.items()
-            )
+            part: "\n".join(f"- {c.replace('](', '] (')} {link(str(cited))}" for c, cited in claims.items())
             for part, claims in self.parts.items()
         }
         return layout.publish(
@@ -60,9 +64,10 @@ class Report:
             unanswered=[
                 f"Nothing was found for: {part}" for part, claims in self.parts.items() if not claims
             ],
-            summary=cite(summary, urls),
-            detail=cite(detail, urls),
-            doubts=cite(doubts, urls),
+            summary=summary,
+            detail=detail,
+            doubts=doubts,
+            sources=citations.items or self.sources,
         )
 
 
@@ -82,13 +87,19 @@ def record(part: int, findings: Sequence[Mapping[str, str]]) -> None:
     """Add findings to a part. Each part has its own file, since subagents write at the same time."""
     if part not in range(1, len(_plan()[1]) + 1):
         raise ValueError(f"There is no part {part!r}. Use the number in your task.")
+    if len(findings) > MOST_FINDINGS:
+        raise ValueError(f"Record at most {MOST_FINDINGS} findings at once.")
     for finding in findings:
         if not (
             isinstance(finding, Mapping) and finding.get("claim") and web_address(finding.get("url") or "")
         ):
             raise ValueError(f"Each finding needs a claim, and the http(s) url where you saw it: {finding!r}")
-    (NOTES / f"{part}.json").write_text(json.dumps([*_findings(part), *findings]))
-    print(f"Recorded {len(findings)}.")
+    real = host.ask("returned", urls=[finding["url"] for finding in findings])
+    kept = [finding for finding in findings if real is None or finding["url"] in real]
+    (NOTES / f"{part}.json").write_text(json.dumps([*_findings(part), *kept]))
+    print(f"Recorded {len(kept)}.")
+    for url in dict.fromkeys(finding["url"] for finding in findings if finding not in kept):
+        print(f"Left out, because no tool returned {clip(url, 200)}. Give a URL exactly as a result had it.")
 
 
 def gather() -> Report:

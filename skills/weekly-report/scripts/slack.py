@@ -1,4 +1,4 @@
-"""What people said about their work, sorted by the words they used. It is quoted, never reworded."""
+"""What people said about their work. For a report with no narrative, it is sorted by keywords and quoted."""
 
 import re
 
@@ -6,7 +6,7 @@ from dayshift_guest.reports.sources import messages, sentences
 
 from .week import Week
 
-QUOTES = "Said in Slack"
+QUOTES = "Said in Slack, picked by keywords"
 CUES = {
     "risks": r"blocked|blockers?|at risk|risk:|outage|incident|delayed|slipp(ed|ing)|stuck|waiting (on|for)",
     "next_week": r"next (week|sprint)|up next|next up|plan(ning)? to",
@@ -18,9 +18,9 @@ DOUBT = re.compile(r"\b(no|not|never|nothing|if|once|until|will be|to be)\b|n['\
 
 def collect(week: Week) -> None:
     back = week.period.start - week.period.before.start
-    if (found := messages(week.job, week.period, week.sources, back=back)) is None:
+    if (found := messages(week.job, week.period, week.sources, back=back, in_full=week.has_model)) is None:
         return
-    week.tally("Slack posts", [message.at for message in found if not message.is_reply])
+    week.tally("Slack posts", [message.at for message in found if not (message.is_reply or message.is_app)])
     week.messages = [message for message in found if message.at in week.period]
     for message in reversed(week.messages):
         quotes: dict[str, list[str]] = {}

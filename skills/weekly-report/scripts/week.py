@@ -27,6 +27,7 @@ class Week:
     areas: list[tuple[str, int, int]] = field(default_factory=list)
     """Parts of the code, with their commits and changed lines."""
     messages: list[Message] = field(default_factory=list)
+    has_model: bool = False
 
     def tally(self, label: str, moments: Sequence[datetime]) -> None:
         before = self.period.before

@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
+from .host import reply as reply
+
 
 def load(skill: str) -> ModuleType:
     """A skill's scripts/report.py, as it is now. It can import its neighbours with `from . import`."""

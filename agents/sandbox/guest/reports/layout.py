@@ -2,28 +2,40 @@
 
 import base64
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from markupsafe import Markup, escape
 
-from . import markup, parts
+from . import host, markup, parts
 
 
 def publish(folder: Path, stem: str, **values: Any) -> str:
     """Save the report as outputs/<stem>.md and .html, and return the summary."""
+    narrative: dict[str, None] = {}
     for form in ("md", "html"):
-        text = _render(folder, "report.j2", form, values)
+        text = _render(folder, "report.j2", form, values, narrative)
         output(folder, f"{stem}.{form}").write_text(f"{text}\n", encoding="utf-8", errors="replace")
-    return _render(folder, "summary.j2", "slack", values)
+    summary = _render(folder, "summary.j2", "slack", values, narrative)
+    host.ask("check", prose="\n\n".join(narrative).strip())
+    return summary
 
 
 def output(folder: Path, name: str) -> Path:
     return folder.parents[1] / "outputs" / name
 
 
-def _render(folder: Path, template: str, form: str, values: dict[str, Any]) -> str:
+def _render(
+    folder: Path, template: str, form: str, values: dict[str, Any], narrative: dict[str, None]
+) -> str:
+    """Adds to `narrative` whatever is laid out as prose."""
+
+    def blocks(prose: str) -> Iterator[tuple[bool, list[str]]]:
+        narrative[prose] = None
+        return markup.blocks(prose)
+
     def escaped(value: object) -> Markup:
         if form == "html" or isinstance(value, Markup):
             return escape(value)
@@ -41,7 +53,8 @@ def _render(folder: Path, template: str, form: str, values: dict[str, Any]) -> s
         number=parts.number,
         counted=parts.count,
         clip=parts.clip,
-        blocks=markup.blocks,
+        blocks=blocks,
+        quoted=markup.quoted,
         spans=markup.spans,
         web_address=markup.web_address,
         base64=lambda path: base64.b64encode(path.read_bytes()).decode(),

@@ -5,12 +5,28 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from urllib.parse import quote
 
+from rich.emoji import Emoji
+
 BULLET = re.compile(r"\s*(?:[-*•]|\d+\.) +")
 CITATION = re.compile(r"(?<!\w)\[(\d+(?:, ?\d+)*)\](?!\()")
 SPAN = re.compile(
     r"\*\*(?P<bold>.+?)\*\*|`(?P<code>[^`]+)`"
     r"|\[(?P<link>(?:[^\[\]]|\[\d+\])+)\]\((?P<url>(?:[^\s()]|\([^\s()]*\))+)\)"
 )
+CODE = re.compile(r"(`+)([^`]+)\1")
+EMOJI = re.compile(r"(?<![^\W_])(:[a-z0-9_+-]+:)(?::skin-tone-\d:)?")
+
+
+def with_emoji(text: str) -> str:
+    """A workspace's own emoji stay as their names."""
+    return EMOJI.sub(lambda match: Emoji.replace(match[1]), text)
+
+
+def quoted(text: str) -> Iterator[tuple[bool, str]]:
+    """Whether each stretch of someone's words is code, and its text. Nothing else in them is markup."""
+    for place, part in enumerate(CODE.split(str(text))):
+        if part and place % 3 != 1:
+            yield place % 3 == 2, part if place % 3 else with_emoji(part)
 
 
 def as_markdown(text: str, *, tags: bool = True) -> str:
@@ -39,10 +55,10 @@ def spans(line: str) -> Iterator[tuple[str, str, str]]:
     for match in SPAN.finditer(line):
         kind = next(kind for kind in ("bold", "code", "link") if match[kind])
         # Straight after a "!", a link would be an image, which a viewer fetches unasked.
-        yield "plain", re.sub(r"!$", "! ", line[at : match.start()]), ""
-        yield kind, match[kind], match["url"] or ""
+        yield "plain", with_emoji(re.sub(r"!$", "! ", line[at : match.start()])), ""
+        yield kind, match[kind] if kind == "code" else with_emoji(match[kind]), match["url"] or ""
         at = match.end()
-    yield "plain", line[at:], ""
+    yield "plain", with_emoji(line[at:]), ""
 
 
 def cite(prose: str, urls: Sequence[str]) -> str:

@@ -1,8 +1,12 @@
 """Reading from tools that may be absent or may fail, and keeping an account of it."""
 
+import math
 import re
+import signal
 import sys
+import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -13,7 +17,9 @@ from .parts import Item, Source, clip, count, day, note
 from .periods import Period
 
 THREADS = 30
-"""For each channel. Slack allows about 50 such calls a minute."""
+"""For each channel, unless it is read in full. Slack allows about 50 such calls a minute."""
+OLD_THREADS = timedelta(days=14)
+POSTS = 5000
 
 
 @dataclass
@@ -60,62 +66,106 @@ class Message:
     """Someone else wrote in its thread afterwards, or the thread was not read."""
     attention: int
     """Its reactions and replies."""
+    is_app: bool = False
+    parent: "Message | None" = None
 
     def item(self, text: str = "") -> Item:
         where = note(self.author, self.channel, day(self.at))
         return Item(clip(text or self.text, 240), self.url, where, self.at)
 
 
-def messages(job: Job, period: Period, sources: Sources, *, back: timedelta) -> list[Message] | None:
-    """What people wrote, oldest first, from `back` before the period. None if no channel could be read."""
+def messages(
+    job: Job, period: Period, sources: Sources, *, back: timedelta, in_full: bool = False
+) -> list[Message] | None:
+    """What people wrote, oldest first, from `back` before the period. None if no channel could be read.
+
+    `in_full` adds other apps' posts, and every thread of the past weeks that has a reply in the period.
+    """
     if (channels := job.names("channels")) == []:
         return None
     if not (slack := server("history", "thread", name="slack")):
         sources.miss("Slack", "Not connected.")
         return None
-    read = []
+    start = period.start - (max(back, OLD_THREADS) if in_full else back)
+    read, share = [], seconds_left() / 2 / len(channels or [""])
     for channel in channels or [""]:
         with sources.trying(f"Slack {channel}".strip()):
-            read.append(_channel(slack, channel, job, period, back, sources))
+            deadline = time.monotonic() + share if in_full else None
+            read.append(_channel(slack, channel, job, period, start, sources, deadline))
     return sorted((m for found in read for m in found), key=lambda m: m.at) if read else None
 
 
 def _channel(
-    slack: Any, channel: str, job: Job, period: Period, back: timedelta, sources: Sources
+    slack: Any,
+    channel: str,
+    job: Job,
+    period: Period,
+    start: datetime,
+    sources: Sources,
+    deadline: float | None,
 ) -> list[Message]:
-    since, until = (period.start - back).isoformat(), period.end.isoformat()
-    history = slack.history(channel=channel, since=since, until=until, limit=5000)
+    """With a `deadline` for its threads, it is read in full."""
+    history = slack.history(
+        channel=channel, since=start.isoformat(), until=period.end.isoformat(), limit=POSTS
+    )
     name = f"#{history['name']}" if history["name"] else "this conversation"
     parents = [post for post in history["messages"] if post["reply_count"]]
-    chosen = [post["ts"] for post in parents[-THREADS:]]
-    answers = slack.thread.map(
-        [{"ts": ts, "channel": history["channel"]} for ts in chosen], limit=4, return_exceptions=True
-    )
-    threads = {ts: a["messages"][1:] for ts, a in zip(chosen, answers, strict=True) if isinstance(a, dict)}
+    if deadline:
+        wanted = [p for p in parents if not p["last_reply"] or job.local(p["last_reply"]) >= period.start]
+        threads = _replies(slack, history["channel"], wanted[::-1], deadline)
+    else:
+        wanted = [post for post in parents if job.local(post["time"]) in period]
+        threads = _replies(slack, history["channel"], parents[-THREADS:], math.inf)
     found = []
     for post in history["messages"]:
         thread = [post, *threads.get(post["ts"], [])]
         unread = post["reply_count"] > 0 and post["ts"] not in threads
-        found += [
-            Message(
+        parent = None
+        for at, said in enumerate(thread):
+            message = Message(
                 channel=name,
-                author=message["author"],
-                text=message["text"],
-                url=message["url"] or "",
-                at=job.local(message["time"]),
+                author=said["author"],
+                text=said["text"],
+                url=said["url"] or "",
+                at=job.local(said["time"]),
                 is_reply=at > 0,
-                answered=unread or any(later["user"] != message["user"] for later in thread[at + 1 :]),
-                attention=message["reactions"] + message["reply_count"],
+                answered=unread or any(later["user"] != said["user"] for later in thread[at + 1 :]),
+                attention=said["reactions"] + said["reply_count"],
+                is_app=said["bot"],
+                parent=parent,
             )
-            for at, message in enumerate(thread)
-            if not message["bot"]
-        ]
-    sources.read(f"Slack {name}", f"{count(sum(m.at in period for m in found), 'message')} from people.")
-    if history["truncated"]:
-        sources.miss(f"Part of {name}", "Only the latest 5,000 posts were read.")
-    if left := sum(p["ts"] not in threads and job.local(p["time"]) in period for p in parents):
+            parent = parent or message
+            if not said["bot"] or (deadline and not said["mine"]):
+                found.append(message)
+    people, apps = (sum(m.at in period and m.is_app == kind for m in found) for kind in (False, True))
+    detail = f"{count(people, 'message')} from people{f' and {apps:,} from apps' if apps else ''}."
+    oldest = job.local(history["messages"][0]["time"]) if history["truncated"] else start
+    sources.read(f"Slack {name}", f"{detail} Threads begun before {day(oldest)} were not read.")
+    if history["truncated"] and (not deadline or oldest >= period.before.start):
+        sources.miss(f"Part of {name}", f"Only the latest {POSTS:,} posts were read.")
+    if left := sum(post["ts"] not in threads or len(threads[post["ts"]]) >= POSTS for post in wanted):
         sources.miss(f"Part of {name}", f"The replies in {count(left, 'thread')} were not read.")
     return found
+
+
+def _replies(slack: Any, channel: str, parents: list[Any], deadline: float) -> dict[str, list[Any]]:
+    """By their parent's ts, for the threads that could be read in time."""
+    pool = ThreadPoolExecutor(4)
+    calls = {
+        p["ts"]: pool.submit(slack.thread, ts=p["ts"], channel=channel, limit=POSTS + 1) for p in parents
+    }
+    done = wait(calls.values(), timeout=min(deadline - time.monotonic(), seconds_left())).done
+    pool.shutdown(wait=False, cancel_futures=True)
+    return {
+        ts: call.result()["messages"][1:]
+        for ts, call in calls.items()
+        if call in done and not call.exception()
+    }
+
+
+def seconds_left() -> float:
+    """Until the kernel stops this cell."""
+    return signal.getitimer(signal.ITIMER_REAL)[0] or 3600
 
 
 def sentences(message: Message) -> list[str]:
