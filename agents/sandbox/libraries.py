@@ -8,6 +8,7 @@ OFFERED = (
 )
 """Named to the model."""
 SUPPORTING = (
+    "formualizer",
     *(
         "chardet",
         "jinja2",
