@@ -169,9 +169,10 @@ class Agent:
     async def _frame(self) -> Frame:
         context = self.context
         tools = search.overview(await usable(context), context.gate.catalogue.toolsets, TOOLS_BYTES)
-        skills = context.skills.overview(SKILLS_BYTES)
+        skills = (await context.skills.seen_by(context.caller)).overview(SKILLS_BYTES)
+        system = prompts.render("system", tools=tools, skills=skills, box=context.box)
         return Frame(
-            system=prompts.render("system", tools=tools, skills=skills, box=context.box),
+            system=f"{system}\n\n{context.instructions}".strip(),
             actions=[action.tool_name for action in self.actions if await action.offered(context)],
         )
 

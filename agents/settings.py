@@ -21,6 +21,12 @@ def _check_channel(name: str) -> str:
 
 Id = Annotated[str, AfterValidator(_check_id)]
 """Of a user or a channel."""
+ChannelId = Annotated[Id, AfterValidator(_check_channel)]
+
+
+class ChannelSettings(Settings):
+    instructions: str = Field(default="", max_length=2000)
+    """What the model is told in this channel, after the workspace's. At most 2,000 characters."""
 
 
 class Limits(Settings):
@@ -48,5 +54,5 @@ class ApprovalSettings(Settings):
     """How long a card waits for a decision."""
     self_approval: bool = True
     """Whether people may approve their own requests. If not, and no approver is named, admins do."""
-    plan_channels: list[Annotated[Id, AfterValidator(_check_channel)]] = Field(default_factory=list)
+    plan_channels: list[ChannelId] = Field(default_factory=list)
     """Ids of the channels where no code runs before a plan is approved."""

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 import structlog
 
@@ -28,12 +29,15 @@ from agents.figures import Checker
 from agents.model.chat import Model
 from agents.runs.deliveries import Deliveries
 from agents.runs.desk import Runs
+from agents.runs.knowledge import Knowledge
 from agents.runs.line import Line
 from agents.runs.parts import Parts
 from agents.runs.records import Records
 from agents.runs.workflows import Workflows
 from agents.sandbox.pool import Sandboxes
+from agents.skills.audience import Audience
 from agents.skills.library import Library
+from agents.skills.taught import TaughtSkills
 from agents.store.database import Database
 from agents.toolbox.approvers import Approvers
 from agents.toolbox.builtin.base import Builtin
@@ -41,6 +45,8 @@ from agents.toolbox.builtin.git import GitTools
 from agents.toolbox.builtin.links import Links
 from agents.toolbox.builtin.llm import LlmTools
 from agents.toolbox.builtin.memory import Memory
+from agents.toolbox.builtin.skills import SkillTools
+from agents.toolbox.builtin.teaching import Teaching
 from agents.toolbox.builtin.web import WebTools
 from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.databases.toolset import DatabaseTools
@@ -48,6 +54,7 @@ from agents.toolbox.gate import Gate
 from agents.toolbox.journal import Journal
 from agents.toolbox.mcp import McpToolset
 from agents.trace.archive import Archive
+from agents.trace.corrections import Corrections
 from agents.trace.events import Trace
 from agents.types import SetupError, Toolset, View, now
 from bot import operation
@@ -57,10 +64,11 @@ from bot.schedules.fires import Fires
 from bot.schedules.notices import Notices
 from bot.schedules.places import VIEW, Places
 from bot.schedules.results import Results
-from bot.schedules.routines import ProposeRoutine, SkipPost
+from bot.schedules.routines import ProposeRoutine, SkipPost, using
 from bot.schedules.scheduler import Scheduler
 from bot.schedules.store import ScheduleStore
 from bot.schedules.tools import FireTools, ScheduleTools
+from bot.slack.access import Access
 from bot.slack.commands.table import Commands
 from bot.slack.connection import Slack, connect
 from bot.slack.details import Details
@@ -71,6 +79,9 @@ from bot.slack.responder import Responder
 from bot.slack.scheduling.places import SlackPlaces
 from bot.slack.scheduling.repeat import Repeat
 from bot.slack.scheduling.view import FireView
+from bot.slack.teaching.audience import SlackAudience
+from bot.slack.teaching.not_right import NotRight
+from bot.slack.teaching.taught import Taught
 from bot.slack.tools import SlackTools
 
 ACTIONS = (
@@ -106,6 +117,8 @@ class Tools:
     trace: Trace
     model: Model
     small_model: Model
+    skills: Library
+    knowledge: Knowledge
 
 
 @asynccontextmanager
@@ -130,8 +143,11 @@ async def serving(
             "slack": SlackTools(slack.outbox, slack.people, config.timezone),
             "schedules": ScheduleTools(store, config.timezone, places, clock),
         }
+        audience = SlackAudience(Access(slack.outbox, slack.people))
         runs = await stack.enter_async_context(
-            running(config, views, "serve", toolsets, database=database, unconfined=unconfined)
+            running(
+                config, views, "serve", toolsets, database=database, unconfined=unconfined, audience=audience
+            )
         )
         await _warn_of_gaps(runs.parts)
         metrics_port = await stack.enter_async_context(
@@ -158,6 +174,7 @@ async def running(
     *,
     database: Database | None = None,
     unconfined: bool = False,
+    audience: Audience | None = None,
 ) -> AsyncIterator[Runs]:
     """Carry out runs. A named `process` resumes what it left unfinished the last time.
 
@@ -176,7 +193,9 @@ async def running(
             replica = Replica(database, config.replicas.dead_after_seconds)
             await stack.enter_async_context(replica.alive())
             process = replica.id
-        tools = await stack.enter_async_context(open_tools(config, database, process, toolsets, unattended))
+        tools = await stack.enter_async_context(
+            open_tools(config, database, process, toolsets, unattended, audience)
+        )
         await tools.ledger.write_off(process)
         sandboxes = Sandboxes(config.sandbox, config.data_dir / "workspaces", unconfined=unconfined)
         cards = Cards(database, tools.gate.approvers)
@@ -185,9 +204,7 @@ async def running(
             records=Records(database),
             cards=cards,
             deliveries=Deliveries(cards, views, process),
-            skills=Library(config.skills_dirs),
             skill_settings=config.skills,
-            memory=Memory(database),
             sandboxes=await stack.enter_async_context(sandboxes),
             actions=ACTIONS,
             views=views,
@@ -222,6 +239,7 @@ async def open_tools(
     process: str,
     supplied: Mapping[str, Toolset] = {},
     unattended: bool = False,
+    audience: Audience | None = None,
 ) -> AsyncIterator[Tools]:
     """An MCP server takes the place of a built-in toolset that has its name."""
     ledger = Ledger(database, config.budgets, config.timezone, process, has_admins=bool(config.access.admins))
@@ -232,11 +250,17 @@ async def open_tools(
         if config.small_model
         else model
     )
+    teaching = Teaching(database, audience)
+    taught = TaughtSkills(teaching.lessons, teaching.audience, config.data_dir / "taught")
+    skills, memory = Library(config.skills_dirs, taught), Memory(database, teaching)
+    instructions = {id: channel.instructions for id, channel in config.channels.items()}
+    knowledge = Knowledge(memory, teaching, config.instructions, instructions)
     built_in: list[tuple[str, Builtin]] = [
         ("git", GitTools(config.git, config.data_dir / "repositories", config.timezone)),
         ("web", WebTools(config.web, links, config.timezone)),
         ("llm", LlmTools(small_model, database)),
-        ("memory", Memory(database)),
+        ("memory", memory),
+        ("skills", SkillTools(teaching, skills, partial(using, ScheduleStore(database)))),
     ]
     toolsets: dict[str, Toolset] = {name: toolset for name, toolset in built_in if toolset.offered}
     toolsets |= supplied
@@ -247,30 +271,50 @@ async def open_tools(
     async with AsyncExitStack() as stack:
         for name, settings in config.mcpServers.items():
             toolsets[name] = await stack.enter_async_context(McpToolset(name, settings))
-        catalogue = Catalogue(toolsets, config.tools)
+        catalogue, access = Catalogue(toolsets, config.tools), config.access
         gate = Gate(
             catalogue=catalogue,
             journal=Journal(database),
             ledger=ledger,
             switches=switches,
             trace=trace,
-            approvers=Approvers(catalogue.rule, config.access.approvers, config.approvals.self_approval),
+            approvers=Approvers(
+                catalogue.rule,
+                access.approvers,
+                config.approvals.self_approval,
+                access.teachers,
+                access.admins,
+            ),
             links=links,
             max_calls=config.limits.tool_calls,
         )
-        yield Tools(gate, ledger, switches, trace, model, small_model)
+        yield Tools(gate, ledger, switches, trace, model, small_model, skills, knowledge)
 
 
 def _listening(slack: Slack, runs: Runs, scheduler: Scheduler) -> AbstractAsyncContextManager[None]:
     parts, outbox, people = runs.parts, slack.outbox, slack.people
     responder, ledger, catalogue = Responder(outbox, people), parts.ledger, parts.gate.catalogue
+    archive, memory, teaching = Archive(ledger.database), parts.knowledge.memory, parts.knowledge.teaching
+    taught = Taught(teaching, parts.gate.approvers, responder)
+    not_right = NotRight(runs, archive, Corrections(ledger.database), teaching.audience, responder)
     return slack.receive(
         Clicks(runs, slack.view, outbox, people).register,
         Commands(
-            responder, runs, scheduler, ledger, parts.switches, parts.skills, parts.memory, catalogue
+            responder,
+            runs,
+            scheduler,
+            ledger,
+            parts.switches,
+            parts.skills,
+            memory,
+            catalogue,
+            taught.show,
+            not_right.show,
         ).register,
         Repeat(runs, scheduler.places, responder).register,
-        Details(Archive(ledger.database), responder).register,
+        Details(archive, responder).register,
+        taught.register,
+        not_right.register,
         Home(parts.cards, scheduler, Spending(ledger), outbox, people).register,
         Intake(runs, outbox, people).register,  # Last, as it takes whatever is left.
     )

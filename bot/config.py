@@ -13,7 +13,7 @@ from agents.budget.settings import BudgetSettings
 from agents.durable.settings import ReplicaSettings
 from agents.model.settings import ModelSettings
 from agents.sandbox.settings import SandboxSettings
-from agents.settings import ApprovalSettings, CheckSettings, Limits
+from agents.settings import ApprovalSettings, ChannelId, ChannelSettings, CheckSettings, Limits
 from agents.skills.settings import SkillSettings
 from agents.toolbox.builtin.settings import GitSettings, WebSettings
 from agents.toolbox.databases.settings import DatabaseSettings, check_names
@@ -43,6 +43,10 @@ class Config(Settings):
     """Default: SQLite in `data_dir`."""
     timezone: Timezone = "UTC"
     """For budgets' days, reports and schedules.yaml."""
+    instructions: str = Field(default="", max_length=4000)
+    """What the model is told in every run. At most 4,000 characters."""
+    channels: dict[ChannelId, ChannelSettings] = Field(default_factory=dict)
+    """By channel id."""
     model: ModelSettings = ModelSettings()
     small_model: ModelSettings | None = None
     """A cheaper model for subagents and the `llm` tool. Default: `model`."""

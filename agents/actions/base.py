@@ -129,6 +129,8 @@ class RunContext:
     team: Team | None = None
     inbox: Listens | None = None
     checker: Checker | None = None
+    instructions: str = ""
+    """The workspace's and the channel's, for the system prompt."""
     has_variables: bool = False
     """Whether the model has reason to think that the kernel holds variables."""
 

@@ -1,7 +1,11 @@
 """Bringing a skill into a run: its instructions to the model, its files and settings to the sandbox."""
 
+import asyncio
 import json
+import tempfile
+from collections.abc import Collection
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from agents import figures, prompts
 from agents.actions.base import Action, Observation, RunContext
@@ -12,6 +16,7 @@ from agents.skills.skill import Skill
 from agents.types import ToolError
 
 MAX_MATCHES = 8
+LIST_MOUNTED = "print(*__import__('glob').glob('*', root_dir='skills'))"
 WRITE_SETTINGS = "__import__('pathlib').Path({path!r}).write_text({text!r}, 'utf-8')"
 
 
@@ -27,7 +32,7 @@ async def install(context: RunContext, skill: Skill) -> str:
     args = context.skill_settings.get(skill.name, SkillSettings()).args_for(request.channel) | request.args
     await context.gate.links.heard(request.thread, json.dumps(args, ensure_ascii=False))
     needed = [other for other in library.all() if library.is_bundled(other)] + [skill]
-    await context.box.mount_skills({each.name: each.folder for each in needed})
+    await context.box.mount_skills(await asyncio.to_thread(library.folders, needed))
     settings = {
         "now": request.created_at.astimezone(zone).isoformat(),
         "timezone": zone.key,
@@ -44,6 +49,14 @@ async def install(context: RunContext, skill: Skill) -> str:
     return prompts.render("skill", skill=skill)
 
 
+async def unmount(context: RunContext, names: Collection[str]) -> None:
+    """Take these skills' files out of the thread's workspace."""
+    if names:
+        there = (await run_own_code(context, LIST_MOUNTED)).output.split()
+        with tempfile.TemporaryDirectory(prefix="dayshift-") as empty:
+            await context.box.mount_skills({name: Path(empty) for name in there if name in names})
+
+
 class LoadSkill(Action):
     """Load a skill's instructions by name, or search the skills by keywords."""
 
@@ -57,12 +70,11 @@ class LoadSkill(Action):
         return f"Loading {self.name}"
 
     async def perform(self, context: RunContext) -> Observation:
+        library = await context.skills.seen_by(context.caller)
         try:
-            skill = context.skills.get(self.name)
+            skill = library.get(self.name)
         except LookupError as error:
-            rows = [
-                f"{s.name}: {s.description[:200]}" for s in context.skills.search(self.name)[:MAX_MATCHES]
-            ]
+            rows = [f"{s.name}: {s.description[:200]}" for s in library.search(self.name)[:MAX_MATCHES]]
             return Observation(text="\n".join(["Load one of these by name:", *rows]) if rows else str(error))
         if hint := await unmet_need(context, skill):
             return Observation(text=f"{skill.name} cannot be used here. Tell the requester: {hint}")

@@ -12,7 +12,7 @@ from agents.runs import keywords
 from agents.runs.parts import Parts
 from agents.runs.records import History
 from agents.sandbox.sandbox import Sandbox
-from agents.types import Request, ToolError
+from agents.types import Caller, Request, ToolError
 
 MAX_PREVIEWS = 8
 
@@ -73,12 +73,15 @@ class Inbox:
         said = [request.text, request.script or "", *(r.text for r in context.remarks if not r.own)]
         await parts.gate.links.heard(request.thread, "\n".join(said))
         previewed = [] if self.state.scripted else paths[-MAX_PREVIEWS:]
+        about = "\n".join(
+            [request.text, request.skill or "", *(r.text for r in reversed(context.remarks)), *paths]
+        )
         text = prompts.render(
             "request",
             request=request,
             remarks=context.remarks,
             problems=problems,
-            notes=[] if steering else await parts.memory.notes(request.channel),
+            notes=await parts.knowledge.notes(Caller.of(request), about, self.history.messages),
             paths=paths,
             previews={path: await box.preview(path) for path in previewed},
             time=request.local_time(parts.ledger.zone),

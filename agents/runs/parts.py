@@ -11,6 +11,7 @@ from agents.durable.steps import Steps
 from agents.figures import Checker
 from agents.model.chat import Model
 from agents.runs.deliveries import Deliveries
+from agents.runs.knowledge import Knowledge
 from agents.runs.records import Records
 from agents.runs.watch import Watch
 from agents.sandbox.pool import Sandboxes
@@ -18,7 +19,6 @@ from agents.sandbox.sandbox import Sandbox
 from agents.settings import ApprovalSettings, Limits
 from agents.skills.library import Library
 from agents.skills.settings import SkillSettings
-from agents.toolbox.builtin.memory import Memory
 from agents.toolbox.gate import Gate
 from agents.trace.events import Trace
 from agents.types import Caller, Request, View
@@ -40,7 +40,7 @@ class Parts:
     trace: Trace
     skills: Library
     skill_settings: Mapping[str, SkillSettings]
-    memory: Memory
+    knowledge: Knowledge
     sandboxes: Sandboxes
     actions: Sequence[type[Action]]
     views: Mapping[str, View]
@@ -64,6 +64,7 @@ class Parts:
             "guard": self.watch(caller).check,
             "limits": RunLimits.of(self.limits),
             "calls": self.gate.tally(request.id),
+            "instructions": self.knowledge.instructions(request.channel),
         }
         given = request, caller, state, box, steps, self.gate, self.ledger, self.skills, self.skill_settings
         return RunContext(*given, **usual | more)

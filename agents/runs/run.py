@@ -19,6 +19,7 @@ from agents.model import history
 from agents.model.messages import Message, user
 from agents.runs import keywords, outcomes
 from agents.runs.inbox import Inbox, steers
+from agents.runs.knowledge import without_taught
 from agents.runs.parts import Parts
 from agents.runs.progress import Reporter
 from agents.runs.records import History, Run
@@ -82,7 +83,10 @@ async def _begin(parts: Parts, run_id: str, card_id: str | None) -> Begun:
     elif run.status != "merged":
         await _void_overtaken_cards(parts, run.request)
     card = await parts.cards.get(card_id) if card_id else None
-    return run, await parts.records.history(run.request.thread), card
+    past = await parts.records.history(run.request.thread)
+    if past.messages and await parts.knowledge.is_withheld(Caller.of(run.request)):
+        past.messages = without_taught(past.messages)
+    return run, past, card
 
 
 async def _void_overtaken_cards(parts: Parts, request: Request) -> None:
@@ -173,14 +177,17 @@ class Runner:
         if request.allow:
             await parts.gate.journal.grant(request.id, request.id, request.allow)
         self.context.box.warm()
+        if self.history.messages:  # A member may have loaded a taught skill in this thread before.
+            await skills.unmount(self.context, await parts.knowledge.withheld_skills(self.context.caller))
         if request.script is None and request.skill is None:
             await parts.model.prepare()
         return await outcomes.versions(self.context.box) if request.policy.attended else {}
 
     async def _skill(self) -> tuple[str, str | None]:
         """The skill's instructions, and the script to run instead when there is no model."""
+        library = await self.parts.skills.seen_by(self.context.caller)
         try:
-            skill, script = self.parts.skills.get(self.request.skill or ""), self.request.script
+            skill, script = library.get(self.request.skill or ""), self.request.script
         except LookupError as error:
             raise SetupError(str(error)) from None
         if hint := await skills.unmet_need(self.context, skill):

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from functools import partial
 
-from agents import prompts
+from agents import figures, prompts
 from agents.actions.base import RunLimits, State, Task
 from agents.budget.breakers import Switches
 from agents.durable.steps import Steps, ending_for, guarded
@@ -113,7 +113,11 @@ async def work(
 
             async def brief() -> Message:
                 time = request.local_time(parts.ledger.zone)
-                return user(prompts.render("task", task=task, time=time, paths=sorted(await box.listing())))
+                notes = await parts.knowledge.notes(caller, f"{task.prompt}\n{request.text}")
+                paths = sorted(await box.listing())
+                if notes:
+                    figures.show(parts.trace, request.id, "a note", notes, is_data=False)
+                return user(prompts.render("task", task=task, time=time, paths=paths, notes=notes))
 
             messages.append(await steps.run("brief", Message, brief, context.guard))
             actions = [action for action in parts.actions if action.for_subagents]

@@ -1,19 +1,23 @@
-"""Every skill that can be loaded: the bundled packs, then the project's."""
+"""Every skill that can be loaded: the bundled packs, then the project's, and beside them those taught."""
 
+import copy
 import difflib
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from agents.sandbox.guest.text import clip
 from agents.skills import ranking
 from agents.skills.skill import Skill, Skipped, read, slug
-from agents.types import SetupError
+from agents.skills.taught import TaughtSkills
+from agents.types import Caller, SetupError
 
 DEPTH = 3
 """Collections keep their skills in folders by topic."""
 SUGGESTIONS = 5
+_folder_slug = lru_cache(maxsize=4096)(slug)
 
 
 class NoSuchSkill(SetupError, LookupError):
@@ -26,18 +30,37 @@ def bundled_folder() -> Path:
 
 
 class Library:
-    def __init__(self, dirs: Sequence[Path]) -> None:
+    def __init__(self, dirs: Sequence[Path], taught: TaughtSkills | None = None) -> None:
         """The bundled packs are always there. Each of `dirs` overrides what comes before it."""
         self._bundled = bundled_folder().resolve()
         self._dirs = list(dict.fromkeys([self._bundled, *(path.resolve() for path in dirs)]))
         self._read: dict[Path, tuple[object, Skill | Skipped]] = {}
+        self._source, self._taught = taught, list[Skill]()
+
+    async def seen_by(self, caller: Caller | None) -> "Library":
+        """With the taught skills that `caller` may have, or with all for the operator. Others have none."""
+        seen = copy.copy(self)
+        seen._taught = await self._source.seen_by(caller) if self._source else []
+        return seen
 
     def all(self) -> list[Skill]:
-        """By name, as they are on disk now."""
-        skills: dict[str, Skill] = {}
-        for found in self._scan():
-            skills |= _by_name([skill for skill in found if isinstance(skill, Skill)])
-        return [skills[name] for name in sorted(skills)]
+        """By name, as they are now. A taught skill is left out while its name leads to one on disk."""
+        disk = self._on_disk()
+        taught = [skill for skill in self._taught if not _matches(disk, skill.name)]
+        return sorted(disk + taught, key=lambda skill: skill.name)
+
+    def on_disk(self, name: str) -> str:
+        """The skills on disk that a look-up of `name` would find first, if any."""
+        names = [skill.name for skill in _matches(self._on_disk(), name)]
+        names += [entry.folder.name for entry in self.skipped() if slug(entry.folder.name) == name]
+        return _listed(names) if names else ""
+
+    def folders(self, skills: Sequence[Skill]) -> dict[str, Path]:
+        """By name, ready to be mounted."""
+        for skill in skills:
+            if skill.taught and self._source:
+                self._source.unpack(skill)
+        return {skill.name: skill.folder for skill in skills}
 
     def skipped(self) -> list[Skipped]:
         return [entry for found in self._scan() for entry in found if isinstance(entry, Skipped)]
@@ -49,14 +72,12 @@ class Library:
         """The skill with this name, or the only one with this word or prefix. Raises NoSuchSkill."""
         skills, wanted = self.all(), slug(name)
         broken = [entry for entry in self.skipped() if slug(entry.folder.name) == wanted]
-        if exact := [skill for skill in skills if skill.name == wanted]:
+        if exact := [skill for skill in skills if skill.name == wanted and not skill.taught]:
             return exact[0]
         if broken:
             raise NoSuchSkill(f"The skill {wanted} could not be loaded. {broken[0].reason}")
-        matches = (
-            [skill for skill in skills if slug(skill.folder.name) == wanted]
-            or [skill for skill in skills if f"-{wanted}-" in f"-{skill.name}-"]
-            or [skill for skill in skills if wanted and f"-{wanted}" in f"-{skill.name}"]
+        matches = _matches([skill for skill in skills if not skill.taught], wanted) or _matches(
+            skills, wanted
         )
         if len(matches) == 1:
             return matches[0]
@@ -90,6 +111,12 @@ class Library:
             text = longer
         return text if len(text.encode()) <= limit else ""
 
+    def _on_disk(self) -> list[Skill]:
+        skills: dict[str, Skill] = {}
+        for found in self._scan():
+            skills |= _by_name([skill for skill in found if isinstance(skill, Skill)])
+        return list(skills.values())
+
     def _scan(self) -> list[list[Skill | Skipped]]:
         return [[self._current(file) for file in _skill_files(folder, DEPTH)] for folder in self._dirs]
 
@@ -106,6 +133,15 @@ class Library:
             entry = read(file)
             self._read[file] = (stamp, entry)
         return entry
+
+
+def _matches(skills: list[Skill], wanted: str) -> list[Skill]:
+    return (
+        [skill for skill in skills if skill.name == wanted]
+        or [skill for skill in skills if _folder_slug(skill.folder.name) == wanted]
+        or [skill for skill in skills if f"-{wanted}-" in f"-{skill.name}-"]
+        or [skill for skill in skills if wanted and f"-{wanted}" in f"-{skill.name}"]
+    )
 
 
 def _skill_files(folder: Path, depth: int) -> Iterator[Path]:

@@ -27,6 +27,8 @@ class Skill(Value):
     """Globs over `server.tool`, of which one must match a tool."""
     needs_hint: str = ""
     """What to say when none does."""
+    taught: bool = Field(default=False, exclude=True)
+    """Whether it comes from the database. Its folder is then made by `Library.folders`."""
 
 
 class Skipped(Value):

@@ -11,7 +11,7 @@ from agents.endings import Halt
 from agents.toolbox import placeholders
 from agents.toolbox.catalogue import Entry
 from agents.toolbox.gate import Gate, Tally
-from agents.types import Caller, Explains, Json, Question, Staged, ToolError, Write, keep_ends
+from agents.types import Caller, Explains, Explanation, Json, Question, Staged, ToolError, Write, keep_ends
 
 LIKE_TOOL_FAILURES = 5
 MAX_STAGED = 500
@@ -96,14 +96,16 @@ class CellCalls:
         caller, journal = self.caller, self.gate.journal
         if len(self.staged) >= MAX_STAGED:
             raise ToolError(f"One card holds at most {MAX_STAGED} writes. Do the work in batches.")
-        toolset, summary, grants = self.gate.catalogue.toolsets[entry.server], "", []
+        toolset, explained = (
+            self.gate.catalogue.toolsets[entry.server],
+            Explanation(arguments=arguments, summary=""),
+        )
         if isinstance(toolset, Explains):
             explained = await toolset.explain(entry.tool.name, arguments, self.caller)
-            arguments, summary = explained.arguments, explained.summary
-            grants = [(await self.gate.catalogue.resolve(tool)).name for tool in explained.grants]
-        self.gate.approvers.named(
-            {entry.name, *grants, *self._grants, *(write.tool for write in self.staged)}
-        )
+        arguments, summary = explained.arguments, explained.summary
+        grants = [(await self.gate.catalogue.resolve(tool)).name for tool in explained.grants]
+        planned = Write(number=0, tool=entry.name, arguments={}, teaches=explained.teaches)
+        self.gate.approvers.of([*self.staged, planned], [*grants, *self._grants])
         write = await journal.enter(caller.thread, caller.run_id, self.step, entry.name, arguments)
         # After one write is staged the rest are too, or they would overtake it.
         if (
@@ -114,7 +116,7 @@ class CellCalls:
             if isinstance(result := await self.gate.send(caller, entry, write), ToolError):
                 raise result
             return result
-        self.staged.append(write.model_copy(update={"summary": summary}))
+        self.staged.append(write.model_copy(update={"summary": summary, "teaches": explained.teaches}))
         self._grants.update(grants)
         self.gate.note("staged", self.caller, entry.name, arguments, None, number=write.number)
         return Staged(number=write.number)

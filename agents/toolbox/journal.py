@@ -31,7 +31,7 @@ class Journal(Queries):
         last = db.scalar(select(func.max(writes.c.number)).where(writes.c.thread == thread))
         write = Write(number=(last or 0) + 1, tool=tool, arguments=arguments)
         row = {"thread": thread, "run_id": run_id, "step": step, "state": "staged", "at": now()}
-        db.execute(writes.insert().values(**row, **write.model_dump(exclude={"summary"})))
+        db.execute(writes.insert().values(**row, **write.model_dump(exclude={"summary", "teaches"})))
         return write
 
     @transaction

@@ -31,6 +31,11 @@ class Archive(Queries):
     async def events(self, run_id: str) -> list[Event]:
         return await Trace(self.database).of(run_id)
 
+    async def answer(self, run_id: str) -> str:
+        """All that the run said: before each of its cards, and at its end."""
+        said = [event.data.get("answer") for event in await self.events(run_id) if event.kind == "outcome"]
+        return "\n\n".join(filter(None, said))
+
     async def _account(self, run: Summary) -> Account:
         return Account(**dict(run), entries=entries(await self.events(run.request.id)))
 

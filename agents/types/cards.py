@@ -18,6 +18,8 @@ class Write(Value):
     arguments: dict[str, Json]
     summary: str = ""
     """What it will do, in Markdown, when its arguments do not say."""
+    teaches: bool = False
+    """Whether it changes what the whole workspace knows, which only admins and teachers may approve."""
 
 
 Scope = Literal["run", "user_daily", "channel_daily", "schedules_daily", "total_daily", "total_monthly"]

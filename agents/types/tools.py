@@ -65,11 +65,13 @@ class Explanation(Value):
     summary: str
     grants: list[str] = Field(default_factory=list)
     """Tools that the write gives leave to call. Their approvers must approve it."""
+    teaches: bool = False
+    """Whether it changes what the whole workspace knows."""
 
 
 @runtime_checkable
 class Explains(Protocol):
-    """A toolset whose writes always get a card, on which it says what each will do."""
+    """A toolset that says what its writes will do. One with a summary always gets a card."""
 
     async def explain(self, name: str, arguments: dict[str, Json], caller: Caller) -> Explanation:
         """Raises ToolError for a write that could not succeed."""

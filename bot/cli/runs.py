@@ -27,6 +27,7 @@ EXAMPLES = 3
 def list_runs(
     context: typer.Context,
     failed: Annotated[bool, typer.Option("--failed", help="Only failures, grouped by cause.")] = False,
+    corrected: Annotated[bool, typer.Option("--corrected", help="Only those that were not right.")] = False,
     limit: Annotated[
         int | None, typer.Option(min=1, max=10**6, help="How many runs. Default: 20, or 1,000 failures.")
     ] = None,
@@ -35,6 +36,10 @@ def list_runs(
 ) -> None:
     """List the latest runs."""
     settings = set_up(context, config)
+    if corrected and failed:
+        raise SetupError("Give either --failed or --corrected.")
+    if corrected:
+        return _list_corrections(settings, limit, as_json)
     with _archive(settings) as archive:
         runs = asyncio.run(archive.recent(limit or (1000 if failed else 20), failed=failed))
     zone, causes = ZoneInfo(settings.timezone), dict[str, list["Summary"]]()
@@ -53,6 +58,7 @@ def list_runs(
             print(*(f"  {row}" for row in _rows(like[:EXAMPLES], zone)), sep="\n")
     else:
         print(*_rows(runs, zone), sep="\n")
+    return None
 
 
 @app.command()
@@ -87,11 +93,22 @@ def export(
         Path | None,
         typer.Option(help="Write the run's code to this file instead, with its inputs beside it."),
     ] = None,
+    case: Annotated[bool, typer.Option("--case", help="Print a corrected run as a case for `eval`.")] = False,
+    to: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="With --case: add it to this file, with its inputs.")
+    ] = None,
     config: ConfigPath = None,
 ) -> None:
-    """Print a run's request and events as JSON Lines, or save its code as a script."""
+    """Print a run's request and events as JSON Lines, or save it as a script or as a case."""
     settings = set_up(context, config)
+    if (case and script) or (to and not case):
+        raise SetupError("Give either --script FILE, or --case with or without --to FILE.")
     with _archive(settings) as archive:
+        if case:
+            from bot.evals import from_correction
+
+            asyncio.run(from_correction.export(settings, archive, run, to))
+            return
         account = asyncio.run(_find(archive, run))
         if script:
             from bot.terminal import replay
@@ -122,6 +139,21 @@ def execute(
     from bot.terminal import replay
 
     sys.exit(asyncio.run(replay.execute(settings, script, file or [], as_json=as_json)))
+
+
+def _list_corrections(config: "Config", limit: int | None, as_json: bool) -> None:
+    from agents.trace.corrections import Corrections
+
+    with _archive(config) as archive:
+        found = asyncio.run(Corrections(archive.database).recent(limit))
+    if as_json:
+        print_json([each.model_dump(mode="json") for each in found])
+        return
+    for each in found:
+        time = f"{each.at.astimezone(ZoneInfo(config.timezone)):%b %d %R}"
+        print(f"{each.run_id}  {time}  {_brief(each.asked, 60)}\n  {each.user}: {_brief(each.text, 200)}")
+    if not found:
+        print("No run has been corrected.")
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import asyncio
 import shutil
 import sys
 from collections.abc import Iterator
@@ -10,9 +11,13 @@ from agents.types import SetupError
 from bot.cli.options import AsJson, ConfigPath, print_json, print_table, set_up
 
 if TYPE_CHECKING:
+    from agents.skills.lessons import Lesson
     from agents.skills.skill import Skill
+    from bot.config import Config
 
-app = typer.Typer(help="Look at the skills, check them, and start a new one.", no_args_is_help=True)
+app = typer.Typer(
+    help="Look at the skills, check them, start a new one, and export a taught one.", no_args_is_help=True
+)
 
 STARTER = """\
 ---
@@ -29,7 +34,7 @@ In the sandbox, this folder is at `skills/{name}/` and its settings are in `inpu
 
 @app.command("list")
 def list_skills(context: typer.Context, as_json: AsJson = False, config: ConfigPath = None) -> None:
-    """List every skill."""
+    """List every skill on disk. `export` lists those that were taught."""
     from agents.skills.library import Library
 
     library = Library(set_up(context, config).skills_dirs)
@@ -42,6 +47,48 @@ def list_skills(context: typer.Context, as_json: AsJson = False, config: ConfigP
         print_table(["Skill", "From", "Does"], rows)
     for entry in library.skipped():
         print(f"{entry.folder} is skipped. {entry.reason}", file=sys.stderr)
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(help="A taught skill. Default: list those there are.")] = None,
+    to: Annotated[
+        Path | None, typer.Option(help="The folder to make it in. Default: the project's skills.")
+    ] = None,
+    config: ConfigPath = None,
+) -> None:
+    """Write a taught skill out as a folder, to keep in git."""
+    from agents.skills.skill import slug
+    from agents.skills.taught import write_folder
+
+    settings = set_up(context, config)
+    taught = {lesson.name: lesson.content for lesson in _taught(settings)}
+    known = f"Taught skills: {', '.join(sorted(taught))}." if taught else "No skill has been taught."
+    if name is None:
+        return print(known)
+    if not (content := taught.get(name := slug(name))):
+        raise SetupError(f"No skill called {name} was taught. {known if taught else ''}".strip())
+    if not (home := to or next(reversed(settings.skills_dirs), None)):
+        raise SetupError("`skills_dirs` is empty. Name a folder with --to.")
+    if (folder := home / name).exists():
+        raise SetupError(f"{folder} exists already. Remove it, or name another folder with --to.")
+    try:
+        write_folder(name, content, folder)
+    except OSError as error:
+        raise SetupError(f"Cannot write {folder}: {error.strerror}.") from None
+    print(f"Wrote {folder}")
+    if any(folder.resolve().is_relative_to(each.resolve()) for each in settings.skills_dirs):
+        print("A skill on disk wins, so this copy is now the one in use, and Slack can no longer change it.")
+    return None
+
+
+def _taught(config: "Config") -> "list[Lesson]":
+    from agents.skills.lessons import Lessons
+    from bot.data import open_database
+
+    with open_database(config) as database:
+        return asyncio.run(Lessons(database).current("skill"))
 
 
 @app.command()

@@ -41,10 +41,11 @@ class Proposal:
 
     async def _spelled(self, schedule: Schedule) -> Schedule:
         """With its tools and its skill checked, and named in full."""
-        catalogue, library = self.parts.gate.catalogue, self.parts.skills
+        catalogue = self.parts.gate.catalogue
         there = self.caller.model_copy(
             update={"channel": schedule.channel, "user": schedule.owner, "via": "code"}
         )
+        library = await self.parts.skills.seen_by(there)
         allow = {(await catalogue.resolve(tool, there)).name: n for tool, n in schedule.allow.items()}
         used = (skill.name for skill in library.all() if f"skills/{skill.name}/" in (schedule.script or ""))
         skill = schedule.skill or next(used, None)

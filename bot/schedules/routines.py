@@ -1,6 +1,7 @@
 """A routine is a script, and the tools that it may call, pinned by approval after a rehearsal."""
 
 import ast
+import re
 import uuid
 from datetime import datetime
 from functools import partial
@@ -14,10 +15,11 @@ from agents.actions.tools import CallTool
 from agents.durable.steps import Steps, guarded
 from agents.endings import Halt, answered
 from agents.runs.parts import Parts
+from agents.skills.skill import slug
 from agents.types import Caller, ToolError, Value
 from bot.schedules.definitions import Schedule
 from bot.schedules.fires import request_for
-from bot.schedules.store import StoredSchedule
+from bot.schedules.store import ScheduleStore, StoredSchedule
 
 
 class Rehearsal(Value):
@@ -43,9 +45,8 @@ async def rehearse(parts: Parts, caller: Caller, stored: StoredSchedule, time: d
         async with parts.sandboxes.lease(stage, user=request.user, subagent="rehearsal") as box:
             context = parts.context(request, as_fire, State(), box, Steps(request.id, parts.trace))
             if schedule.skill:
-                await guarded(
-                    partial(skills.install, context, parts.skills.get(schedule.skill)), context.guard
-                )
+                skill = (await parts.skills.seen_by(as_fire)).get(schedule.skill)
+                await guarded(partial(skills.install, context, skill), context.guard)
             cell = await guarded(partial(run_cell, context, script, "Rehearsal"), context.guard)
             files = [path for path in await box.listing() if path.startswith("outputs/")]
     finally:
@@ -64,6 +65,17 @@ async def rehearse(parts: Parts, caller: Caller, stored: StoredSchedule, time: d
         tools=sorted(named | cell.called),
         writes={tool: staged.count(tool) for tool in staged},
     )
+
+
+async def using(store: ScheduleStore, skill: str) -> list[tuple[str, str]]:
+    """The name and channel of each schedule that runs the skill, or names it in its script or prompt."""
+    return [
+        (schedule.name, schedule.channel)
+        for schedule in (stored.schedule for stored in await store.all())
+        if (schedule.skill and f"-{slug(schedule.skill)}" in f"-{skill}")
+        or f"skills/{skill}/" in (schedule.script or "")
+        or f"-{skill}-" in "-".join(["", *re.findall(r"[^\W_]+", schedule.prompt.lower()), ""])
+    ]
 
 
 def names_in(script: str) -> set[str]:

@@ -15,6 +15,7 @@ from bot.setup.findings import Finding, failed, ok
 
 
 async def examine(config: Config) -> AsyncIterator[Finding]:
+    library = Library(config.skills_dirs)
     with ExitStack() as stack:
         try:
             database = stack.enter_context(open_database(config))
@@ -24,6 +25,7 @@ async def examine(config: Config) -> AsyncIterator[Finding]:
             url = database.engine.url
             yield ok("database", f"{'SQLite' if database.is_sqlite else 'Postgres'}, {url.database}")
             async with open_tools(config, database, uuid.uuid4().hex) as tools:
+                library = await tools.skills.seen_by(None)
                 yield await checks.sandbox(config, tools.ledger)
                 yield await checks.model("model", tools.model)
                 if config.small_model:
@@ -34,7 +36,6 @@ async def examine(config: Config) -> AsyncIterator[Finding]:
                     yield finding
                 async for finding in database_checks.examine(tools.gate.catalogue.toolsets):
                     yield finding
-    library = Library(config.skills_dirs)
     for finding in checks.skills(library):
         yield finding
     finding, schedules = schedule_checks.enabled(config)

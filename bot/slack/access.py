@@ -33,7 +33,7 @@ class Access:
     async def public(self) -> list[Json]:
         """All that the bot is in, and as many of the others as a few calls give."""
         found = await self.channels.some_public() | await self.channels.joined()
-        return [channel for channel in found.values() if _is_public(channel)]
+        return [channel for channel in found.values() if is_public(channel)]
 
     async def to_read(self, caller: Caller, channel: str) -> Json:
         return await self._find(caller, await self.here(caller), channel)
@@ -41,7 +41,7 @@ class Access:
     async def to_post(self, caller: Caller, channel: str) -> Json:
         here = await self.here(caller)
         there = await self._find(caller, here, channel)
-        if there is not here and not _is_public(here):
+        if there is not here and not is_public(here):
             raise ToolError("A private channel or DM can post only to itself. Ask from a public channel.")
         if there is not here and _is_shared(there):
             raise ToolError(f"#{there['name']} is shared with another organisation. Ask there to post there.")
@@ -57,7 +57,7 @@ class Access:
             raise ToolError(f"Only this conversation is open to me, because {reason}.")
         if id and (there := await self._if_public(id[1])):
             return there
-        if (there := find(f"#{name}", await self.channels.joined())) and _is_public(there):
+        if (there := find(f"#{name}", await self.channels.joined())) and is_public(there):
             return there
         unjoined = find(f"#{name}", await self.channels.some_public(NAMES_SECONDS))
         if unjoined and (there := await self._if_public(unjoined["id"])) and there["name"] == name:
@@ -75,7 +75,7 @@ class Access:
             if error.code != "channel_not_found":
                 raise
             return None
-        return there if _is_public(there) else None
+        return there if is_public(there) else None
 
 
 async def seen_by(person: Person, channel: str, outbox: Outbox) -> str | None:
@@ -99,7 +99,7 @@ def all_seen_by(person: Person, joined: Listing, theirs: Listing) -> dict[str, s
 
 
 def _is_open_to(person: Person, channel: Json) -> bool:
-    return _is_public(channel) and not (person.guest or person.outsider)
+    return is_public(channel) and not (person.guest or person.outsider)
 
 
 def _label(channel: Json) -> str:
@@ -108,7 +108,7 @@ def _label(channel: Json) -> str:
     return "a group DM" if channel.get("is_mpim") else f"#{channel['name']}"
 
 
-def _is_public(channel: Json) -> bool:
+def is_public(channel: Json) -> bool:
     return channel.get("is_private") is False and not (channel.get("is_im") or channel.get("is_mpim"))
 
 

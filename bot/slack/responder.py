@@ -9,7 +9,7 @@ import aiohttp
 import structlog
 
 from agents.secrets import redact
-from agents.types import Json
+from agents.types import Caller, Json
 from bot.slack.blocks import section
 from bot.slack.markdown import clip, escape
 from bot.slack.outbox import Outbox, SlackError, Unreachable
@@ -31,6 +31,10 @@ class Command:
     """What follows the subcommand's name, in Slack's markup."""
     trigger: str
     response_url: str
+
+    @property
+    def caller(self) -> Caller:
+        return Caller(run_id="", user=self.person.id, channel=self.channel)
 
     @property
     def id(self) -> str:

@@ -31,6 +31,8 @@ class AccessSettings(Settings):
     """Ids of the users who may stop any run, add budget and pause. Default: the workspace's admins."""
     approvers: list[Id] = Field(default_factory=list)
     """Ids of the users who may approve writes. By default, the requester."""
+    teachers: list[Id] = Field(default_factory=list)
+    """Ids of the users who, like the admins, may approve and remove what the whole workspace is taught."""
     guests: bool = False
     """Whether the workspace's guests may use the bot."""
     outsiders: bool = False

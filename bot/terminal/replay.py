@@ -38,17 +38,24 @@ async def export(config: Config, archive: Archive, account: Account, file: Path)
         file.write_text(code, "utf-8", errors="backslashreplace")
     except OSError as error:
         raise SetupError(f"{file} cannot be written: {error.strerror}. Check the path.") from None
-    try:
-        copies, problems = await _copy_inputs(config, archive, account.request, inputs_of(file))
-    except (SetupError, SandboxLost, ToolError, Halt) as error:
-        copies, problems = [], [str(error) or "The budget has no room for a sandbox."]
+    copies, problems = await copy_inputs(config, archive, account.request, inputs_of(file))
     if problems or ("inputs/" in code and not copies):
         advice = f"Some inputs were not copied. Put any that the script reads in {inputs_of(file)}."
         print(*problems, advice, sep="\n", file=sys.stderr)
     return [file, *copies]
 
 
-async def _copy_inputs(
+async def copy_inputs(
+    config: Config, archive: Archive, request: Request, folder: Path
+) -> tuple[list[Path], list[str]]:
+    """The copies of the thread's uploads, and what went wrong."""
+    try:
+        return await _fetch_inputs(config, archive, request, folder)
+    except (SetupError, SandboxLost, ToolError, Halt) as error:
+        return [], [str(error) or "The budget has no room for a sandbox."]
+
+
+async def _fetch_inputs(
     config: Config, archive: Archive, request: Request, folder: Path
 ) -> tuple[list[Path], list[str]]:
     id = f"export-{uuid.uuid4().hex[:12]}"
@@ -69,13 +76,13 @@ async def execute(config: Config, file: Path, attached: list[Path], *, as_json: 
     id, view = uuid.uuid4().hex[:12], TerminalView()
     async with running(config, {TERMINAL: view}) as runs:
         session = Session(runs, view, f"{TERMINAL}-{id}", as_json)
-        await _mount_skills(Library(config.skills_dirs), runs.parts.sandboxes, session.thread, code)
+        await _mount_skills(await runs.parts.skills.seen_by(None), runs.parts.sandboxes, session.thread, code)
         outcome = await session.ask("", inputs, id=id, user_name="", script=code)
     return 0 if outcome.status == "done" else 1
 
 
 async def _mount_skills(skills: Library, sandboxes: Sandboxes, thread: str, code: str) -> None:
     """The model loaded the skills that the code uses. Now there is no model to do that."""
-    if named := {skill.name: skill.folder for skill in skills.all() if skill.name in code}:
+    if named := skills.folders([skill for skill in skills.all() if skill.name in code]):
         async with sandboxes.lease(thread, user=TERMINAL, subagent="skills") as box:
             await box.mount_skills(named)

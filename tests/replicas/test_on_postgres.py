@@ -16,4 +16,7 @@ from tests.runs.test_loop import test_the_requesters_mention_steers_the_run_and_
 from tests.runs.test_storage import test_a_late_turn_stores_about_as_much_as_the_first
 from tests.runs.test_subagents import test_subagents_share_the_runs_ceiling
 from tests.slack.test_spend import test_a_statement_agrees_with_the_ledger_across_days_and_top_ups
+from tests.teaching.test_learning import (
+    test_a_skill_runs_on_a_fresh_disk_and_its_change_is_a_diff_that_goes_stale,
+)
 from tests.test_mention import test_total_by_city_with_a_chart

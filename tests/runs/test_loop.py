@@ -330,6 +330,8 @@ async def test_too_many_requests_from_one_person_are_refused_but_stop_gets_throu
 async def test_a_secret_in_a_tools_result_reaches_neither_the_code_nor_the_model(start, model):
     bot = await start()
     token = "xoxb-" + "1234567890-" * 3
-    await bot.runs.parts.memory.remember(Caller(run_id="r", user="ana", channel="general"), f"use {token}a")
+    await bot.runs.parts.knowledge.memory.remember(
+        Caller(run_id="r", user="ana", channel="general"), f"use {token}a"
+    )
     outcome = await bot.ask(script="import tools.memory\nprint(tools.memory.list_notes()[0]['text'][::-1])")
     assert outcome.answer[::-1] == "use [secret]"

@@ -83,7 +83,7 @@ async def test_help_tools_and_notes_answer_privately(serve, workspace):
     assert "*broken* is down" in tools and "*sample* is up" in tools and "add_label" not in tools
     assert "add_label (write)" in await reply(workspace, "/dayshift tools", BEN)
 
-    memory = bot.runs.parts.memory
+    memory = bot.runs.parts.knowledge.memory
     for channel, text in ((GENERAL, "Q1 starts in February"), (GENERAL, "Use euros"), ("C0HR", "Secret")):
         await memory.remember(Caller(run_id="r", user=BEN, channel=channel), text)
     notes = await reply(workspace, "/dayshift memory")

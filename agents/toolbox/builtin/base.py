@@ -77,10 +77,17 @@ class Builtin:
         return [function.tool for function in self._functions.values()] if self.offered else []
 
     async def call(self, name: str, arguments: dict[str, Json], caller: Caller) -> Json:
+        values, function = self.parse(name, arguments), self._functions[name]
+        if function.takes_caller:
+            values["caller"] = caller
+        return function.result.dump_python(await getattr(self, name)(**values), mode="json")
+
+    def parse(self, name: str, arguments: dict[str, Json]) -> dict[str, Any]:
+        """The arguments as the tool's method takes them. Raises ToolError."""
         if not self.offered or not (function := self._functions.get(name)):
             raise ToolError(f"There is no tool {name} here.")
         try:
-            values = dict(function.arguments.model_validate(arguments, context=self.zone))
+            return dict(function.arguments.model_validate(arguments, context=self.zone))
         except ValidationError as error:
             faults = "; ".join(
                 f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}"
@@ -88,9 +95,6 @@ class Builtin:
             )
             takes = ", ".join(function.arguments.model_fields) or "no arguments"
             raise ToolError(f"Bad arguments for {name}, which takes {takes}. {faults}.") from None
-        if function.takes_caller:
-            values["caller"] = caller
-        return function.result.dump_python(await getattr(self, name)(**values), mode="json")
 
     @functools.cached_property
     def _functions(self) -> dict[str, _Function]:

@@ -4,7 +4,6 @@ import asyncio
 
 from agents.skills.library import Library
 from agents.toolbox.catalogue import Catalogue
-from agents.types import Caller
 from bot.slack.blocks import listing
 from bot.slack.markdown import escape, one_line
 from bot.slack.responder import Command, Reply
@@ -14,6 +13,7 @@ SHOWN_TOOLS = 8
 
 async def skills(library: Library, command: Command) -> Reply:
     """Words after the command narrow the list."""
+    library = await library.seen_by(command.caller)
     found = await asyncio.to_thread(lambda: library.search(command.text) if command.text else library.all())
     if not found:
         return "No skill matches that." if command.text else "There are no skills yet."
@@ -25,7 +25,7 @@ async def skills(library: Library, command: Command) -> Reply:
 
 async def tools(catalogue: Catalogue, command: Command) -> Reply:
     """Only the tools that this person may use in this channel."""
-    caller = Caller(run_id="", user=command.person.id, channel=command.channel)
+    caller = command.caller
     ways = (caller, caller.model_copy(update={"via": "direct"}))
     usable = {entry.name: entry for way in ways for entry in await catalogue.entries(way)}.values()
     lines = ["*Tools that you can use here.* Writes need approval."]

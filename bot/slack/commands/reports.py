@@ -45,13 +45,13 @@ class Reports:
 
     async def _run(self, name: str, command: Command) -> Reply:
         try:
-            skill = await asyncio.to_thread(self.library.get, name)
+            skill = await asyncio.to_thread((await self.library.seen_by(command.caller)).get, name)
         except LookupError as error:
             return f"{error} `/report` alone lets you choose."
         return await self.threads.start(command, skill.name)
 
     async def _offer(self, command: Command) -> Reply:
-        skills = await asyncio.to_thread(self.library.all)
+        skills = await asyncio.to_thread((await self.library.seen_by(command.caller)).all)
         if not skills:
             return "There are no skills yet. `dayshift skills new` starts one."
         # A skill with a script of its own is a report, so those come first.

@@ -50,6 +50,8 @@ class Commands:
         skills: Library,
         memory: Memory,
         catalogue: Catalogue,
+        taught: Handler,
+        corrections: Handler,
     ) -> None:
         self._responder, outbox, people = responder, responder.outbox, responder.people
         threads = Threads(runs.submit, outbox, people)
@@ -64,6 +66,8 @@ class Commands:
             Subcommand("tools", "lists the tools, and their health", partial(listings.tools, catalogue)),
             Subcommand("schedules", "lists this channel's schedules, to run or change", self._schedules.show),
             Subcommand("memory", "lists this channel's notes, to read or delete", self._notes.show),
+            Subcommand("taught [words]", "lists the notes and skills that the workspace was taught", taught),
+            Subcommand("corrections", "lists what people said was not right", corrections, admins_only=True),
             Subcommand("spend", "shows what was spent, against the budgets", spend.show),
             Subcommand("pause", "stops all work", partial(pausing.pause, switches), admins_only=True),
             Subcommand("resume", "ends a pause", partial(pausing.resume, switches), admins_only=True),

@@ -15,7 +15,7 @@ BAD_BLOCKS = {
     "msg_too_long",
 }
 PLAIN_SIZE = 3500
-REPEAT, DETAILS = "answer:repeat", "answer:details"
+REPEAT, DETAILS, NOT_RIGHT = "answer:repeat", "answer:details", "answer:not_right"
 
 
 async def post_answer(destination: Destination, outcome: Outcome, posted: list[Json]) -> None:
@@ -48,6 +48,8 @@ def _footer(outcome: Outcome) -> list[Json]:
     buttons = [button("Repeat this", REPEAT, outcome.run_id)] if repeatable else []
     if outcome.status == "done" or outcome.receipt.cost or outcome.receipt.tool_calls:
         buttons.append(button("Details", DETAILS, outcome.run_id))
+    if outcome.status == "done":
+        buttons.append(button("Not right", NOT_RIGHT, outcome.run_id))
     return [
         *(small_print(line) for line in outcome.caveats),
         small_print(str(outcome.receipt)),
