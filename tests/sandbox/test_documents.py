@@ -54,6 +54,14 @@ def test_a_pdf_reads_from_top_to_bottom_with_its_tables_and_names_its_scans(tmp_
     )
 
 
+def test_a_blank_first_page_is_not_taken_for_a_scan_and_the_preview_reads_on(tmp_path):
+    canvas = Canvas(str(path := tmp_path / "a.pdf"))
+    canvas.showPage()
+    canvas.drawString(72, 780, "Invoice 17")
+    canvas.save()
+    assert preview(path).endswith("[This page has no text or pictures.]\n## Page 2\nInvoice 17")
+
+
 def test_a_pdf_that_cannot_be_read_says_why(tmp_path, monkeypatch):
     path = invoice(tmp_path / "invoice.pdf")
     (tmp_path / "cut.pdf").write_bytes(path.read_bytes()[:700])

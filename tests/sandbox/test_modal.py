@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from agents.sandbox import libraries
 from agents.sandbox.pool import Sandboxes
 from agents.sandbox.settings import SandboxSettings
 from agents.types import SetupError
@@ -46,6 +47,7 @@ async def test_the_sandbox_gets_the_configured_limits_and_packages_and_no_secret
         await Session(sandbox).output("1")
     (box,) = modal_service.running
     assert (box.definition.resources.milli_cpu_max, box.definition.resources.memory_mb_max) == (2000, 1024)
+    assert all(pin in "".join(modal_service.dockerfile) for pin in libraries.pinned())
     assert "scipy>=1" in "".join(modal_service.dockerfile) and "pandas==" in "".join(modal_service.dockerfile)
     assert b"sk-hidden" not in modal_service.sent and TOKEN_SECRET.encode() not in modal_service.sent
     assert await pool.rate() == pytest.approx(2 * 39.42 + 6.67)

@@ -168,6 +168,20 @@ def test_a_cell_in_the_far_corner_is_refused_before_the_sheet_is_laid_out(workbo
         read_table(path)
 
 
+def test_an_ods_row_repeated_a_million_times_is_refused(tmp_path):
+    row = b'<table:table-row table:number-rows-repeated="1000000"><table:table-cell office:value-type="float" office:value="1" table:number-columns-repeated="16000"/></table:table-row></table:table>'
+    with zipfile.ZipFile(FILES / "sales.ods") as source:
+        members = {name: source.read(name).replace(b"</table:table>", row, 1) for name in source.namelist()}
+    with pytest.raises(TableError, match="more than 50,000,000 cells"):
+        read_table(zipped(tmp_path / "a.ods", members))
+
+
+def test_an_xls_with_a_password_says_so(save):
+    locked = (FILES / "sales.xls").read_bytes().replace(b"\xe1\0\2\0\xb0\4", b"\x2f\0\2\0\1\0", 1)
+    with pytest.raises(TableError, match="it is password-protected"):
+        read_table(save(locked))
+
+
 def test_a_zip_lists_its_files(tmp_path):
     path = zipped(tmp_path / "a.zip", {"__MACOSX/._a": "", **{f"may/{n}.csv": "a,b" for n in range(200)}})
     text = preview(path)

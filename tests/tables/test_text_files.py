@@ -198,6 +198,7 @@ def test_the_header_is_found(save, content, names, length):
         (b"PK\x03\x04cut short", {}, "damaged"),
         ("<html><table></table></html>", {}, "HTML"),
         ('[{"a": 1, "b": 2}', {}, "JSON is damaged at line 1"),
+        ('// exported\n[{"a": 1, "b": 2}]', {}, "JSON is damaged at line 1"),
         ("\n\n", {}, "empty"),
         ('a,b\n"x,1\ny,2\n', {}, "row 2 has a quote"),
         ("," * 20_000, {}, "more than 16,384 fields"),

@@ -14,7 +14,6 @@ from typing import Any
 
 from . import chart_defaults, duckdb_defaults, pandas_defaults
 from .import_hooks import AfterImport
-from .readers import read_document
 
 MAX_PROCESSES = 512
 PR_SET_CHILD_SUBREAPER = 36
@@ -59,6 +58,11 @@ def read_table(path: Any, *args: Any, **options: Any) -> Any:
     tables = importlib.import_module(".tables", __package__)
     vars(builtins)["read_table"] = tables.read_table
     return tables.read_table(path, *args, **options)
+
+
+def read_document(path: Any, pages: Any = None) -> Any:
+    """A PDF, docx, pptx or HTML file as Markdown. `pages` count from 1: 3, [1, 4] or range(10, 21)."""
+    return importlib.import_module(".readers", __package__).read_document(path, pages)
 
 
 def adopt_orphans() -> None:

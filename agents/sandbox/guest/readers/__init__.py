@@ -1,5 +1,6 @@
 """Documents as Markdown. Each reader is imported on first use, so that a kernel starts quickly."""
 
+import unicodedata
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
@@ -22,7 +23,7 @@ def read_document(path: str | PathLike[str], pages: int | Iterable[int] | None =
     file = Path(path)
     kind = kinds.kind_of(file)
     try:
-        return _read(file, kind, [pages] if isinstance(pages, int) else pages)
+        text = _read(file, kind, [pages] if isinstance(pages, int) else pages)
     except DocumentError as error:
         raise DocumentError(f"Cannot read {file.name}: {error}") from None
     except MemoryError:
@@ -30,6 +31,7 @@ def read_document(path: str | PathLike[str], pages: int | Iterable[int] | None =
     except Exception as error:  # The parsers have no one error for a broken file.
         cause = clip(str(error), 120) or type(error).__name__
         raise DocumentError(f"Cannot read {file.name}: it is damaged ({cause}). {kinds.RESEND}") from error
+    return unicodedata.normalize("NFC", text)  # so that a search finds accents that were saved apart
 
 
 def _read(path: Path, kind: str, pages: Iterable[int] | None) -> str:

@@ -64,7 +64,9 @@ def _read_page(page: Any) -> str:
     text = "\n".join(part for _, part in sorted(placed, key=lambda item: item[0])).strip()
     pictured = sum(image["width"] * image["height"] for image in page.images)
     look = f"view_image with page={page.page_number}"
-    if not text:
+    if not text and not page.images and not page.curves:
+        remark = "[This page has no text or pictures.]"
+    elif not text:
         remark = f"[This page has no text. It may be a scan: use {look}.]"
     elif pictured > page.width * page.height / 3 or text.count("(cid:") > 5:
         remark = f"[Much of this page is a picture, or has no readable text: use {look}.]"

@@ -18,7 +18,8 @@ def describe_document(path: Path, kind: str) -> str:
     if kind == kinds.PDF:
         from .pdf import count_pages
 
-        count, pages = count_pages(path), 1
+        count = count_pages(path)
+        pages = [1, 2][:count]  # The first may be a cover.
         kind += f" of {count:,} page{'s' * (count != 1)}"
         if count > MANY_PAGES:
             how += "(path, pages=range(1, 101)), a part at a time"

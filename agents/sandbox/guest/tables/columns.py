@@ -91,8 +91,9 @@ def study(name: str, cells: Cells, keep_text: bool, notes: Notes) -> Column:
     if "date" in sample:
         column.dates = read_dates(texts)
         native = np.array([isinstance(value, datetime.date) for value in values])
+        stored = pd.DatetimeIndex(values[native], dtype="datetime64[us]").to_numpy()
         for times in column.dates.readings.values():
-            times[native] = values[native].astype("datetime64[us]")
+            times[native] = stored
         if share_read(column) > 0.5:
             return column
         column.dates = None

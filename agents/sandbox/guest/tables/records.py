@@ -11,7 +11,8 @@ import numpy as np
 from .grid import Cells
 from .reading import Notes, TableError, check_size, listed
 
-JSON = re.compile(r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[\[{]|\[\s*\n|(\[\s*\]|\{\s*\})\s*$)')
+# With a comment or a code fence ahead of it too, which gets JSON's error and is not taken for CSV.
+JSON = re.compile(r'\s*+(?:(?:```|//).*\s*+)*+(\{\s*"[^"\n]*"\s*:|\[\s*[\[{]|\[\s*\n|(\[\s*\]|\{\s*\})\s*$)')
 SPACE = re.compile(r"\s*")
 Record = dict[str, Any]
 

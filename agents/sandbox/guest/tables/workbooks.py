@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import tempfile
 import zipfile
 from itertools import chain
 from typing import Any
@@ -9,18 +10,19 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from ..kinds import RESEND, UNLOCK, XLSX, ZIP_DAMAGE
+from ..kinds import ODS, RESEND, UNLOCK, XLS, XLSB, XLSX, ZIP_DAMAGE
 from .grid import Cells, Grid
-from .reading import Notes, TableError, check_size, listed
+from .reading import MAX_CELLS, Notes, TableError, check_size, listed
 from .xlsx import Xlsx
 
 MAX_UNPACKED_BYTES = 2_000_000_000
-DAMAGE = (*ZIP_DAMAGE, CalamineError, SyntaxError, LookupError, ValueError, OSError)
+SUFFIXES = {XLS: ".xls", XLSB: ".xlsb", ODS: ".ods"}
+DAMAGE = (*ZIP_DAMAGE, CalamineError, SyntaxError, LookupError, ValueError, OverflowError, OSError)
 
 
 def read_workbook(data: bytes, kind: str, sheet: str | int | None, notes: Notes) -> list[Grid]:
     try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+        with open_workbook(data, kind) as book:
             xlsx = Xlsx(zipfile.ZipFile(io.BytesIO(data))) if kind == XLSX else None
             return [read_sheet(book, name, xlsx, notes) for name in choose(book, sheet, notes)]
     except TableError:
@@ -28,10 +30,22 @@ def read_workbook(data: bytes, kind: str, sheet: str | int | None, notes: Notes)
     except PasswordError:
         raise TableError(f"it is password-protected. {UNLOCK}") from None
     except BaseException as error:
+        if "Cell limit exceeded" in str(error):
+            raise TableError(f"it has more than {MAX_CELLS:,} cells. Split it.") from None
         # A panic in calamine's Rust is no Exception, and has no name to import.
         if isinstance(error, DAMAGE) or type(error).__name__ == "PanicException":
-            raise TableError(f"the workbook is damaged or password-protected ({error}). {RESEND}") from error
+            raise TableError(f"the workbook is damaged ({error}). {RESEND}") from error
         raise
+
+
+def open_workbook(data: bytes, kind: str) -> CalamineWorkbook:
+    """Told no suffix, calamine tries each format, and so cannot say what is wrong with a file."""
+    if kind == XLSX:  # the usual kind, which should need no room in /tmp
+        return CalamineWorkbook.from_filelike(io.BytesIO(data))
+    with tempfile.NamedTemporaryFile(suffix=SUFFIXES[kind]) as file:
+        file.write(data)
+        file.flush()
+        return CalamineWorkbook.from_path(file.name)
 
 
 def choose(book: CalamineWorkbook, wanted: str | int | None, notes: Notes) -> list[str]:

@@ -21,6 +21,7 @@ VALUE = re.compile(rb"(?:<(?:\w+:)?f\b[^>]*>(?:[^<]*</(?:\w+:)?f>)?)?\s*<(?:\w+:
 ATTRIBUTE = re.compile(rb'(\w+)="([^"]*)"')
 REFERENCE = re.compile(rb"([A-Z]+)(\d+)")
 FILLED_COLUMN = re.compile(rb' r="([A-Z]+)\d+"[^>/]*>')
+STYLED = rb'c(?<=[<:]c)(?= )(?=[^>]*? s="(%b)")(?: [^>]*?)??(?: r="([A-Z]+)(\d+)"|>)'
 MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+):([A-Z]+\d+)"')
 UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 # Each starts with a fixed text, which is what makes a search fast.
@@ -33,6 +34,8 @@ class Scan:
     merged: list[tuple[Place, Place]] = field(default_factory=list)
     written: dict[Place, str | int | float] = field(default_factory=dict)
     """Values as they were saved or are shown, where calamine may give another."""
+    padded: list[tuple[int, int, int]] = field(default_factory=list)
+    """The row, column and width of each cell whose format has leading zeros."""
     uncalculated: bool = False
     unplaced: bool = False
 
@@ -44,6 +47,10 @@ class Scan:
             elif not isinstance(value, str) and value < 0 and re.fullmatch(r"[\d:.]+", str(read)):
                 # calamine takes a date before 1900 for a time of day.
                 cells[place] = self.epoch + datetime.timedelta(milliseconds=round(value * 86_400_000))
+        height, length = cells.shape
+        for row, column, width in self.padded:
+            if row < height and column < length and type(number := cells[row, column]) is int:
+                cells[row, column] = str(number).zfill(width)
         if self.uncalculated:
             notes.doubt(
                 "some formulas have no saved result, so their cells are empty. "
@@ -75,9 +82,8 @@ class Xlsx:
 
     def scan(self, sheet: str) -> Scan:
         scan, width = Scan(self._epoch), 0
-        padded = [re.compile(b' s="(?:%b)"' % b"|".join(self._widths))] if self._widths else []
         for xml in self._rows(self._members[sheet]):
-            width = max([width, *(place_of(name + b"1")[1] + 1 for name in set(FILLED_COLUMN.findall(xml)))])
+            width = max([width, *(column_of(name) + 1 for name in set(FILLED_COLUMN.findall(xml)))])
             last = cell_at(xml, max(xml.rfind(b"v>"), xml.rfind(b"is>")))
             if last and (reference := attributes_of(last).get(b"r")):
                 check_size(place_of(reference)[0] + 1, width)
@@ -86,11 +92,20 @@ class Xlsx:
                 # A formula whose result is "" is saved the same way, but typed as text.
                 cell = cell_at(xml, match.start())
                 scan.uncalculated |= bool(cell and b't="str"' not in cell[0])
-            for pattern in SUSPECTS + padded:
+            if self._widths:
+                self._note_padded(scan, xml)
+            for pattern in SUSPECTS:
                 for match in pattern.finditer(xml):
                     if cell := cell_at(xml, match.start()):
                         self._note(scan, cell)
         return scan
+
+    def _note_padded(self, scan: Scan, xml: bytes) -> None:
+        for style, letters, row in re.findall(STYLED % b"|".join(self._widths), xml):
+            if row:
+                scan.padded.append((int(row) - 1, column_of(letters), self._widths[style]))
+            else:
+                scan.unplaced = True
 
     def _note(self, scan: Scan, cell: re.Match[bytes]) -> None:
         attributes, saved = attributes_of(cell), VALUE.match(cell.string, cell.end())
@@ -99,11 +114,8 @@ class Xlsx:
             return
         text = saved[1].decode()
         value: str | int | float = text
-        if kind == b"n" and re.fullmatch(r"-?\d+", text):
-            width = self._widths.get(attributes.get(b"s", b""))
-            value = str(int(text)).zfill(width) if width else int(text)
-        elif kind == b"n":
-            value = float(text)
+        if kind == b"n":
+            value = int(text) if text.lstrip("-").isdigit() else float(text)
         if b"r" in attributes:
             scan.written[place_of(attributes[b"r"])] = value
         else:
@@ -146,7 +158,11 @@ def attributes_of(cell: re.Match[bytes]) -> dict[bytes, bytes]:
 def place_of(reference: bytes) -> Place:
     if not (match := REFERENCE.fullmatch(reference)):
         raise ValueError(f"{reference.decode()[:20]} is not a cell")
+    return int(match[2]) - 1, column_of(match[1])
+
+
+def column_of(letters: bytes) -> int:
     column = 0
-    for letter in match[1]:
+    for letter in letters:
         column = column * 26 + letter - ord("A") + 1
-    return int(match[2]) - 1, column - 1
+    return column - 1
