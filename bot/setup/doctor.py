@@ -10,11 +10,13 @@ from agents.types import SetupError
 from bot.app import open_tools
 from bot.config import Config
 from bot.data import open_database
-from bot.setup import checks, database_checks, schedule_checks, server_checks, slack_checks
+from bot.setup import checks, database_checks, font_checks, schedule_checks, server_checks, slack_checks
 from bot.setup.findings import Finding, failed, ok
 
 
 async def examine(config: Config) -> AsyncIterator[Finding]:
+    async for finding in font_checks.examine(config.sandbox):
+        yield finding
     library = Library(config.skills_dirs)
     with ExitStack() as stack:
         try:
