@@ -3,6 +3,8 @@
 # Budgets turn over at midnight in this zone.
 timezone: UTC
 
+# instructions: Our year starts in February.   # told to the model in every run
+
 # model:
 #   name: anthropic:claude-sonnet-5-5   # any LangChain provider:model
 
