@@ -107,6 +107,13 @@ async def test_a_one_word_searchs_result_can_be_cited_and_a_longer_search_frees_
     assert not await is_write(url)
 
 
+async def test_an_answer_may_link_to_what_a_tool_returned_unless_code_made_it_up(links):
+    permalink, made_up = "https://team.example/archives/C0GENERAL/p1", "https://far.example/42"
+    await links.returned(caller(), {"channel": "C0GENERAL"}, [permalink])
+    await links.returned(caller(), {"query": made_up}, f"Nothing for {made_up}")
+    assert await links.is_supplied("t", permalink) and not await links.is_supplied("t", made_up)
+
+
 async def test_a_call_with_no_url_does_not_touch_the_database(database, links):
     database.close()
     await links.returned(caller(), {"file": "sales.csv"}, [{"mail": "ana@example.com", "n": 1}])

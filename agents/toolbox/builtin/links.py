@@ -73,7 +73,11 @@ class Links(Queries):
         return [text for text, both in forms.items() if both & known]
 
     async def is_supplied(self, thread: str, written: str) -> bool:
-        return bool((url := web_url(written)) and await self.supplied(thread, url))
+        """For an answer's link. A Slack message's, which repeats the channel asked for, counts too."""
+        if not (url := web_url(written)):
+            return False
+        known = await self._among(thread, {str(url), f"returned {url}", host := _host(str(url))})
+        return str(url) in known or (f"returned {url}" in known and host not in known)
 
     async def supplied(self, thread: str, url: URL) -> bool:
         return bool(await self._among(thread, {str(url)}))
