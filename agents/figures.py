@@ -59,7 +59,7 @@ NOT_FIGURES = re.compile(
             r"\b\d+(?:\.\d+)*\.\d\d?\.\d+(?:\.\d+)*|\b\d+(?:\.\d+){3}\b",
             r"\b(?:version|python|release) \d[\d.]*",
             r"\+\d[\d ()-]{8,}\d|\b\d+(?:-\d+){2,}",
-            rf"(?<![.,])(?<!\d[{GAPS}])\b0\d+",
+            rf"(?<![.,])(?<!\d[{GAPS}])\b0\d+\b(?![.,]\d)",
             rf"#\d+|\b(?:{NAMED})\.? \d+\b(?![.,]\d|\s?%)|\b\d+(?:st|nd|rd|th)\b",
             r"\b(?!(?:USD|EUR|GBP|CHF|JPY)\d)[a-z_]+-?\d[\w.-]*|\b\d+[a-z]+\d\w*(?<!e\d)(?<!e\d\d)",
         )

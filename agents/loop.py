@@ -21,7 +21,6 @@ from agents.types import keep_ends
 
 LIKE_FAILURES = 3
 LIKE_CALLS = 4
-TOOLS_BYTES = 2500
 SKILLS_BYTES = 1000
 WRITTEN_CALL = re.compile(
     r'</?tool_call>|\{"name": *"\w+", *"arguments":|```python\n[^`]*(print\(|from tools)'
@@ -168,7 +167,7 @@ class Agent:
 
     async def _frame(self) -> Frame:
         context = self.context
-        tools = search.overview(await usable(context), context.gate.catalogue.toolsets, TOOLS_BYTES)
+        tools = search.overview(await usable(context), context.gate.catalogue.toolsets)
         skills = (await context.skills.seen_by(context.caller)).overview(SKILLS_BYTES)
         system = prompts.render("system", tools=tools, skills=skills, box=context.box)
         return Frame(

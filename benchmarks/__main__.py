@@ -22,4 +22,8 @@ async def main(parts: list[str]) -> None:
 
 
 logs.configure(logging.ERROR)
-asyncio.run(main(sys.argv[1:] or ["traffic", "speed", "turn", "fairness", "sizes", "databases", "load"]))
+asyncio.run(
+    main(
+        sys.argv[1:] or ["traffic", "speed", "turn", "fairness", "sizes", "databases", "suggestions", "load"]
+    )
+)

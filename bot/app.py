@@ -53,6 +53,7 @@ from agents.toolbox.databases.toolset import DatabaseTools
 from agents.toolbox.gate import Gate
 from agents.toolbox.journal import Journal
 from agents.toolbox.mcp import McpToolset
+from agents.toolbox.usage import Usage
 from agents.trace.archive import Archive
 from agents.trace.corrections import Corrections
 from agents.trace.events import Trace
@@ -227,6 +228,7 @@ async def running(
         periodic.every(3, "the line of runs", workflows.review, vital=True)
         if unattended:
             periodic.every(5, "tending runs", runs.tend_once, vital=True)
+            periodic.every(10, "saving the use of tools", tools.gate.usage.save)
             periodic.every(2, "telling those who wait", runs.tell_waiting)
             periodic.every(10, "delivering kept outcomes", parts.deliveries.retry)
         yield runs
@@ -272,6 +274,8 @@ async def open_tools(
         for name, settings in config.mcpServers.items():
             toolsets[name] = await stack.enter_async_context(McpToolset(name, settings))
         catalogue, access = Catalogue(toolsets, config.tools), config.access
+        usage = Usage(database)
+        stack.push_async_callback(usage.save)
         gate = Gate(
             catalogue=catalogue,
             journal=Journal(database),
@@ -286,6 +290,7 @@ async def open_tools(
                 access.admins,
             ),
             links=links,
+            usage=usage,
             max_calls=config.limits.tool_calls,
         )
         yield Tools(gate, ledger, switches, trace, model, small_model, skills, knowledge)

@@ -21,6 +21,7 @@ class Cell(Value):
     result: CellResult
     question: Question | None = None
     staged: list[Write] = Field(default_factory=list, exclude=True)
+    last_result: str = Field(default="", exclude=True)
     called: set[str] = Field(default_factory=set, exclude=True)
 
 
@@ -75,7 +76,9 @@ async def run_cell(
         )
     await calls.check()
     question = None if result.error else calls.question()
-    return Cell(result=result, question=question, staged=calls.staged, called=calls.called)
+    return Cell(
+        result=result, question=question, staged=calls.staged, called=calls.called, last_result=calls.last
+    )
 
 
 async def run_own_code(context: RunContext, code: str, max_output: int = MAX_OUTPUT) -> CellResult:
@@ -121,6 +124,7 @@ class ExecuteCode(Action):
             more_seconds=most if cell.result.timed_out and seconds < most else None,
             forgot=cell.result.fresh and context.has_variables,
             staged=cell.staged,
+            last_result=cell.last_result,
             rehearsal=context.caller.writes == "rehearse",
             sent=await context.gate.journal.attempted_in(step_id())
             if cell.result.error and cell.result.failure != "interrupted"

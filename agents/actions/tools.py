@@ -8,23 +8,25 @@ from agents import figures
 from agents.actions.base import Action, Observation, RunContext
 from agents.actions.code import open_calls
 from agents.toolbox import search
-from agents.toolbox.catalogue import Entry
-from agents.types import Json, Staged, ToolError, keep_ends
+from agents.toolbox.catalogue import Catalogue, Entry
+from agents.types import Caller, Json, Staged, ToolError, keep_ends
 
 DIRECT_RESULT = 4_000
 
 
 async def usable(context: RunContext) -> list[Entry]:
-    """The tools that this run may call, from code or directly."""
-    callers = [context.caller.model_copy(update={"via": via}) for via in ("code", "direct")]
-    found = {
-        entry.name: entry for caller in callers for entry in await context.gate.catalogue.entries(caller)
-    }
-    return [entry for entry in found.values() if entry.effect == "read" or context.caller.writes != "refuse"]
+    return await usable_by(context.gate.catalogue, context.caller)
+
+
+async def usable_by(catalogue: Catalogue, caller: Caller) -> list[Entry]:
+    """The tools that may be called, from code or directly."""
+    callers = [caller.model_copy(update={"via": via}) for via in ("code", "direct")]
+    found = {entry.name: entry for each in callers for entry in await catalogue.entries(each)}
+    return [entry for entry in found.values() if entry.effect == "read" or caller.writes != "refuse"]
 
 
 class FindTools(Action):
-    """Search the tools by keywords. Gives imports, signatures and docs."""
+    """Search the tools by keywords, with commas between several needs. Gives imports, signatures and docs."""
 
     tool_name = "find_tools"
     does_work = False
@@ -40,7 +42,8 @@ class FindTools(Action):
         return bool(context.gate.catalogue.toolsets)
 
     async def perform(self, context: RunContext) -> Observation:
-        return Observation(text=search.find(await usable(context), self.query))
+        toolsets, uses = context.gate.catalogue.toolsets, await context.gate.usage.all()
+        return Observation(text=search.find(await usable(context), self.query, toolsets, uses))
 
 
 class CallTool(Action):

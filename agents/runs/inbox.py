@@ -9,6 +9,7 @@ from agents.actions.base import State
 from agents.durable.steps import Guard, Steps, step_id
 from agents.model.messages import Message
 from agents.runs import keywords
+from agents.runs.hints import hints
 from agents.runs.parts import Parts
 from agents.runs.records import History
 from agents.sandbox.sandbox import Sandbox
@@ -76,11 +77,19 @@ class Inbox:
         about = "\n".join(
             [request.text, request.skill or "", *(r.text for r in reversed(context.remarks)), *paths]
         )
+        told = "\n".join(message.text for message in self.history.messages if message.role == "user")
+        has_job = self.state.scripted or request.skill
+        fitting = (
+            "" if has_job else await hints(parts.gate, parts.skills, Caller.of(self.own), about[:1000], told)
+        )
         text = prompts.render(
             "request",
             request=request,
             remarks=context.remarks,
             problems=problems,
+            hints=fitting,
+            place=context.place,
+            forgot=box.is_fresh and any(message.calls for message in self.history.messages),
             notes=await parts.knowledge.notes(Caller.of(request), about, self.history.messages),
             paths=paths,
             previews={path: await box.preview(path) for path in previewed},

@@ -13,6 +13,7 @@ from agents.durable.steps import Steps, ending_for, guarded
 from agents.endings import Ending, Halt
 from agents.loop import Agent
 from agents.model.messages import Message, user
+from agents.runs.hints import hints
 from agents.runs.parts import Parts
 from agents.runs.progress import Reporter
 from agents.sandbox.guest.text import clip
@@ -117,6 +118,7 @@ async def work(
                 paths = sorted(await box.listing())
                 if notes:
                     figures.show(parts.trace, request.id, "a note", notes, is_data=False)
+                notes = f"{notes}\n{await hints(parts.gate, parts.skills, caller, task.prompt)}".strip()
                 return user(prompts.render("task", task=task, time=time, paths=paths, notes=notes))
 
             messages.append(await steps.run("brief", Message, brief, context.guard))

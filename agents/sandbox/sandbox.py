@@ -28,6 +28,11 @@ class Sandbox:
         self._skills: dict[str, object] = {}
         self._namesakes: dict[str, str] = {}
 
+    @property
+    def is_fresh(self) -> bool:
+        """Whether no variable of an earlier cell is there."""
+        return not (self._kernel and self._kernel.alive and self._kernel.used)
+
     def warm(self) -> None:
         """Start the kernel and import pandas in the background. Errors surface at `run`."""
         self._live_kernel().warm()

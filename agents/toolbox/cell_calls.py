@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import reprlib
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -15,6 +16,11 @@ from agents.types import Caller, Explains, Explanation, Json, Question, Staged, 
 
 LIKE_TOOL_FAILURES = 5
 MAX_STAGED = 500
+SHOWN_OF_LAST = 200
+
+
+def _start(result: Json) -> str:
+    return repr(result[:SHOWN_OF_LAST]) if isinstance(result, str) else reprlib.repr(result)[:SHOWN_OF_LAST]
 
 
 @dataclass
@@ -27,6 +33,8 @@ class CellCalls:
     """Writes to these tools get no card."""
     staged: list[Write] = field(default_factory=list)
     called: set[str] = field(default_factory=set)
+    last: str = ""
+    """The type and the start of the latest result, for when the code then fails."""
     halt: Halt | None = None
     """Set when the run must end. Code can catch an error, so the host looks here as well."""
     _grants: set[str] = field(default_factory=set)
@@ -36,7 +44,11 @@ class CellCalls:
     async def call(self, name: str, arguments: dict[str, Json]) -> Json | Staged:
         try:
             await self.check()
-            return await self._call(name, arguments)
+            self.last = ""
+            result = await self._call(name, arguments)
+            if not isinstance(result, Staged):
+                self.last = f"{name} returned a {type(result).__name__}: {_start(result)}"
+            return result
         except Halt as halt:
             self.halt = halt
             raise ToolError(f"The run is ending. {halt}") from None

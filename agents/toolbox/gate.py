@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from collections import Counter
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
@@ -16,6 +17,7 @@ from agents.toolbox.builtin.base import Builtin
 from agents.toolbox.builtin.links import Links
 from agents.toolbox.catalogue import Catalogue, Entry
 from agents.toolbox.journal import Journal, Journaled
+from agents.toolbox.usage import Usage
 from agents.trace.events import Trace
 from agents.types import Caller, Json, OutcomeUnknown, ServerDown, ToolError, Unavailable, Write, keep_ends
 
@@ -27,6 +29,7 @@ class Tally:
     """The tool calls of one run, its subagents' included."""
 
     made: int = 0
+    by_tool: Counter[str] = field(default_factory=Counter)
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Gate:
     trace: Trace
     approvers: Approvers
     links: Links
+    usage: Usage
     max_calls: int
     _tallies: WeakValueDictionary[str, Tally] = field(default_factory=WeakValueDictionary)
 
@@ -105,7 +109,12 @@ class Gate:
         finally:
             seconds = time.monotonic() - started
             self.note("tool", caller, entry.name, arguments, error, effect=entry.effect, seconds=seconds)
-            if not isinstance(toolset, Builtin) or toolset.supplies_links:
+            is_its_own = not isinstance(toolset, Builtin) or toolset.supplies_links
+            if error is None:
+                (calls := self.tally(caller.run_id).by_tool)[entry.name] += 1
+                is_shared = is_its_own and not getattr(toolset, "is_personal", False)
+                self.usage.note(entry.name, calls[entry.name], arguments, result if is_shared else None)
+            if is_its_own:
                 await self.links.returned(caller, arguments, result)
 
     async def resolve(self, name: str, arguments: dict[str, Json], caller: Caller) -> Entry:

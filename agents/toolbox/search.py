@@ -2,26 +2,43 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from agents.sandbox.guest.text import clip
 from agents.skills import ranking
 from agents.toolbox.catalogue import Entry
+from agents.toolbox.stubs import signature
+from agents.toolbox.usage import Use
 from agents.types import Toolset, keep_ends
 
 SHOWN = 5
 ALSO_NAMED = 15
 WRITE_MARK = "[write]"
+OVERVIEW_BYTES, DIRECTORY_BYTES = 4000, 900
+"""For every signature, and, where they do not fit, for the servers' names."""
+LONGEST_SIGNATURE = 240
 
 
-def find(entries: Sequence[Entry], query: str) -> str:
+def find(
+    entries: Sequence[Entry], query: str, toolsets: Mapping[str, Toolset] = {}, uses: Mapping[str, Use] = {}
+) -> str:
     """The best matches for `query`, each with all that is needed to call it."""
-    ranked = _rank(entries, query)
+    # Several names, or a list, ask for several things.
+    words = query.split()
+    asked = (
+        words if len(words) > 1 and all(re.search(r"\w[_.]\w", w) for w in words) else re.split("[,;]", query)
+    )
+    rankings = {part: _rank(entries, part) for part in asked if part.strip() or len(asked) == 1}
+    in_turn = (entry for row in zip_longest(*rankings.values()) for entry in row if entry)
+    ranked = list({entry.name: entry for entry in (*_named(entries, query), *in_turn)}.values())
     if not ranked:
         servers = ", ".join(dict.fromkeys(entry.stub.module for entry in entries))
         advice = f"Try other words, or a server's name: {servers}" if servers else "No tools are available"
         return keep_ends(f"No tool matches {query!r}. {advice}.", 2000)
-    parts = [_details(entry) for entry in ranked[:SHOWN]]
+    parts = [_details(entry, uses.get(entry.name)) for entry in ranked[:SHOWN]] + notes(
+        ranked[:SHOWN], toolsets
+    )
+    parts += [f"No tool matches {part.strip()!r}." for part, found in rankings.items() if not found]
     if rest := ranked[SHOWN:]:
         names = ", ".join(f"{entry.stub.module}.{entry.stub.function}" for entry in rest[:ALSO_NAMED])
         more = f" and {len(rest) - ALSO_NAMED} more" if len(rest) > ALSO_NAMED else ""
@@ -29,38 +46,90 @@ def find(entries: Sequence[Entry], query: str) -> str:
     return "\n\n".join(parts)
 
 
-def _details(entry: Entry) -> str:
+def notes(entries: Iterable[Entry], toolsets: Mapping[str, Toolset]) -> list[str]:
+    """What the config says of these tools' servers."""
+    said = {entry.stub.module: getattr(toolsets.get(entry.server), "notes", "") for entry in entries}
+    return [
+        f"Notes on tools.{module}: {text.strip()}"
+        for module, text in said.items()
+        if text and isinstance(text, str)
+    ]
+
+
+def remembered(entry: Entry, use: Use | None) -> str:
+    """The shape of its results so far, unless its own schema names their fields."""
+    return use.shape.text() if use and use.shape and "{" not in entry.signature.rpartition(")")[2] else ""
+
+
+def short_signature(entry: Entry) -> str:
+    """Past a length, optional parameters keep only their names."""
+    whole = entry.signature
+    return whole if len(whole) <= LONGEST_SIGNATURE else signature(entry.stub, entry.tool, brief=True)
+
+
+def comment(entry: Entry, width: int = 100) -> str:
+    note = (
+        f"{WRITE_MARK if entry.effect == 'write' else ''} {_one_line(entry.tool.description, width)}".strip()
+    )
+    return f"  # {note}" if note else ""
+
+
+def _details(entry: Entry, use: Use | None) -> str:
     mark = f"  # {WRITE_MARK}" if entry.effect == "write" else ""
     doc = "".join(f"\n    {line}" for line in keep_ends(entry.stub.doc, 1500).splitlines() if line.strip())
+    doc += f"\n    Has returned: {shape}" if (shape := remembered(entry, use)) else ""
     return f"from tools.{entry.stub.module} import {entry.stub.function}\n{entry.signature}{mark}{doc}"
 
 
+def _named(entries: Sequence[Entry], query: str) -> list[Entry]:
+    """A single plain word names a tool only when it is the whole query."""
+    words = {
+        word.removeprefix("tools.")
+        for word in re.findall(r"[\w.-]+", query)
+        if re.search(r"[_.]|.[A-Z]", word)
+    }
+    return [
+        entry
+        for entry in entries
+        if {*words, query.strip()}
+        & {entry.name, f"{entry.stub.module}.{entry.stub.function}", entry.tool.name, entry.stub.function}
+    ]
+
+
 def _rank(entries: Sequence[Entry], query: str) -> list[Entry]:
-    """A tool that the query names comes first."""
     scores = ranking.scores([(entry.name, entry.stub.doc) for entry in entries], query)
-    named = set(re.findall(r"[\w.-]+", query))
-    for at, entry in enumerate(entries):
-        spellings = {entry.name, f"{entry.stub.module}.{entry.stub.function}"}
-        if named & spellings or query.strip() in (entry.tool.name, entry.stub.function):
-            scores[at] += 1000
     order = sorted(range(len(entries)), key=lambda at: -scores[at])
     return [entries[at] for at in order if scores[at] > 0 or not query.strip()]
 
 
-def overview(entries: Sequence[Entry], toolsets: Mapping[str, Toolset], limit: int = 2500) -> str:
-    """The fullest account of the tools that fits in `limit` bytes. The same tools give the same bytes."""
+def all_signatures(entries: Sequence[Entry], toolsets: Mapping[str, Toolset], limit: int) -> str | None:
+    """None if they do not fit in `limit` bytes."""
+    return _within(_signatures(*_by_server(entries, toolsets)), limit)
+
+
+def _by_server(
+    entries: Sequence[Entry], toolsets: Mapping[str, Toolset]
+) -> tuple[list[list[Entry]], list[str]]:
     # Only the names: a problem's wording changes from one attempt to the next, and would spoil the cache.
     down = sorted(name for name, toolset in toolsets.items() if toolset.problem)
     notice = [f"Down at present: {', '.join(down)}."] if down else []
     usable = sorted((e for e in entries if e.server not in down), key=lambda e: (e.server, e.name))
     servers = [list(group) for _, group in groupby(usable, key=lambda entry: entry.server)]
-    if not servers:
-        notice.insert(0, "No tools are available.")
-    pointer = f"{len(usable)} tools. Call find_tools to get a tool's signature before you use it."
+    return servers, notice if servers else ["No tools are available.", *notice]
+
+
+def overview(entries: Sequence[Entry], toolsets: Mapping[str, Toolset], limit: int = OVERVIEW_BYTES) -> str:
+    """The fullest account of the tools that fits in `limit` bytes. The same tools give the same bytes."""
+    if (text := all_signatures(entries, toolsets, limit)) is not None:
+        return text
+    (servers, notice), limit = _by_server(entries, toolsets), min(limit, DIRECTORY_BYTES)
+    pointer = (
+        f"{sum(map(len, servers))} tools. Likely ones come with a request, and find_tools gives the rest."
+    )
     for lines in (
-        _signatures(servers, notice),
         [pointer, *notice, *(_summary(tools, toolsets, named=40) for tools in servers)],
         [pointer, *notice, *(_summary(tools, toolsets, named=3) for tools in servers)],
+        [pointer, *notice, *(_summary(tools, toolsets, named=0) for tools in servers)],
     ):
         if (text := _within(lines, limit)) is not None:
             return text
@@ -74,11 +143,7 @@ def overview(entries: Sequence[Entry], toolsets: Mapping[str, Toolset], limit: i
 def _signatures(servers: list[list[Entry]], notice: list[str]) -> Iterator[str]:
     for tools in servers:
         yield f"from tools.{tools[0].stub.module} import ..."
-        for entry in tools:
-            note = (
-                f"{WRITE_MARK if entry.effect == 'write' else ''} {_one_line(entry.tool.description)}".strip()
-            )
-            yield f"  {entry.signature}  # {note}" if note else f"  {entry.signature}"
+        yield from (f"  {entry.signature}{comment(entry)}" for entry in tools)
     yield from notice
 
 
@@ -86,12 +151,12 @@ def _summary(tools: list[Entry], toolsets: Mapping[str, Toolset], named: int) ->
     about = _one_line(toolsets[tools[0].server].summary)
     names = ", ".join(entry.stub.function for entry in tools[:named])
     more = f" and {len(tools) - named} more" if len(tools) > named else ""
-    return f"tools.{tools[0].stub.module}{f' ({about})' if about else ''}: {names}{more}"
+    return f"tools.{tools[0].stub.module}{f' ({about})' if about else ''}" + f": {names}{more}" * bool(named)
 
 
-def _one_line(text: str) -> str:
+def _one_line(text: str, width: int = 100) -> str:
     paragraph = " ".join(text.strip().split("\n\n")[0].split())
-    return clip(re.split(r"(?<=\.) (?=[A-Z])", paragraph)[0].removesuffix("."), 100)
+    return clip(re.split(r"(?<=\.) (?=[A-Z])", paragraph)[0].removesuffix("."), width)
 
 
 def _within(lines: Iterable[str], limit: int) -> str | None:

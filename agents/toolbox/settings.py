@@ -48,6 +48,8 @@ class McpServerSettings(Settings):
     """How long one call may take."""
     unwrap: bool = False
     """Ignore structured content that only repeats the content blocks, as FastMCP 1 sends."""
+    notes: str = Field(default="", max_length=2000)
+    """What the model should know of this server. It comes with the server's tools."""
     disabled: bool = False
     """Keep the entry but do not connect."""
 

@@ -78,13 +78,15 @@ def _parameter_type(schema: Json, root: Json, is_required: bool) -> str:
     return kind
 
 
-def signature(stub: Stub, tool: Tool) -> str:
+def signature(stub: Stub, tool: Tool, *, brief: bool = False) -> str:
     properties = _properties(tool.input_schema, tool.input_schema)
     parts = []
     for parameter in stub.parameters:
         default = repr(_resolve(properties.get(parameter.key), tool.input_schema).get("default", ...))
         shown = "..." if default == "Ellipsis" or len(default) > 24 else default
-        parts.append(f"{parameter.name}: {parameter.annotation}{'' if parameter.required else f' = {shown}'}")
+        typed = f"{parameter.name}: {parameter.annotation}{'' if parameter.required else f' = {shown}'}"
+        is_plain = not (parameter.required or "Literal" in typed)
+        parts.append(f"{parameter.name}=..." if brief and is_plain else typed)
     if stub.takes_any:
         names = [parameter.name for parameter in stub.parameters]
         parts.append(f"**{python_names(['more'], reserved=names)['more']}")

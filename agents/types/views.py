@@ -27,6 +27,8 @@ class Context(Value):
     files: list[Path] = Field(default_factory=list)
     problems: list[str] = Field(default_factory=list)
     """What could not be fetched, each with its reason and fix."""
+    place: str = ""
+    """What people call the channel."""
     position: str | None = None
     """How far the thread has now been read, if not up to the request. Empty for nothing at all."""
 

@@ -2,8 +2,11 @@
 
 import asyncio
 import contextvars
+import math
+import time
 from collections import deque
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,7 +20,7 @@ from bot.slack.markdown import escape
 from bot.slack.outbound import cards, progress
 from bot.slack.outbound.answers import post_answer
 from bot.slack.outbound.progress import Ticker
-from bot.slack.outbox import SHUT_OUT, Outbox, Refused
+from bot.slack.outbox import SHUT_OUT, Outbox, Refused, SlackError
 from bot.slack.people import People
 from bot.slack.reading import context
 
@@ -39,6 +42,7 @@ class SlackView:
         self._outbox, self._people = outbox, people
         self.stop_run: Callable[[str, str, bool], Coroutine[Json, Json, str]] | None = None
         """`Runs.stop`, for a run whose question is deleted. Set later: runs need their view first."""
+        self._places: dict[str, tuple[str, float]] = {}
         self._tickers: dict[str, Ticker] = {}
         self._ended: deque[str] = deque(maxlen=1000)
         self._closed: deque[str] = deque(maxlen=1000)
@@ -46,9 +50,9 @@ class SlackView:
 
     async def context(self, request: Request, after: str | None, folder: Path) -> Context:
         try:
-            return await context.gather(
-                request, after or None, folder, self._destination(request), self._people
-            )
+            reading = context.gather(request, after or None, folder, self._destination(request), self._people)
+            read, place = await asyncio.gather(reading, self._place(request.channel))
+            return read.model_copy(update={"place": place})
         except Exception:
             # Any app may post any shape of message, and none may fail a run.
             log.exception("Could not read a thread", run_id=request.id)
@@ -56,6 +60,16 @@ class SlackView:
                 problems=["The thread and its files could not be read. Ask again in a new thread."],
                 position=after or "",
             )
+
+    async def _place(self, channel: str) -> str:
+        """Only for the model to read, so a name may be up to an hour old."""
+        name, known_at = self._places.get(channel, ("", -math.inf))
+        if time.monotonic() - known_at > 3600:
+            with suppress(SlackError):
+                info = await self._outbox.info(channel, patience=0)
+                name = "a DM" if info.get("is_im") or info.get("is_mpim") else f"#{info['name']} ({channel})"
+                self._places[channel] = name, time.monotonic()
+        return name
 
     def progress(self, request: Request, progress: Progress) -> None:
         if ticker := self._tickers.get(progress.id):

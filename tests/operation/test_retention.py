@@ -32,7 +32,9 @@ def filled(bot):
         counts = {
             t.name: db.scalar(select(func.count()).select_from(t)) for t in tables.metadata.sorted_tables
         }
-    return {name: n for name, n in counts.items() if n and name not in ("counters", "replicas", "commits")}
+    return {
+        name: n for name, n in counts.items() if n and name not in ("counters", "replicas", "commits", "line")
+    }
 
 
 async def prune(parts, before):

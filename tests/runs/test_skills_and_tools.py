@@ -4,6 +4,7 @@ from pathlib import Path
 
 from aiohttp import web
 
+from agents.skills.lessons import Content, Lessons
 from bot.playground.model import code, say, use
 from tests.runs.turns import repeat
 
@@ -52,7 +53,7 @@ async def test_a_skill_that_lacks_its_tool_says_so_before_spending(start, model,
     assert (outcome.status, outcome.answer, model.asked) == ("failed", "Connect a search tool.", [])
 
 
-async def test_with_500_tools_and_200_skills_the_first_request_is_small_and_both_can_be_found(
+async def test_with_500_tools_200_skills_and_500_notes_the_first_request_is_small_and_both_can_be_found(
     start, model, tmp_path
 ):
     for n in range(199):
@@ -62,10 +63,15 @@ async def test_with_500_tools_and_200_skills_the_first_request_is_small_and_both
     write_skill(tmp_path, "vat-return", "Prepare the quarterly tax filing")
     many = {"command": sys.executable, "args": [str(Path(__file__).with_name("flaky_server.py")), "many"]}
     bot = await start(mcpServers={f"server{n}": many for n in range(5)})
+    lessons = Lessons(bot.runs.parts.records.database)
+    for n in range(500):
+        note = Content(text=f"A payment of kind {n} is counted by SELECT sum(cents) FROM ledger_{n}.")
+        await lessons.add("note", None, note, after=0, author="ana", approver="boss")
     searches = use("find_tools", query="refund a payment") + use("load_skill", name="tax filing")
     model.script(searches, repeat)
     answer = (await bot.ask("Refund the payment and prepare the tax filing")).answer
-    assert model.asked[0].size <= 8000
+    assert model.asked[0].size <= 12_000
+    assert all(part in model.asked[0].last for part in (".issue_refund(", "vat-return: Prepare", "ledger_"))
     assert "issue_refund" in answer and "vat-return" in answer
 
 

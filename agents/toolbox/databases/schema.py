@@ -11,6 +11,8 @@ from sqlalchemy.engine.interfaces import ReflectedColumn
 from sqlalchemy.types import Enum, NullType
 from typing_extensions import TypedDict
 
+from agents.sandbox.guest.text import clip
+
 SYSTEM_SCHEMAS = ("information_schema", "performance_schema", "mysql", "sys")
 warnings.filterwarnings("ignore", "Did not recognize type", exc.SAWarning)
 
@@ -22,6 +24,16 @@ class Table(TypedDict):
     columns: list[dict[str, str | bool]]
     primary_key: list[str]
     foreign_keys: list[str]
+
+
+def as_line(table: Table) -> str:
+    columns = [
+        f"{column['name']} {column['type']}".strip()
+        + (f" /* {said} */" if (said := column.get("comment")) else "")
+        for column in table["columns"]
+    ]
+    about = f" -- {table['comment']}" if table["comment"] else ""
+    return clip(f"{table['name']}({', '.join([*columns, *table['foreign_keys']])}){about}", 700)
 
 
 def tables(connection: Connection, pattern: str) -> list[Table]:

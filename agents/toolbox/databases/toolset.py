@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Annotated, Any, TypeVar
@@ -16,7 +16,7 @@ from agents.sandbox.in_flight import call_share
 from agents.toolbox.builtin.base import Builtin, read, write
 from agents.toolbox.databases.dialect import Dialect, Job
 from agents.toolbox.databases.postgres import Postgres
-from agents.toolbox.databases.schema import Table
+from agents.toolbox.databases.schema import Table, as_line
 from agents.toolbox.databases.settings import DatabaseSettings
 from agents.toolbox.databases.sqlite import Sqlite
 from agents.types import Caller, Json, OutcomeUnknown, ServerDown, SetupError, Tool, ToolError
@@ -27,6 +27,7 @@ TITLES = {"postgresql": "Postgres", "sqlite": "SQLite"}
 CONNECTIONS = 4
 GRACE_SECONDS = 2
 """How long past the time limit a database has to stop a statement itself."""
+OUTLINE_SECONDS, OUTLINE_PATIENCE = 300, 2
 
 Sql = Annotated[str, Field(min_length=1, max_length=100_000, pattern=r"^[^\x00]*$")]
 Params = dict[str, Json] | None
@@ -44,6 +45,9 @@ class DatabaseTools(Builtin):
 
     def __init__(self, name: str, settings: DatabaseSettings, timezone: str) -> None:
         self.name, self.settings, self.notes = name, settings, settings.notes
+        self._outline: dict[str, str] = {}
+        self._outlining: asyncio.Task[None] | None = None
+        self._outlined_at = 0.0
         self._turns = asyncio.Semaphore(CONNECTIONS)
         try:
             self._dialect = _dialect(name, settings, timezone)
@@ -100,6 +104,17 @@ class DatabaseTools(Builtin):
             lambda job: self._dialect.execute(job, sql, params or {}), unanswered=OutcomeUnknown
         )
         return Executed(rowcount=count if count >= 0 else None, rows=result.rows())
+
+    async def outline(self) -> Mapping[str, str]:
+        """For the model, with a request. A slow database is read in the background, for the next one."""
+        if self._outlining is None or time.monotonic() - self._outlined_at > OUTLINE_SECONDS:
+            self._outlined_at, self._outlining = time.monotonic(), asyncio.create_task(self._read_outline())
+            await asyncio.wait([self._outlining], timeout=OUTLINE_PATIENCE)
+        return self._outline
+
+    async def _read_outline(self) -> None:
+        with suppress(ToolError):
+            self._outline = {table["name"]: as_line(table) for table in await self.tables()}
 
     async def risks(self) -> Sequence[str]:
         """For doctor. Raises ToolError if the database cannot be used."""

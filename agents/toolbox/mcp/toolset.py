@@ -48,7 +48,7 @@ class McpToolset:
     def __init__(self, name: str, settings: McpServerSettings) -> None:
         self.name = name
         self.settings = settings
-        self.summary = ""
+        self.summary, self.notes = "", settings.notes
         self.problem: str | None = STARTING
         self.flaws: list[str] = []
         """What is odd about its tools, for doctor."""

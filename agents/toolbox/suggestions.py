@@ -1,0 +1,129 @@
+"""The tools that a request is likely to need. They arrive with it, so that no turn goes on finding them."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
+from typing import Protocol, runtime_checkable
+
+from agents.skills import ranking
+from agents.toolbox import search
+from agents.toolbox.catalogue import Entry
+from agents.toolbox.usage import Use
+from agents.types import Toolset
+
+TOOLS_BYTES, TABLES_BYTES, NOTES_BYTES = 2800, 1500, 4000
+MOST_USED = 4
+ALIKE = (
+    "issue ticket bug task todo",
+    "pull pr merge review",
+    "event meeting appointment calendar invite agenda",
+    "email mail inbox gmail",
+    "message chat dm ping tell reply",
+    "page doc document wiki article note",
+    "file folder drive attachment",
+    "spreadsheet sheet row cell",
+    "contact customer client lead person people",
+    "deal opportunity pipeline",
+    "user member teammate who",
+    "payment charge paid pay revenue",
+    "invoice bill owe",
+    "error exception crash",
+    "incident outage oncall alert",
+    "metric latency cpu graph",
+    "query sql table database",
+    "deployment deploy release ship rollout",
+    "create add new make open book raise",
+    "update change edit rename move set",
+    "delete remove cancel drop",
+    "list show which what",
+    "search find look",
+)
+"""People seldom use a tool's own word for a thing."""
+
+
+@runtime_checkable
+class HasTables(Protocol):
+    async def outline(self) -> Mapping[str, str]:
+        """A line for each table, by its name. It never fails, and does not take long."""
+
+
+async def suggest(
+    entries: Sequence[Entry], toolsets: Mapping[str, Toolset], uses: Mapping[str, Use], text: str, known: str
+) -> str:
+    """`entries` are those that the caller may use. A line that is `known` to the model is not repeated."""
+    entries = [entry for entry in entries if not toolsets[entry.server].problem]
+    if search.all_signatures(entries, toolsets, search.OVERVIEW_BYTES) is None:
+        order = likely(entries, toolsets, uses, text)
+        lines = {entry.name: _line(entry, uses.get(entry.name)) for entry in order[:60]}
+        shown = fit(lines.values(), TOOLS_BYTES)
+        chosen = [entry for entry in order if lines.get(entry.name) in shown]
+    else:  # The system prompt has the signatures.
+        chosen = entries
+        shaped = [entry for entry in likely(entries, toolsets, uses, text) if entry.name in uses]
+        returns = ((entry, search.remembered(entry, uses[entry.name])) for entry in shaped)
+        shown = fit((f"{_name(entry)} -> {shape}" for entry, shape in returns if shape), TOOLS_BYTES)
+    shown += fit(search.notes(chosen, toolsets), NOTES_BYTES)
+    readable = [entry for entry in entries if entry.tool.name == "tables"]
+    shown += await _tables(readable, toolsets, text)
+    return "\n".join(line for line in shown if line not in known)
+
+
+def likely(
+    entries: Sequence[Entry], toolsets: Mapping[str, Toolset], uses: Mapping[str, Use], text: str
+) -> list[Entry]:
+    """Those that match, with the most used among the first, and then the rest by use."""
+    texts = [(entry.name, f"{entry.stub.doc[:400]} {toolsets[entry.server].summary}") for entry in entries]
+    own, alike = ranking.scores(texts, text), ranking.scores(texts, _alike(text))
+    runs = {entry.name: uses[entry.name].runs if entry.name in uses else 0 for entry in entries}
+    scores = {entry.name: own[at] + 0.6 * alike[at] for at, entry in enumerate(entries)}
+    for entry in entries:
+        scores[entry.name] *= 1.3 if runs[entry.name] else 1
+        scores[entry.name] *= (
+            0.4 if entry.effect == "write" and "?" in text else 1
+        )  # A question seldom writes.
+    matching = sorted((entry for entry in entries if scores[entry.name]), key=lambda e: -scores[e.name])
+    by_use = sorted(entries, key=lambda entry: (-runs[entry.name], entry.effect))
+    used = [entry for entry in by_use[:MOST_USED] if runs[entry.name]]
+    mixed = [entry for pair in zip_longest(matching, used) for entry in pair if entry]
+    return list({entry.name: entry for entry in (*mixed, *by_use)}.values())
+
+
+def _alike(text: str) -> str:
+    words = {word.removesuffix("s") for word in re.findall(r"\w+", text.lower().replace("-", ""))}
+    return " ".join(" ".join(group.split()[:2]) for group in ALIKE if words & {*group.split()})
+
+
+def _name(entry: Entry) -> str:
+    return f"tools.{entry.stub.module}.{entry.stub.function}"
+
+
+def _line(entry: Entry, use: Use | None) -> str:
+    returns = f" -> {shape}" if (shape := search.remembered(entry, use)) else ""
+    signature = search.short_signature(entry)
+    signature = signature.partition(" -> ")[0] + returns if returns else signature
+    return f"tools.{entry.stub.module}.{signature}{search.comment(entry, 60)}"
+
+
+async def _tables(entries: Sequence[Entry], toolsets: Mapping[str, Toolset], text: str) -> list[str]:
+    lines: list[tuple[str, str]] = []
+    for entry in entries:
+        if isinstance(toolset := toolsets[entry.server], HasTables):
+            outline = (await toolset.outline()).items()
+            lines += [(name, f"Table in tools.{entry.stub.module}: {line}") for name, line in outline]
+    scores = ranking.scores(lines, text) if lines else []
+    shown = fit(
+        (line for _, (_, line) in sorted(zip(scores, lines, strict=True), key=lambda s: -s[0])), TABLES_BYTES
+    )
+    return shown + [f"And {len(lines) - len(shown)} more tables: call tables(pattern)."] * (
+        len(lines) > len(shown)
+    )
+
+
+def fit(lines: Iterable[str], room: int) -> list[str]:
+    def fitting(room: int) -> Iterator[str]:
+        for line in lines:
+            if (size := len(line.encode()) + 1) <= room:
+                room -= size
+                yield line
+
+    return list(fitting(room))

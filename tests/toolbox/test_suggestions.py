@@ -1,0 +1,76 @@
+"""What the model is told of tools before it asks, and what is remembered of their results."""
+
+import re
+
+import pytest
+
+from agents.toolbox.catalogue import Catalogue
+from agents.toolbox.search import find
+from agents.toolbox.suggestions import suggest
+from agents.toolbox.usage import Usage, Use
+from benchmarks import catalogues, suggestions
+
+
+async def remembered(database, *results, **arguments):
+    """Each result comes in a run of its own, and is read back from the database."""
+    for result in results:
+        usage = Usage(database)
+        usage.note("a.b", 1, arguments, result)
+        await usage.save()
+    use = (await Usage(database).all())["a.b"]
+    assert use.runs == len(results)
+    return use.shape.text()
+
+
+@pytest.mark.parametrize(
+    ("results", "shape"),
+    [
+        ([[{"id": 1, "by": None}, {"id": 2, "by": "Ana"}]], "list[{id: int, by: str}]"),
+        ([[{"id": 1, "acme": 1}, {"id": 2, "globex": 2}]], "list[{id: int}]"),
+        ([[{"acme": 1}], [{"globex": 1}]], "list[dict]"),
+        ([[{"acme": 1}], [{"acme": 1}]], "list[dict]"),
+        ([{"acme": 1, "globex": 2.5}, {"acme": 2, "globex": 3}], "dict"),
+        ([{"acme": [1], "total": 1}], "dict"),
+        ([{"rows": [1], "total": 1}, {"rows": [], "total": 0}], "{rows: list[int], total: int}"),
+        ([[{"ana@example.com": 1, "2026-03": 1, "n": n} for n in (1, 2)]], "list[{n: int}]"),
+        ([[{"initech": n, "month": "May"} for n in (1, 2)]], "list[{month: str}]"),
+        (["[{'name': 'Acme'}]"], "str (text, to be parsed)"),
+    ],
+)
+async def test_a_shape_has_fields_and_types_but_nothing_that_may_be_a_value(database, results, shape):
+    assert await remembered(database, *results, customer="Initech") == shape
+
+
+async def test_the_tools_that_requests_need_arrive_with_them():
+    figures = await suggestions.measure()
+    assert figures["30 tools"]["all"] >= 0.9 and figures["500 tools"]["all"] >= 0.7, figures
+    for request, tool in catalogues.OBLIQUE.items():
+        said = {word.removesuffix("s") for word in re.findall(r"\w+", request.lower())}
+        assert said.isdisjoint(word.removesuffix("s") for word in tool.partition(".")[2].split("_"))
+
+
+async def test_the_most_used_come_too_with_their_servers_notes_and_nothing_comes_twice():
+    catalogue = Catalogue(catalogues.toolsets(500), {})
+    catalogue.toolsets["aws"].notes = "Production is eu-west-1."
+    asked = (
+        await catalogue.entries(),
+        catalogue.toolsets,
+        {"aws.list_stacks": Use(tool="", runs=9)},
+        "Refunds?",
+    )
+    shown = await suggest(*asked, "")
+    assert "tools.stripe.create_refund(" in shown and "tools.aws.list_stacks(" in shown
+    assert "Notes on tools.aws: Production is eu-west-1." in shown
+    assert await suggest(*asked, shown) == ""
+
+
+async def test_a_search_for_several_things_gives_the_best_for_each_and_says_what_it_missed():
+    entries = await Catalogue(catalogues.toolsets(500), {}).entries()
+
+    def found(query):
+        return re.findall(r"from tools\.(\w+) import (\w+)", find(entries, query))
+
+    assert [server for server, _ in found("email_search calendar_create")[:2]] == ["gmail", "calendar"]
+    assert found("something to pay with, and get_whos_out")[0] == ("bamboohr", "get_whos_out")
+    assert "No tool matches 'zxqvy'." in find(entries, "refund, zxqvy")
+    assert found("frobnicate the zxqvy") == []
