@@ -44,7 +44,11 @@ async def export(config: Config, archive: Archive, wanted: str | None, file: Pat
             copies, problems = await replay.copy_inputs(
                 config, archive, first.request, file.parent / made["name"]
             )
-            made |= {"files": [f"{made['name']}/{copy.name}" for copy in copies]} if copies else {}
+            made |= (
+                {"files": [f"{made['name']}/{copy.name}".replace("${", "$${") for copy in copies]}
+                if copies
+                else {}
+            )
             advice += problems
         _append(file, before if before.strip() else "cases:", made, linked)
         print(f"Added {made['name']} to {file}. Run it with `dayshift eval {file}`.")
@@ -103,7 +107,7 @@ def case(linked: Sequence[Correction], again: Account | None, answer: str) -> di
     calls = [call.tool for call in (again.calls if again else []) if not call.error and call.kind == "tool"]
     fields = {
         "name": f"corrected-{linked[0].run_id}",
-        "request": linked[0].asked,
+        "request": linked[0].asked.replace("${", "$${"),  # Or the file's reader would fill in a secret.
         "must_call": sorted({tool for tool in calls if not tool.startswith(NOT_EXPECTED)}),
         "facts": facts[:MAX_FACTS],
     }

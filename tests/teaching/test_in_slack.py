@@ -102,7 +102,7 @@ async def test_anyone_reads_what_was_taught_and_a_teacher_takes_it_back(serve, w
 async def test_a_correction_is_answered_kept_listed_and_becomes_a_case(serve, workspace, model, tmp_path):
     await serve()
     model.script(code("print(400 + 12)"), say("There are 412 customers."), say("Ten."), say("Nine."))
-    question = await workspace.mention("How many customers?", files={"all.csv": b"id\n1\n"})
+    question = await workspace.mention("How many ${HOME} customers?", files={"all.csv": b"id\n1\n"})
     wrong = await workspace.answer(question)
     await workspace.click("Not right", await workspace.answer(await workspace.dm("My salary?")))
     await workspace.submit({"What is wrong?": "Too high"})
@@ -118,7 +118,8 @@ async def test_a_correction_is_answered_kept_listed_and_becomes_a_case(serve, wo
     [said] = workspace.replies(question, "request")
     assert "&lt;active&gt; ones" in said.text and "377" in content(await workspace.answer(said))
     assert all(
-        words in model.asked[4].last for words in ("<active> ones", "How many customers?", "would recur")
+        words in model.asked[4].last
+        for words in ("<active> ones", "How many ${HOME} customers?", "would recur")
     )
     await workspace.click("Approve", card, user=ADMIN)
     await workspace.answer(card)
@@ -131,6 +132,6 @@ async def test_a_correction_is_answered_kept_listed_and_becomes_a_case(serve, wo
     (tmp_path / "cases.yaml").write_text("# Ours\ncases:\n- {name: old, request: Hi}")
     assert (await dayshift(tmp_path, "runs", "export", "--case", "--to", "cases.yaml")).code == 0
     _, case = cases.read(tmp_path / "cases.yaml")
-    assert (case.request, case.facts) == ("How many customers?", [["377"]])
+    assert (case.request, case.facts) == ("How many ${HOME} customers?", [["377"]])
     assert [file.read_bytes() for file in case.files] == [b"id\n1\n"]
     assert (tmp_path / "cases.yaml").read_text().startswith("# Ours")
