@@ -32,7 +32,9 @@ async def test_an_answer_has_its_receipt_and_files(workspace, slack, asked, char
     request = request_for(asked)
     await slack.view.deliver(request, outcome_for(request, "**Forty-two.**", files=[chart]))
     [file] = await workspace.until(lambda: workspace.files(asked))
-    assert answers(workspace, asked) == ["**Forty-two.**\n$0.02 · 12s · 3 tool calls\n[ Details ]"]
+    assert answers(workspace, asked) == [
+        "**Forty-two.**\n$0.02 · 12s · 3 tool calls\n[ Details ] [ Not right ]"
+    ]
     assert (file.name, file.content) == ("chart.png", b"\x89PNG")
 
 
