@@ -1,7 +1,9 @@
 """Keeps a conversation whole and of a useful size."""
 
 from agents import prompts
+from agents.endings import Halt
 from agents.model.chat import Model
+from agents.model.failures import AttemptFailed
 from agents.model.messages import Message, Prompt, result, user
 from agents.types import Caller, keep_ends
 
@@ -29,7 +31,15 @@ async def summarise(model: Model, payer: Caller, older: list[Message]) -> str:
     limit = 2 * BYTES_PER_TOKEN * model.settings.history_tokens
     transcript = keep_ends(prompts.render("transcript", messages=turns), limit)
     prompt = Prompt(system=prompts.render("summarise"), messages=[user(transcript)])
-    reply = await model.ask_briefly(payer, prompt, "summary", SUMMARY_TOKENS)
+    try:
+        reply = await model.ask_briefly(payer, prompt, "summary", SUMMARY_TOKENS)
+    except Halt as halt:
+        # Every later run would send the same transcript, and end here too.
+        if isinstance(failure := halt.__cause__, AttemptFailed) and (
+            failure.blames_request or failure.may_be_history
+        ):
+            return ""
+        raise
     return reply.message.text if reply.stop == "end" else ""
 
 

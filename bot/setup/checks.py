@@ -16,6 +16,7 @@ from agents.sandbox.guest.text import clip
 from agents.sandbox.pool import Sandboxes
 from agents.skills.library import Library
 from agents.toolbox.catalogue import Catalogue
+from agents.toolbox.mcp.toolset import STARTING
 from agents.types import Caller, Json, SetupError, Stub, dollars
 from bot.config import Config
 from bot.setup import presets
@@ -121,7 +122,7 @@ def _remedy(server: str, problem: str, *, is_server: bool) -> str:
         return "\n".join(missing)
     if not is_server:
         return f"Check `databases.{server}`."
-    if problem.startswith("still connecting"):
+    if problem.startswith(STARTING):
         return "A first start may be downloading the server. Run doctor again."
     return f"Check `mcpServers.{server}`, or give it `disabled: true`."
 

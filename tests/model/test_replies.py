@@ -4,12 +4,13 @@ import pytest
 from langchain_anthropic import ChatAnthropic
 
 from agents.endings import Halt
+from agents.model import history
 from agents.model.messages import Call as StoredCall
 from agents.model.messages import Message, Origin, result, user
 from agents.model.openai import OpenAIClient
 from bot.playground.model import Call, Reply, code, fail, say, use
 from bot.setup import checks
-from tests.model.talking import every_api, thoughts, turn
+from tests.model.talking import PAYER, every_api, thoughts, turn
 from tests.runs.turns import oblige
 
 
@@ -114,6 +115,14 @@ async def test_a_history_that_is_refused_is_repaired_once_and_for_all(connect, m
     assert "plum" in model.asked[1].text and "pear" in model.asked[1].text and model.asked[1].last == "42"
     assert len(model.refused) == 1
     model.refused.clear()
+
+
+async def test_a_transcript_that_is_refused_gives_no_summary_and_a_bad_key_still_halts(connect, model):
+    client, older = connect(), [user("Go"), Message(role="assistant", text="Yes")]
+    model.script(fail(400), fail(413), fail(401))
+    assert [await history.summarise(client, PAYER, older) for _ in range(2)] == ["", ""]
+    with pytest.raises(Halt, match="ANTHROPIC_API_KEY"):
+        await history.summarise(client, PAYER, older)
 
 
 async def test_a_history_that_is_refused_twice_says_to_start_afresh(connect, model):

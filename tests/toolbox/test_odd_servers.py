@@ -14,7 +14,7 @@ from agents.sandbox.settings import SandboxSettings
 from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.mcp.results import to_value
 from agents.types import OutcomeUnknown, ToolError
-from bot.setup import presets, server_checks
+from bot.setup import checks, presets, server_checks
 from tests.toolbox.test_mcp import CALLER, HttpServer, toolset, up
 
 IMAGE = {"type": "image", "data": "aGk=", "mimeType": "image/png"}
@@ -179,6 +179,8 @@ async def test_a_server_that_is_still_starting_says_so(monkeypatch, tmp_path):
         with pytest.raises(ToolError, match="still starting after"):
             await Catalogue({"s": tools}, {}).resolve("s.anything")
         stubs = await Catalogue({"s": tools}, {}).stubs()
+        [finding] = [finding async for finding in checks.toolsets(Catalogue({"s": tools}, {}), ["s"])]
+        assert "may be downloading" in finding.text
     async with (
         Sandboxes(SandboxSettings(backend="local"), tmp_path) as sandboxes,
         sandboxes.lease("thread", user="U1") as box,

@@ -66,7 +66,9 @@ def numbered(name: str) -> Iterator[str]:
 
 
 def is_slack(url: URL, api: URL) -> bool:
-    """Whether `url` may be sent the bot's token."""
+    """Whether `url` may be sent the bot's token. Not a Web API method, which would act with it."""
+    if URL(str(url)).path.lstrip("/").startswith("api/"):
+        return False
     if (url.scheme, url.host, url.port) == (api.scheme, api.host, api.port):
         return True
     return url.scheme == "https" and f".{url.host}".endswith((".slack.com", ".slack-gov.com"))
