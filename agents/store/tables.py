@@ -284,6 +284,19 @@ ticks = Table(
     Column("spent", BigInteger, nullable=False, server_default="0"),
 )
 
+watch_events = Table(
+    "watch_events",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("schedule", Text, nullable=False),
+    Column("key", Text, nullable=False, index=True),
+    Column("event", Document, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("tick", Text, index=True),
+    Column("at", Moment, nullable=False),
+)
+
 notices = Table(
     "notices",
     metadata,

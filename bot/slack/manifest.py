@@ -24,7 +24,14 @@ SCOPES = (
     "reactions:write",
     "users:read",
 )
-EVENTS = ("app_home_opened", "app_mention", "message.im", "message.mpim")
+EVENTS = (
+    "app_home_opened",
+    "app_mention",
+    "message.channels",
+    "message.groups",
+    "message.im",
+    "message.mpim",
+)
 COMMANDS = {
     "/dayshift": ("Ask Dayshift, or look at its skills, tools and spending", "ask TEXT | help"),
     "/report": ("Run a report in a new thread", "weekly last week"),
