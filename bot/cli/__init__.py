@@ -12,6 +12,7 @@ def main() -> None:
     from agents.types import SetupError
     from bot.cli import (
         ask,
+        audit,
         connect,
         demo,
         doctor,
@@ -38,6 +39,7 @@ def main() -> None:
     )
     for command in (serve.serve, ask.ask, demo.demo, init.init, connect.connect, doctor.doctor, spend.spend):
         app.command()(command)
+    app.command()(audit.audit)
     app.command("eval")(eval.evaluate)
     app.add_typer(tools.app, name="tools")
     app.add_typer(skills.app, name="skills")

@@ -12,10 +12,12 @@ from agents.runs.desk import Runs
 from agents.skills.library import Library
 from agents.toolbox.builtin.memory import Memory
 from agents.toolbox.catalogue import Catalogue
+from agents.trace.audit import Audit
 from agents.types import Json
 from bot.schedules.scheduler import Scheduler
 from bot.slack.blocks import section
 from bot.slack.commands import listings, pausing
+from bot.slack.commands.audit import AuditCommand
 from bot.slack.commands.notes import Notes
 from bot.slack.commands.reports import Reports
 from bot.slack.commands.spend import Spend
@@ -59,6 +61,7 @@ class Commands:
         self._notes = Notes(memory, self._responder)
         self._schedules = ScheduleList(scheduler, ledger, self._responder)
         spend = Spend(Spending(ledger), outbox, people)
+        audit = AuditCommand(Audit(ledger.database), ledger.zone, outbox, people)
         table = [
             Subcommand("ask TEXT", "asks me something, in a new thread", threads.ask),
             Subcommand("report [NAME] [words]", "runs a skill; `/report` does too", self._reports.report),
@@ -69,6 +72,7 @@ class Commands:
             Subcommand("taught [words]", "lists the notes and skills that the workspace was taught", taught),
             Subcommand("corrections", "lists what people said was not right", corrections, admins_only=True),
             Subcommand("spend", "shows what was spent, against the budgets", spend.show),
+            Subcommand("audit [@person] [tool] [dates]", "lists every write", audit.show, admins_only=True),
             Subcommand("pause", "stops all work", partial(pausing.pause, switches), admins_only=True),
             Subcommand("resume", "ends a pause", partial(pausing.resume, switches), admins_only=True),
             Subcommand("help", "shows this", self._help),

@@ -1,0 +1,107 @@
+"""`/dayshift audit`: the newest writes for an admin, and all of them as a spreadsheet in their DM."""
+
+import asyncio
+import re
+import tempfile
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from agents.cards.rows import count
+from agents.trace.audit import Audit, AuditedWrite, Filter
+from bot.slack.access import all_seen_by
+from bot.slack.blocks import listing, small_print
+from bot.slack.channels import Channels
+from bot.slack.destination import Destination
+from bot.slack.markdown import one_line
+from bot.slack.outbound import uploads
+from bot.slack.outbox import Outbox, SlackError
+from bot.slack.people import People
+from bot.slack.responder import Command, Reply
+from bot.traces import audit as words
+
+SHOWN = 10
+USAGE = (
+    "Give any of a person, a tool or server, and a first and last day or a number of days, "
+    "as in `/dayshift audit @Ana github 2026-03-01 2026-03-31` or `/dayshift audit 7d`."
+)
+
+
+@dataclass(frozen=True)
+class AuditCommand:
+    audit: Audit
+    zone: ZoneInfo
+    outbox: Outbox
+    people: People
+
+    async def show(self, command: Command) -> Reply:
+        try:
+            wanted = parse(command.text, datetime.now(self.zone).date())
+        except ValueError as error:
+            return f"{error} {USAGE}"
+        found, is_cut = await self.audit.find(wanted, self.zone)
+        if not found:
+            return "There are no writes." if wanted == Filter() else f"No write matches. {USAGE}"
+        channels, admin = Channels(self.outbox, patience=10), command.person
+        places = all_seen_by(admin, await channels.joined(), await channels.shared_with(admin.id))
+        writes = [write if write.channel in places else _withheld(write) for write in found]
+        ids = [*{id for w in writes for id in (w.requester, w.approver, w.declined_by) if id}]
+        names = places | dict(zip(ids, await asyncio.gather(*map(self.people.name, ids)), strict=True))
+        head = f"*{count(len(writes))}*, newest first. Times are in {self.zone.key}."
+        notes = [words.cut_short(len(writes))] if is_cut else []
+        notes.append(await self._send_spreadsheet(command, writes, names, is_cut))
+        lines = [_line(write, names) for write in writes[:SHOWN]]
+        return [*listing([head, *lines], ""), small_print(" ".join(notes))]
+
+    async def _send_spreadsheet(
+        self, command: Command, writes: list[AuditedWrite], names: words.Names, is_cut: bool
+    ) -> str:
+        """A reply that only one person sees cannot hold a file."""
+        here = Destination.from_now(self.outbox, self.people.me, command.channel)
+        with tempfile.TemporaryDirectory(prefix="dayshift-") as folder:
+            path = Path(folder, "audit.xlsx")
+            await asyncio.to_thread(words.save_spreadsheet, path, writes, names, self.zone.key, is_cut)
+            try:
+                problem = (await uploads.share(await here.direct(command.person.id), [path])).get(path.name)
+            except SlackError as error:
+                problem = str(error)
+        if problem:
+            return f"I couldn't send the spreadsheet ({problem})."
+        return "The whole list is in your DM with me, as a spreadsheet."
+
+
+def parse(text: str, today: date) -> Filter:
+    """Raises ValueError."""
+    people = re.findall(r"<@(\w+)[^>]*>", text)
+    # Slack takes a name such as slack.post for a domain, and makes a link of it.
+    rest = re.sub(r"<http[^|>]*\|([^>]*)>", r"\1", re.sub(r"<@[^>]*>", " ", text))
+    days, tools = [], []
+    for word in rest.replace("`", " ").split():
+        if back := re.fullmatch(r"([1-9]\d{0,3})d", word):
+            days.append(today - timedelta(days=int(back[1]) - 1))
+        elif re.fullmatch(r"[\d/.-]+", word):
+            try:
+                days.append(date.fromisoformat(word))
+            except ValueError:
+                raise ValueError(f"{word[:40]} is not a date that I can read.") from None
+        elif word.startswith("@"):
+            raise ValueError(f"Choose {word[:40]} from the list that Slack shows as you type.")
+        else:
+            tools.append(word)
+    if len(people) > 1 or len(tools) > 1 or len(days) > 2:
+        raise ValueError("I couldn't read that.")
+    return Filter(next(iter(people), None), next(iter(tools), None), *days)
+
+
+def _withheld(write: AuditedWrite) -> AuditedWrite:
+    """An error often repeats the arguments, and a run's id holds its conversation's."""
+    return write.model_copy(update={"arguments": None, "error": None, "channel": "", "run_id": ""})
+
+
+def _line(write: AuditedWrite, names: words.Names) -> str:
+    facts = [words.outcome(write, names), f"asked by {words.requester(write, names)}"]
+    told = one_line(", ".join(filter(None, [*facts, words.leave(write, names)])), 200)
+    shown = one_line(words.arguments(write).replace("`", "'"), 140)
+    detail = f"_{shown}_" if write.arguments is None else f"`{shown}`"
+    return f"• {write.time:%b %-d %H:%M} `{one_line(write.tool, 80)}` {told}\n    {detail}"
