@@ -11,6 +11,7 @@ from sqlalchemy import (
     Dialect,
     Float,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -172,6 +173,14 @@ writes = Table(
     Column("state", Text, nullable=False),
     Column("result", Document),
     Column("at", Moment, nullable=False),
+)
+
+frozen_files = Table(
+    "frozen_files",
+    metadata,
+    Column("run_id", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
 )
 
 notes = Table(
