@@ -61,8 +61,8 @@ class Serving:
         found = re.search(r"\bport\W+(\d+)", "\n".join(ready))
         return found and int(found[1])
 
-    async def ready(self):
-        await until(lambda: self.port or self.process.returncode is not None)
+    async def ready(self, seconds=60):
+        await until(lambda: self.port or self.process.returncode is not None, seconds)
         assert self.process.returncode is None, self.log.read_text()
         return self
 

@@ -14,15 +14,13 @@ from pathlib import Path
 from random import Random
 
 from bot.playground.model import ScriptedModel, code, fail, say, use
-from bot.playground.slack.render import content
 from bot.playground.slack.workspace import BEN, open_workspace
-from tests.harness import received_writes, until
-from tests.processes import Serving, write_config
+from tests.harness import settings_for, until
+from tests.processes import Serving
+from tests.replicas.disk import small_disk
 from tests.replicas.postgres import query
+from tests.replicas.verdict import ESSAY_TOKENS, PRICE, judge, keep_evidence
 
-PRICE = 100
-"""Micro-dollars for an output token. Input is free, so that the true bill is easy to add up."""
-ESSAY_TOKENS = 1000
 KINDS = ("read", "write", "plan", "essay")
 CELLS = {
     "read": "from tools.sample import list_tickers\nlist_tickers()\nprint('found', {number} * 7)",
@@ -34,6 +32,14 @@ TICK = (
     "import uuid\nfrom tools.sample import create_issue\n"
     "print(create_issue('tick ' + uuid.uuid4().hex)['title'])"
 )
+FULL_DATABASE = """
+CREATE TABLE disk_is_full ();
+CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    IF EXISTS (SELECT FROM public.disk_is_full) THEN RAISE disk_full USING MESSAGE = 'No space left'; END IF;
+    RETURN NULL;
+END $$
+"""
+"""Postgres's own error for it. On a disk that is really full it may also crash, which is another fault here."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,9 @@ class Size:
     seconds: float
     """The mentions and the faults are spread over this long."""
     dead_after_seconds: float = 30
+    full_disk_seconds: float = 15
+    refusal_seconds: float = 10
+    model_outage_seconds: float = 60
     replicas: int = 3
     patience: float = 600
 
@@ -51,18 +60,24 @@ class Size:
 async def play(folder, postgres, size, seed):
     """Raises AssertionError for a broken promise, and otherwise returns what happened."""
     async with ScriptedModel() as model, open_workspace() as workspace:
-        chaos = Chaos(folder, postgres, size, seed, model, workspace)
-        try:
-            await chaos.run()
-        finally:
-            for replica in chaos.started:
-                await replica.kill()
-        await until(lambda: not sandboxes_under(folder))
-        return chaos.judge()
+        with small_disk(folder / ".dayshift", megabytes=128) as disk:
+            chaos = Chaos(folder, postgres, disk, size, seed, model, workspace)
+            try:
+                try:
+                    await chaos.run()
+                finally:
+                    for replica in chaos.started:
+                        await replica.kill()
+                await until(lambda: not sandboxes_under(folder))
+                return judge(chaos)
+            except BaseException as error:
+                error.add_note(f"The unanswered runs and the logs are in {keep_evidence(chaos)}")
+                raise
 
 
 class Chaos:
-    def __init__(self, folder, postgres, size, seed, model, workspace):
+    def __init__(self, folder, postgres, disk, size, seed, model, workspace):
+        self.disk, self.starting = disk, asyncio.Lock()
         self.folder, self.postgres, self.size, self.seed = folder, postgres, size, seed
         self.model, self.workspace, self.url = model, workspace, postgres.new_database()
         self.started, self.mentions, self.takeovers = [], {}, []
@@ -75,7 +90,13 @@ class Chaos:
         size, dice = self.size, Random(self.seed)
         self._set_up(dice)
         for replica in [await self._start() for _ in range(size.replicas)]:
-            await replica.ready()
+            await replica.ready(size.patience)
+        await self._query(FULL_DATABASE)
+        tables = "SELECT schemaname || '.' || tablename FROM pg_tables WHERE schemaname IN ('public', 'dbos')"
+        for table in {name for [name] in await self._query(tables)} - {"public.disk_is_full"}:
+            await self._query(
+                f"CREATE TRIGGER refuse BEFORE INSERT OR UPDATE ON {table} EXECUTE FUNCTION refuse()"
+            )
         kinds = [KINDS[number % len(KINDS)] for number in range(size.mentions)]
         dice.shuffle(kinds)
         acts = [
@@ -85,6 +106,8 @@ class Chaos:
         faults = [*(self._kill(dice.random()) for _ in range(size.kills)), self._restart_postgres()]
         dice.shuffle(faults)
         async with asyncio.TaskGroup() as group:
+            for fault in (self._fill_disks(), self._refuse_in_slack(), self._take_the_model_out()):
+                group.create_task(after(dice.uniform(0.1, 0.7) * size.seconds, fault))
             for act in acts:
                 group.create_task(after(dice.uniform(0, size.seconds), act))
             for number, fault in enumerate(faults):
@@ -93,6 +116,7 @@ class Chaos:
         busy = (
             "SELECT name FROM schedules WHERE (schedule->>'enabled')::bool "
             "UNION SELECT id FROM ticks WHERE status IN ('due', 'fired') "
+            "UNION SELECT id FROM line UNION SELECT id FROM undelivered "
             "UNION SELECT workflow_uuid FROM dbos.workflow_status WHERE status IN ('PENDING', 'ENQUEUED')"
         )
         await self._until_none(busy)
@@ -110,21 +134,34 @@ class Chaos:
         for methods in ("chat.*", "conversations.replies"):
             self.workspace.fail(methods, "429", times=float("inf"), when=lambda _: limits.random() < 0.05)
         self.workspace.events.retry_delays = [times * self.size.dead_after_seconds for times in (0, 2, 10)]
-        plenty = dict.fromkeys(["run", "channel_daily", "total_daily", "total_monthly"], 1000)
-        write_config(
+        self.timezone = "UTC" if datetime.now(UTC).hour < 22 else "Asia/Tokyo"  # No new day, no new ceiling.
+        self.ticks_channel = self.workspace.add_channel("ticks")
+        (self.folder / "tick.py").write_text(TICK)
+        self._write_schedules(enabled=True)
+
+    def _write_config(self, number):
+        """Each replacement starts with other settings than those under which the runs that it takes began."""
+        changes = max(0, number + 1 - self.size.replicas)
+        plenty = dict.fromkeys(["run", "channel_daily", "total_daily", "total_monthly"], 1000 + changes)
+        settings = settings_for(
             self.folder,
             self.model,
             sample=True,
             database_url=self.url,
-            timezone="UTC" if datetime.now(UTC).hour < 22 else "Asia/Tokyo",  # No new day, no new ceiling.
+            timezone=self.timezone,
+            limits={"steps": 30 - changes % 20, "seconds": 900 + changes, "subagents": 1 + changes % 3},
+            approvals={"expire_hours": 24 + changes, "plan_channels": [self.ticks_channel] * (changes % 2)},
+            tools={"sample.list_tickers": {"price": 0.001}} if changes % 2 else {},
             slack={"port": 0, "api_url": self.workspace.api_url},
             model={"price": {"input": 0, "output": PRICE}, "max_output_tokens": ESSAY_TOKENS},
             budgets={**plenty, "user_daily": self.ceiling / 1e6},
             replicas={"dead_after_seconds": self.size.dead_after_seconds},
         )
-        self.ticks_channel = self.workspace.add_channel("ticks")
-        (self.folder / "tick.py").write_text(TICK)
-        self._write_schedules(enabled=True)
+        self._replace("dayshift.yaml", settings)
+
+    def _replace(self, name, settings):
+        (draft := self.folder / "draft.yaml").write_text(json.dumps(settings))
+        draft.replace(self.folder / name)
 
     def _write_schedules(self, enabled):
         usual = {"cron": "* * * * *", "channel": "#ticks", "script": "tick.py", "enabled": enabled}
@@ -132,8 +169,7 @@ class Chaos:
             {"name": f"job-{number}", "allow": {"sample.create_issue": 5}, **usual}
             for number in range(self.size.schedules)
         ]
-        (draft := self.folder / "draft.yaml").write_text(json.dumps({"schedules": entries}))
-        draft.replace(self.folder / "schedules.yaml")
+        self._replace("schedules.yaml", {"schedules": entries})
 
     async def _turn(self, asked):
         self.saw_sandbox = self.saw_sandbox or bool(sandboxes_under(self.folder))
@@ -159,7 +195,7 @@ class Chaos:
         self.mentions[number] = kind, mention
 
         first = await self._reply(mention, "card", "answer")
-        if kind in ("write", "plan"):
+        if kind in ("write", "plan") and first.kind == "dayshift_card":
             card, clicks = replace(first), 0  # As it was first seen, with its buttons.
             while clicks < 2:
                 clicks += (await workspace.click("Approve", card, user=user)).acked
@@ -186,8 +222,9 @@ class Chaos:
                 break
             await asyncio.sleep(0.1)
         victim, killed_at = (busy or living)[int(chance * len(busy or living))], time.monotonic()
-        await victim.kill()
-        await self._start()
+        async with self.starting:
+            await victim.kill()
+            await self._start()
         if busy:
             left = "SELECT 1 FROM dbos.workflow_status WHERE status = 'PENDING' AND executor_id LIKE %s"
             await self._until_none(left, f"%-{victim.process.pid}-%")
@@ -196,21 +233,51 @@ class Chaos:
     async def _restart_postgres(self):
         async with self.outage:
             await asyncio.to_thread(self.postgres.crash)
-            await asyncio.sleep(self.size.dead_after_seconds + 1)  # Long enough for all to look dead.
-            await asyncio.to_thread(self.postgres.start)
+            try:
+                await asyncio.sleep(self.size.dead_after_seconds + 1)  # Long enough for all to look dead.
+            finally:
+                await asyncio.to_thread(self.postgres.start)
             self.back_at = time.monotonic()
-        # One that was starting has said that it has no database. A supervisor would start it again.
+        await self._supervise()
+
+    async def _fill_disks(self):
+        """That of `data_dir`, and that of the database."""
+        await self._query("INSERT INTO disk_is_full DEFAULT VALUES")
+        with self.disk.full():
+            await asyncio.sleep(self.size.full_disk_seconds)
+        await self._query("DELETE FROM disk_is_full")
+        self.back_at = time.monotonic()
+        await self._supervise()
+
+    async def _refuse_in_slack(self):
+        refusal = self.workspace.refuse("invalid_auth")
+        calls = self.workspace.server.calls
+        await until(lambda: any(call.error == "invalid_auth" for call in calls), self.size.patience)
+        await asyncio.sleep(self.size.refusal_seconds)
+        refusal.times = 0
+        await self._supervise()
+
+    async def _take_the_model_out(self):
+        self.model.go_out()
+        await until(lambda: self.model.turned_away, self.size.patience)
+        await asyncio.sleep(self.size.model_outage_seconds)
+        self.model.come_back()
+
+    async def _supervise(self):
+        """One that was starting has said that it has no database, or no Slack. Start it again."""
         for replica in self._living():
             await until(
                 lambda replica=replica: replica.port or replica.process.returncode is not None,
                 self.size.patience,
             )
-        while len(self._living()) < self.size.replicas:
-            await self._start()
+        async with self.starting:
+            while len(self._living()) < self.size.replicas:
+                await self._start()
 
     async def _start(self):
-        log = self.folder / f"serve-{next(self.numbers)}.log"
-        self.started.append(await Serving.start(self.folder, self.workspace.environ, log))
+        self._write_config(number := next(self.numbers))
+        log, within = self.folder / f"serve-{number}.log", self.disk.enter(self.folder)
+        self.started.append(await Serving.start(self.folder, self.workspace.environ, log, within))
         return self.started[-1]
 
     def _living(self):
@@ -225,56 +292,6 @@ class Chaos:
         while rows := await self._query(statement, *parameters):
             assert time.monotonic() < deadline, f"still there: {rows}"
             await asyncio.sleep(0.3)
-
-    def judge(self):
-        written = Counter(write["arguments"]["title"] for write in received_writes(self.folder))
-        assert set(written.values()) == {1}, f"a write was repeated: {written}"
-        endings = Counter(self._judge_request(number, written) for number in self.mentions)
-        ticks = self._judge_ticks(written)
-
-        billed = sum(usage.output for usage in self.model.billed if usage.output == ESSAY_TOKENS) * PRICE
-        [(spent,)] = query(self.url, "SELECT spent FROM accounts WHERE id LIKE %s", f"user_daily:%:{BEN}")
-        assert billed <= spent <= self.ceiling and endings["at the ceiling"]
-        [(total,)] = query(self.url, "SELECT spent FROM accounts WHERE id LIKE 'total_daily:%'")
-        assert total >= sum(usage.output for usage in self.model.billed) * PRICE
-        assert query(self.url, "SELECT id FROM accounts WHERE held <> 0") == []
-        assert self.saw_sandbox and not self.model.refused
-        assert not [each.log for each in self.started if "declared dead" in each.log.read_text()]
-        return {
-            "requests": dict(endings),
-            "ticks": ticks,
-            "writes": len(written),
-            "billed, counted and ceiling": [amount / 1e6 for amount in (billed, spent, self.ceiling)],
-            "Slack 429s": sum(call.error == "ratelimited" for call in self.workspace.server.calls),
-            "model 529s": self.overloads,
-            "seconds to take over": sorted(round(seconds, 1) for seconds in self.takeovers),
-        }
-
-    def _judge_request(self, number, written):
-        kind, mention = self.mentions[number]
-        answers, cards = (self.workspace.replies(mention, each) for each in ("answer", "card"))
-        story = self.workspace.render(mention)
-        if kind == "essay" and cards:
-            assert (len(answers), len(cards)) == (0, 1) and "Add budget" in story, story
-            return "at the ceiling"
-        assert (len(answers), len(cards)) == (1, kind in ("write", "plan")), story
-        answer = content(answers[0])
-        if "Outcome unknown" in answer or (kind == "plan" and "write 1 " in answer):
-            return "cut short, and said so"
-        expected = {"read": f"found {number * 7}", "essay": "An essay."}
-        titles = {"write": [f"job {number}"], "plan": [f"job {number}a", f"job {number}b"]}
-        assert expected.get(kind, "") in answer and all(written[t] for t in titles.get(kind, [])), story
-        return "answered"
-
-    def _judge_ticks(self, written):
-        statuses = Counter(status for [status] in query(self.url, "SELECT status FROM ticks"))
-        posts = [m for m in self.workspace.state.messages if m.channel == self.ticks_channel]
-        answers = [content(post) for post in posts if post.kind == "dayshift_answer"]
-        titles = [title for answer in answers for title in re.findall(r"^tick \w{32}", answer, re.M)]
-        assert len(titles) == len(set(titles)) == statuses["done"] > 0, (answers, statuses)
-        sent = sum(title.startswith("tick") for title in written)
-        assert statuses["done"] <= sent <= statuses["done"] + statuses["failed"], (sent, statuses)
-        return dict(statuses)
 
 
 async def after(seconds, work):

@@ -28,6 +28,7 @@ class Postgres:
         self.options = {"cwd": folder, "env": {"LC_ALL": "C"}}
         if os.getuid() == 0:  # Postgres refuses to run as root.
             shutil.chown(folder, "postgres")
+            folder.chmod(0o710)  # In a user namespace, root reaches the socket only through its group.
             self.options |= {"user": "postgres", "group": "postgres", "extra_groups": []}
         initdb = [programs() / "initdb", "data", "-U", "dayshift", "-A", "trust", "-E", "UTF8", "--no-sync"]
         subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL, **self.options)
