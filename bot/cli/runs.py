@@ -100,6 +100,8 @@ def export(
     config: ConfigPath = None,
 ) -> None:
     """Print a run's request and events as JSON Lines, or save it as a script or as a case."""
+    from agents import figures
+
     settings = set_up(context, config)
     if (case and script) or (to and not case):
         raise SetupError("Give either --script FILE, or --case with or without --to FILE.")
@@ -120,7 +122,8 @@ def export(
         first = {"run_id": request["id"], "at": request["created_at"], "kind": "request", "data": request}
         print(json.dumps(first))
         for event in asyncio.run(archive.events(account.request.id)):
-            print(json.dumps(event.model_dump(mode="json")))
+            if event.kind not in (figures.SHOWN, figures.INVENTED, figures.FORGOTTEN):
+                print(json.dumps(event.model_dump(mode="json")))
 
 
 @app.command("exec")
