@@ -322,3 +322,13 @@ drafts = Table(
     Column("schedule", Document, nullable=False),
     Column("at", Moment, nullable=False),
 )
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("server", Text, nullable=False),
+    Column("owner", Text, nullable=False),
+    Column("sealed", Text, nullable=False),
+    Column("expires_at", Moment),
+)
