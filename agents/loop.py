@@ -28,7 +28,8 @@ WRITTEN_CALL = re.compile(
 """Small models write out a call, or its code, instead of making the call."""
 ANNOUNCEMENT = re.compile(
     r"(\W*\w+[,.!] )?(now |first |next )?"
-    r"(let me|let.s|i.ll|i will|i.m going to|i need to|checking|looking|fetching|running)\b[^\n]*$|.*:$",
+    r"(let me|let.s|i.ll|i will|i.m going to|i need to|checking|looking|fetching|running)\b[^\n]*$|.*:$"
+    r"|(?!\w*thing)\w{2,}ing (the|an?|all|for|up|your|this|these|those)\b[^\n\d,.]*\.*$",
     re.IGNORECASE | re.DOTALL,
 )
 """Words beside a call that only say what is about to be done."""

@@ -31,6 +31,7 @@ URL_PASSWORD = r"(://[\w.%+-]*:)(?!(?i:password|pass)@|[$*])([\w%.~!$*+=^-]+)@"
 
 _known: list[str] = []
 """The longest first, since one may hold another."""
+_suspects: list[str] = []
 
 
 def learn(secrets: Iterable[str]) -> None:
@@ -47,6 +48,18 @@ def learn(secrets: Iterable[str]) -> None:
         )
     }
     _known[:] = sorted({*_known, *spellings}, key=len, reverse=True)
+
+
+def suspect(values: Iterable[str]) -> None:
+    """These may be secrets. To mask one wrongly would spoil a result, but costs an error little."""
+    _suspects[:] = sorted({*_suspects, *values} - {MARK.strip("[]")}, key=len, reverse=True)
+
+
+def redact_error(text: str) -> str:
+    text = str(redact(text))
+    for value in _suspects:
+        text = text.replace(value, MARK)
+    return text
 
 
 def redact(value: Json) -> Json:

@@ -7,7 +7,7 @@ from functools import partial
 from pydantic import ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from agents import prompts
+from agents import figures, prompts
 from agents.actions.base import Action, Observation, RunContext
 from agents.actions.skill_calls import SkillCalls, route
 from agents.durable.steps import guarded, step_id
@@ -22,6 +22,7 @@ class Cell(Value):
     question: Question | None = None
     staged: list[Write] = Field(default_factory=list, exclude=True)
     last_result: str = Field(default="", exclude=True)
+    asides: str = Field(default="", exclude=True)
     called: set[str] = Field(default_factory=set, exclude=True)
 
 
@@ -77,7 +78,12 @@ async def run_cell(
     await calls.check()
     question = None if result.error else calls.question()
     return Cell(
-        result=result, question=question, staged=calls.staged, called=calls.called, last_result=calls.last
+        result=result,
+        question=question,
+        staged=calls.staged,
+        called=calls.called,
+        last_result=calls.last,
+        asides=str(calls.asides),
     )
 
 
@@ -130,8 +136,10 @@ class ExecuteCode(Action):
             if cell.result.error and cell.result.failure != "interrupted"
             else [],
         )
+        if cell.asides:
+            figures.show(context.steps.trace, context.request.id, "a tool", cell.asides)
         return Observation(
-            text=text,
+            text=f"{text}\n{cell.asides}" if cell.asides else text,
             failure=cell.result.failure,
             question=cell.question,
             prose=skill.prose,

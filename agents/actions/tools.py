@@ -73,5 +73,7 @@ class CallTool(Action):
         if isinstance(result, Staged):
             return Observation(text=f"Write {result.number} is staged, not sent.", question=calls.question())
         text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+        if asides := str(calls.asides):
+            text = f"{text}\n{asides}"
         figures.show(context.steps.trace, context.request.id, "a tool", keep_ends(text, DIRECT_RESULT))
         return Observation(text=keep_ends(text, DIRECT_RESULT) or "[The result is empty.]")

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from agents import endings
 from agents.endings import Halt
 from agents.toolbox import placeholders
+from agents.toolbox.asides import Asides, call_asides
 from agents.toolbox.catalogue import Entry
 from agents.toolbox.gate import Gate, Tally
 from agents.types import Caller, Explains, Explanation, Json, Question, Staged, ToolError, Write, keep_ends
@@ -35,6 +36,7 @@ class CellCalls:
     called: set[str] = field(default_factory=set)
     last: str = ""
     """The type and the start of the latest result, for when the code then fails."""
+    asides: Asides = field(default_factory=Asides)
     halt: Halt | None = None
     """Set when the run must end. Code can catch an error, so the host looks here as well."""
     _grants: set[str] = field(default_factory=set)
@@ -42,6 +44,7 @@ class CellCalls:
     _writing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def call(self, name: str, arguments: dict[str, Json]) -> Json | Staged:
+        token = call_asides.set(self.asides)
         try:
             await self.check()
             self.last = ""
@@ -55,6 +58,8 @@ class CellCalls:
         except ToolError as error:
             self._count_failure(name, arguments, error)
             raise
+        finally:
+            call_asides.reset(token)
 
     async def check(self) -> None:
         if self.halt:

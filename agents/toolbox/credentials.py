@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from agents.toolbox.settings import McpServerSettings
 
@@ -18,6 +18,8 @@ PLAIN_NAME = re.compile(
 )
 PAIR = re.compile(r"""(?<![\w-])([\w-]+)["']?\s*[=:]\s*(?=["']?((?:Bearer |Basic |Token )?[^\s"'&;,]+))""")
 """In a query, a connection string, a header or JSON."""
+KEY_NAME = re.compile(r"(^|_api|_access|_app|_license|_private)_key$")
+SHORTEST_IN_ERRORS = 6
 URL_USER = re.compile(r"(\w+)://([^\s/:@]*)(?::([^\s/]*))?@")
 
 
@@ -31,8 +33,26 @@ def in_server(server: McpServerSettings) -> Iterator[str]:
     yield from filter(_is_random, (server.url or "").partition("?")[0].split("/")[3:])
 
 
+def maybe_in_server(server: McpServerSettings) -> set[str]:
+    """What `in_server` lets pass, as results may hold it too: a short or wordy password, a UUID."""
+    url = urlsplit(server.url or "")
+    found = {url.password or "", *_mixed(f"{url.username or ''} {url.path} {url.query}")}
+    for name, value in [*server.headers.items(), *server.env.items(), *parse_qsl(url.query)]:
+        words = _words(name)
+        if _is_path(value):
+            continue
+        if SECRET_NAME.search(words) or KEY_NAME.search(words):
+            found.add(value.strip().rpartition(" ")[2] if words.endswith("authorization") else value)
+        elif "://" in value:
+            found.update(_mixed(value.partition("://")[2].partition("/")[2]))
+        elif not PLAIN_NAME.search(words):
+            found.update(_mixed(value))
+    spellings = found | set(map(unquote, found))
+    return {each for each in spellings if len(each) >= SHORTEST_IN_ERRORS and each.lower() != "bearer"}
+
+
 def named(name: str, value: str, *, or_random: bool = False) -> Iterator[str]:
-    words = "_" + re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
+    words = _words(name)
     value = re.sub(r"(?i)^(bearer|basic|token)( +|$)", "", value.strip())
     if PLAIN_NAME.search(words) or _is_path(value):
         return
@@ -57,6 +77,16 @@ def inside(text: str, *, or_random: bool = False) -> Iterator[str]:
         if not value.startswith("//"):
             for form in {value, unquote(value)}:
                 yield from named(name, form, or_random=or_random)
+
+
+def _words(name: str) -> str:
+    return "_" + re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
+
+
+def _mixed(text: str) -> list[str]:
+    """Its long parts in which digits and letters take turns, as they seldom do in a name."""
+    parts = re.findall(r"[\w%+.~-]{12,}", text)
+    return [part for part in parts if len(re.findall(r"\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z]", part)) >= 3]
 
 
 def _is_word(value: str) -> bool:

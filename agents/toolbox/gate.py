@@ -19,7 +19,17 @@ from agents.toolbox.catalogue import Catalogue, Entry
 from agents.toolbox.journal import Journal, Journaled
 from agents.toolbox.usage import Usage
 from agents.trace.events import Trace
-from agents.types import Caller, Json, OutcomeUnknown, ServerDown, ToolError, Unavailable, Write, keep_ends
+from agents.types import (
+    Caller,
+    Json,
+    OutcomeUnknown,
+    ResultTooLarge,
+    ServerDown,
+    ToolError,
+    Unavailable,
+    Write,
+    keep_ends,
+)
 
 UNKNOWN = "Outcome unknown: it was sent, but no reply came. It will not be sent again."
 
@@ -130,7 +140,7 @@ class Gate:
     ) -> None:
         shown = keep_ends(json.dumps(arguments, ensure_ascii=False), 1000)
         details = {"tool": tool, "arguments": shown, "error": error and keep_ends(str(error), 1000), **more}
-        if isinstance(error, Unavailable):
+        if isinstance(error, Unavailable) and not isinstance(error, ResultTooLarge):
             details["fault"] = "down" if isinstance(error, ServerDown) else "unavailable"
         self.trace.add(
             caller.run_id, kind, caller=caller.via, user=caller.user, agent=caller.agent, **details

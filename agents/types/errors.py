@@ -23,3 +23,7 @@ class ServerDown(Unavailable):
 
 class OutcomeUnknown(Unavailable):
     """A call was sent and no reply came, so it may or may not have taken effect."""
+
+
+class ResultTooLarge(OutcomeUnknown):
+    """The reply was given up unread. It is no outage, since the calling code can ask for less."""

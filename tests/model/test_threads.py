@@ -76,7 +76,8 @@ async def test_an_empty_closing_turn_gives_the_answer_beside_the_last_call_or_fa
     model.script(say("Marketing sold the most.") + look, say(""))
     answered = await bot.ask("Go")
     assert (answered.status, answered.answer) == ("done", "Marketing sold the most.")
-    for before in ([], [say("OK, let me check.") + look], [say("Sales were 42.") + use("no_such_tool")]):
+    announced = [[say(words) + look] for words in ("OK, let me check.", "Pulling the numbers.")]
+    for before in ([], *announced, [say("Sales were 42.") + use("no_such_tool")]):
         model.script(*before, say(" \n"))
         outcome = await bot.ask("Again")
         assert (outcome.status, outcome.answer) == ("failed", "The model ended without an answer.")

@@ -6,11 +6,15 @@ import pytest
 
 from agents import secrets
 from agents.secrets import redact
+from agents.toolbox.mcp import McpToolset
+from agents.toolbox.mcp.failures import clean
+from agents.toolbox.settings import McpServerSettings
 from bot import credentials
 from bot.config import Config
 from bot.playground.model import code, say
 
 SECRET = "q7Lm2Xv9Rt4Kp8Wz3Nc6Hb1D"
+UUID = "550e8400-e29b-41d4-a716-446655440000"
 REMOTE = {"url": "https://tools.example/mcp"}
 
 
@@ -51,6 +55,25 @@ def test_a_secret_is_found_wherever_it_was_given(given):
     assert redact({SECRET: [f"bad key {SECRET}.", 7]}) == {"[secret]": ["bad key [secret].", 7]}
 
 
+@pytest.mark.parametrize(
+    ("value", "given"),
+    [
+        (UUID, {"url": f"https://tools.example/v3/{UUID}/mcp"}),
+        (UUID, {"url": f"https://tools.example/mcp?code={UUID}"}),
+        ("opensesame", {"url": "https://tools.example/mcp?key=opensesame"}),
+        (UUID, REMOTE | {"headers": {"X-Acme": UUID}}),
+        (SECRET, REMOTE | {"headers": {"Authorization": f"ApiKey {SECRET}"}}),
+        ("hunter2", {"command": "x", "env": {"DB_PASSWORD": "hunter2"}}),
+        ("sunshine", {"command": "x", "env": {"DB_PASSWORD": "sunshine"}}),
+        (SECRET, {"command": "x", "env": {"WEBHOOK_URL": f"https://chat.example/hooks/1/{SECRET}"}}),
+    ],
+)
+def test_what_may_be_a_secret_is_masked_in_a_servers_errors_and_not_in_results(value, given):
+    McpToolset("one", McpServerSettings(**given))
+    assert clean(f"Bad key {value}.") == "Bad key [secret]."
+    assert redact([value]) == [value]
+
+
 def test_ordinary_values_stay():
     plain = {
         "ROOT": "/srv/reports/2026",
@@ -79,6 +102,9 @@ def test_ordinary_values_stay():
         "task-proj-rename-every-column-in-the-warehouse",
     ]
     assert redact(answer) is answer
+    McpToolset("one", McpServerSettings(command="x", env=plain | {"TOOLSETS": "issues"}))
+    said = " ".join({*plain.values(), "issues"} - {"postgres"})
+    assert clean(said) == said
 
 
 def test_a_secret_is_known_in_other_spellings():

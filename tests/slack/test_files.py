@@ -35,7 +35,9 @@ def clip(workspace, has_more=False, **more):
 
 
 def long_clip(workspace):
-    cues = b"WEBVTT\r\n\r\n1\r\n00:00.0 --> 00:02.0\r\nTotal the\r\n\r\n2\r\n00:02.0 --> 00:04.0\r\nMarch sales\r\n"
+    cues = (
+        b"WEBVTT\r\n\r\n1\r\n00:00.0 --> 00:02.0\r\nTotal the\r\n\r\n2\r00:02.0 --> 00:04.0\rMarch sales\r\n"
+    )
     return clip(workspace, has_more=True, vtt=stored(workspace, "a.vtt", cues).url)
 
 

@@ -18,7 +18,7 @@ from agents.sandbox.cells import MAX_FRAME
 from agents.toolbox.mcp import McpToolset
 from agents.toolbox.mcp.results import to_value
 from agents.toolbox.settings import McpServerSettings
-from agents.types import Caller, OutcomeUnknown, ServerDown, ToolError, Unavailable
+from agents.types import Caller, OutcomeUnknown, ResultTooLarge, ServerDown, ToolError, Unavailable
 from tests.harness import until
 
 CALLER = Caller(run_id="r", user="U1", channel="C1")
@@ -173,7 +173,7 @@ async def test_a_time_out_fails_one_call_and_a_crash_in_a_write_is_not_sent_agai
 @pytest.mark.parametrize("name", ["huge event", "huge json"])
 async def test_a_result_over_the_limit_fails_only_its_own_call_over_http(http, name):
     server, tools = http
-    with pytest.raises(OutcomeUnknown, match="was called, but its result is over the limit of 32 MB"):
+    with pytest.raises(ResultTooLarge, match="was called, but its result is over the limit of 32 MB"):
         await tools.call(name, {}, CALLER)
     assert await tools.call("tool0", {}, CALLER) == "ok"
     assert server.calls == [name, "tool0"]

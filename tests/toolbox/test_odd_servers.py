@@ -11,6 +11,7 @@ from aiohttp import web
 
 from agents.sandbox.pool import Sandboxes
 from agents.sandbox.settings import SandboxSettings
+from agents.toolbox import search
 from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.mcp.results import to_value
 from agents.types import OutcomeUnknown, ToolError
@@ -195,3 +196,12 @@ def test_a_preset_that_runs_a_program_is_pinned_and_starts_away_from_the_env_fil
     for server in servers:
         assert any(re.search(r"@\d+\.\d+\.\d+$", word) for word in server["args"])
         assert server["cwd"] == "/"
+
+
+async def test_the_stocks_preset_sends_a_bearer_token_and_tells_the_model_what_to_pass():
+    server = presets.known()["stocks"].server
+    assert server["headers"]["Authorization"].startswith("Bearer ") and "?" not in server["url"]
+    async with odd({"name": "daily_prices", "inputSchema": OBJECT}, notes=server["notes"]) as tools:
+        toolsets = {"stocks": await up(tools)}
+        [notes] = search.notes(await Catalogue(toolsets, {}).entries(), toolsets)
+    assert re.search(r'tools.stocks.*datatype="json".*return_full_data=True.*ordinary result', notes)

@@ -9,9 +9,9 @@ import mcp_types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
 from agents.sandbox.cells import MAX_FRAME, too_large
-from agents.secrets import redact
+from agents.secrets import redact_error
 from agents.toolbox.settings import McpServerSettings
-from agents.types import OutcomeUnknown, ServerDown, ToolError, Unavailable, keep_ends
+from agents.types import OutcomeUnknown, ResultTooLarge, ServerDown, ToolError, Unavailable, keep_ends
 
 NEVER_LEFT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 TOO_LARGE = f"its reply is over {MAX_FRAME >> 20} MB"
@@ -21,7 +21,7 @@ Response = httpx2.Response | None
 def call_failure(server: str, tool: str, error: Exception, response: Response, seconds: float) -> ToolError:
     """Tell a call that certainly had no effect from one that may have had."""
     if _is_too_large(error):
-        return OutcomeUnknown(too_large(tool))
+        return ResultTooLarge(too_large(tool))
     status, reason = response.status_code if response else 0, clean(_reason(error, response))
     if not status and isinstance(error.__cause__, NEVER_LEFT):
         return ServerDown(f"{tool} was not called, because {server} is down: {reason}")
@@ -57,7 +57,7 @@ def why_down(error: BaseException, response: Response, settings: McpServerSettin
 
 
 def clean(text: str) -> str:
-    return keep_ends(redact(text), 4000)
+    return keep_ends(redact_error(text), 4000)
 
 
 def _reason(error: BaseException, response: Response) -> str:
@@ -75,7 +75,7 @@ def _reason(error: BaseException, response: Response) -> str:
     with suppress(httpx2.ResponseNotRead):
         # The SDK passes on a body only if it is JSON-RPC. A web page explains nothing.
         if (
-            (body := " ".join(redact(response.text[:9000])[:500].split()))
+            (body := " ".join(redact_error(response.text[:9000])[:500].split()))
             and body[0] != "<"
             and "jsonrpc" not in body
         ):

@@ -47,6 +47,22 @@ def to_value(result: mcp_types.CallToolResult, unwrap: bool = False) -> Json:
     return value
 
 
+def said_beside(result: mcp_types.CallToolResult, value: Json) -> list[Json]:
+    """The blocks that `value`, as `to_value` gave it, neither holds nor repeats."""
+    structured = result.structured_content
+    if structured is None or isinstance(value, dict) or _repeats_blocks(result):
+        return []
+    if value == _text_of(result):
+        return [_block_value(block) for block in result.content if block.type != "text"]
+    rest = []
+    for at, block in enumerate(result.content):
+        # Servers send a list as one block, or as a block for each item.
+        copies = (value, structured, "", *(value[at : at + 1] if isinstance(value, list) else ()))
+        if (said := _block_value(block)) not in copies and getattr(block, "text", said) not in copies:
+            rest.append(said)
+    return rest
+
+
 def error_text(result: mcp_types.CallToolResult) -> str:
     """All that a failed call said, except bytes."""
     parts = [

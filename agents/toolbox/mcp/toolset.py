@@ -20,10 +20,11 @@ from pydantic_core import to_json
 from agents import secrets
 from agents.sandbox.in_flight import call_share
 from agents.toolbox import credentials
+from agents.toolbox.asides import call_asides
 from agents.toolbox.mcp.failures import call_failure, clean, suspects_connection, why_down
 from agents.toolbox.mcp.http import http_responses, open_http
 from agents.toolbox.mcp.mending import mend_result, mend_tools
-from agents.toolbox.mcp.results import error_text, to_tool, to_value, wraps_blocks
+from agents.toolbox.mcp.results import error_text, said_beside, to_tool, to_value, wraps_blocks
 from agents.toolbox.mcp.stderr import Stderr
 from agents.toolbox.mcp.stdio import open_stdio
 from agents.toolbox.settings import McpServerSettings
@@ -58,6 +59,7 @@ class McpToolset:
         self._was_up = False
         self._calls = 0
         secrets.learn(credentials.in_server(settings))
+        secrets.suspect(credentials.maybe_in_server(settings))
         self._stderr = Stderr(name)
         self._tried = asyncio.Event()
         """Set once the first attempt to connect has ended, or has had its time."""
@@ -124,7 +126,10 @@ class McpToolset:
             raise ToolError(clean(f"{tool} failed: {error_text(result)}"))
         if share := call_share.get():
             share.hold(len(to_json(result)))
-        return to_value(result, self.settings.unwrap)
+        value = to_value(result, self.settings.unwrap)
+        if (asides := call_asides.get()) and (said := said_beside(result, value)):
+            asides.add(tool, said)
+        return value
 
     def _lose_patience(self) -> None:
         if self.problem == STARTING:

@@ -67,7 +67,7 @@ class FileTexts:
             rest = " … (the rest is missing)" if preview.get("has_more") else ""
             return f"{preview.get('content', '')}{rest}"
         captions = await self._fetch({"id": file["id"], "url_private": file["vtt"]})
-        cues = re.findall(r"-->.*\n((?:.+\n?)+)", captions.replace("\r", ""))
+        cues = re.findall(r"-->.*\n((?:.+\n?)+)", "\n".join(captions.splitlines()))
         return " ".join(" ".join(cues).split())
 
     async def _page(self, file: Json) -> str:
