@@ -35,7 +35,7 @@ async def test_sixty_turns_with_pictures_compactions_a_restart_and_a_new_server(
     def answer(asked):
         if not asked.tools:
             return say("They counted.")
-        if "Look" in asked.last:
+        if "Look" in asked.last and not asked.images:  # A summary repeats the request.
             return Reply(thinking="Hm.") + use("view_image", path="inputs/photo.png")
         return Reply(thinking="Hm.", text="Answer. " + "padding " * 40)
 
