@@ -1,3 +1,4 @@
+import zipfile
 from datetime import datetime
 
 import pytest
@@ -75,3 +76,37 @@ def test_published_sales_give_their_known_figures(name):
     frame = read_table(SAMPLES / name)
     assert frame.groupby("City")["Total"].sum().round(2).tolist() == [106_197.67, 110_568.71, 106_200.37]
     assert frame["Date"].dt.month.value_counts().sort_index().tolist() == [352, 303, 345]
+
+
+def formatted(workbook, values, code):
+    def edit(book):
+        for cell in book["S"]["B"][1:]:
+            cell.number_format = code
+
+    return workbook({"S": [["name", "value"], *([f"row {n}", v] for n, v in enumerate(values))]}, edit)
+
+
+@pytest.mark.parametrize("code", ["#,##0.00 EUR", "GBP 0;GBP -0", "0 kg", "General kg", "G/標準", "0.0E+00"])
+def test_a_number_whose_format_has_a_unit_is_no_date(workbook, code):
+    assert read_table(formatted(workbook, [1, 200, 45000], code))["value"].tolist() == [1, 200, 45000]
+
+
+@pytest.mark.parametrize("absurd", [10**10, -(10**12), 1e300, -1e300])
+def test_one_absurd_duration_costs_no_other_cell(workbook, absurd):
+    frame = read_table(formatted(workbook, [0.5, 1.25, absurd], "[h]:mm:ss"))
+    assert frame["value"].tolist() == ["12:00:00", "1 day, 6:00:00", str(absurd)]
+
+
+@pytest.mark.parametrize("absurd", [10**10, -800_000, -(10**12), -1e300])
+def test_one_absurd_date_is_left_empty_and_named(workbook, absurd):
+    frame = read_table(formatted(workbook, [45000, 45001, absurd], "yyyy-mm-dd"))
+    assert frame["value"].dropna().tolist() == [datetime(2023, 3, 15), datetime(2023, 3, 16)]
+    assert f"1 cell left empty for not being a date ({absurd})" in notes(frame)
+
+
+def test_an_empty_cell_far_to_the_right_does_not_count_towards_the_limit(workbook, tmp_path):
+    far = b'<row r="5000"><c r="B5000"><v>3</v></c><c r="XFD5000"></c></row></sheetData>'
+    with zipfile.ZipFile(workbook({"S": MAY})) as source, zipfile.ZipFile(tmp_path / "far.xlsx", "w") as copy:
+        for name in source.namelist():
+            copy.writestr(name, source.read(name).replace(b"</sheetData>", far))
+    assert read_table(tmp_path / "far.xlsx")["amount"].tolist()[:2] == [1.234, 2]

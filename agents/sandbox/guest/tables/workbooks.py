@@ -8,10 +8,18 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from ..kinds import ODS, RESEND, UNLOCK, XLS, XLSB, XLSX, ZIP_DAMAGE
 from .grid import Cells, Grid
+from .mending import without_huge_times, without_units
 from .reading import MAX_CELLS, Notes, TableError, check_size, listed
 from .xlsx import Xlsx
 
@@ -22,7 +30,7 @@ DAMAGE = (*ZIP_DAMAGE, CalamineError, SyntaxError, LookupError, ValueError, Over
 
 def read_workbook(data: bytes, kind: str, sheet: str | int | None, notes: Notes) -> list[Grid]:
     try:
-        with open_workbook(data, kind) as book:
+        with open_workbook(without_units(data) if kind == XLSX else data, kind) as book:
             xlsx = Xlsx(zipfile.ZipFile(io.BytesIO(data))) if kind == XLSX else None
             return [read_sheet(book, name, xlsx, notes) for name in choose(book, sheet, notes)]
     except TableError:
@@ -32,10 +40,14 @@ def read_workbook(data: bytes, kind: str, sheet: str | int | None, notes: Notes)
     except BaseException as error:
         if "Cell limit exceeded" in str(error):
             raise TableError(f"it has more than {MAX_CELLS:,} cells. Split it.") from None
-        # A panic in calamine's Rust is no Exception, and has no name to import.
-        if isinstance(error, DAMAGE) or type(error).__name__ == "PanicException":
+        if isinstance(error, DAMAGE) or is_panic(error):
             raise TableError(f"the workbook is damaged ({error}). {RESEND}") from error
         raise
+
+
+def is_panic(error: BaseException) -> bool:
+    """A panic in calamine's Rust is no Exception, and has no name to import."""
+    return type(error).__name__ == "PanicException"
 
 
 def open_workbook(data: bytes, kind: str) -> CalamineWorkbook:
@@ -69,7 +81,7 @@ def read_sheet(book: CalamineWorkbook, name: str, xlsx: Xlsx | None, notes: Note
     sheet = book.get_sheet_by_name(name)
     height, width = (sheet.end[0] + 1, sheet.end[1] + 1) if sheet.end else (0, 0)
     check_size(height, width)
-    values = chain.from_iterable(sheet.to_python(skip_empty_area=False))
+    values = chain.from_iterable(rows_of(sheet, xlsx))
     cells = np.fromiter(map(value_of, values), object, height * width).reshape(height, width)
     merged = scan.merged if scan else sheet.merged_cell_ranges or []
     if scan:
@@ -77,6 +89,16 @@ def read_sheet(book: CalamineWorkbook, name: str, xlsx: Xlsx | None, notes: Note
     if sum(fill_down(cells, top, left, bottom) for (top, left), (bottom, _) in sorted(merged)):
         notes.assume("labels merged over several rows were repeated in each.", name)
     return Grid(cells, sheet=name)
+
+
+def rows_of(sheet: CalamineSheet, xlsx: Xlsx | None) -> list[list[Any]]:
+    try:
+        return sheet.to_python(skip_empty_area=False)
+    except BaseException as error:
+        if not (xlsx and (isinstance(error, OverflowError) or is_panic(error))):
+            raise
+    with open_workbook(without_huge_times(xlsx.archive, xlsx.members[sheet.name]), XLSX) as book:
+        return book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
 
 
 def value_of(value: Any) -> Any:

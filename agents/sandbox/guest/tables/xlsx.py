@@ -20,7 +20,7 @@ CELL = re.compile(rb"<(?:\w+:)?c( [^>]*)?>")
 VALUE = re.compile(rb"(?:<(?:\w+:)?f\b[^>]*>(?:[^<]*</(?:\w+:)?f>)?)?\s*<(?:\w+:)?v>([^<]+)<")
 ATTRIBUTE = re.compile(rb'(\w+)="([^"]*)"')
 REFERENCE = re.compile(rb"([A-Z]+)(\d+)")
-FILLED_COLUMN = re.compile(rb' r="([A-Z]+)\d+"[^>/]*>')
+FILLED_COLUMN = re.compile(rb' r="([A-Z]+)\d+"[^>/]*>(?!</)')
 STYLED = rb'c(?<=[<:]c)(?= )(?=[^>]*? s="(%b)")(?: [^>]*?)??(?: r="([A-Z]+)(\d+)"|>)'
 MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+):([A-Z]+\d+)"')
 UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
@@ -46,7 +46,10 @@ class Scan:
                 cells[place] = value
             elif not isinstance(value, str) and value < 0 and re.fullmatch(r"[\d:.]+", str(read)):
                 # calamine takes a date before 1900 for a time of day.
-                cells[place] = self.epoch + datetime.timedelta(milliseconds=round(value * 86_400_000))
+                try:
+                    cells[place] = self.epoch + datetime.timedelta(milliseconds=round(value * 86_400_000))
+                except OverflowError:
+                    cells[place] = value
         height, length = cells.shape
         for row, column, width in self.padded:
             if row < height and column < length and type(number := cells[row, column]) is int:
@@ -65,12 +68,12 @@ class Scan:
 
 class Xlsx:
     def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive = archive
+        self.archive = archive
         book = self._part("xl/workbook.xml")
         targets = {
             link.get("Id"): link.get("Target", "") for link in self._part("xl/_rels/workbook.xml.rels")
         }
-        self._members = {
+        self.members = {
             sheet.get("name"): re.sub("^(/?xl/|/)?", "xl/", targets[value])
             for sheet in book.iterfind("{*}sheets/*")
             for key, value in sheet.items()
@@ -82,7 +85,7 @@ class Xlsx:
 
     def scan(self, sheet: str) -> Scan:
         scan, width = Scan(self._epoch), 0
-        for xml in self._rows(self._members[sheet]):
+        for xml in pieces(self.archive, self.members[sheet]):
             width = max([width, *(column_of(name) + 1 for name in set(FILLED_COLUMN.findall(xml)))])
             last = cell_at(xml, max(xml.rfind(b"v>"), xml.rfind(b"is>")))
             if last and (reference := attributes_of(last).get(b"r")):
@@ -121,17 +124,6 @@ class Xlsx:
         else:
             scan.unplaced |= isinstance(value, str) or value >= 1e15
 
-    def _rows(self, member: str) -> Iterator[bytes]:
-        """A sheet's XML in pieces that end with a row."""
-        with self._archive.open(member) as file:
-            rest = b""
-            while chunk := file.read(1 << 22):
-                whole, mark, end = chunk.rpartition(b"row>")
-                if mark:
-                    yield rest + whole + mark
-                rest = end if mark else rest + end
-            yield rest
-
     def _padded_styles(self) -> dict[bytes, int]:
         """The width of each style that shows a number with leading zeros, such as 00000."""
         styles = self._part("xl/styles.xml")
@@ -140,7 +132,19 @@ class Xlsx:
         return {b"%d" % index: len(code) for index, code in enumerate(used) if re.fullmatch("00+", code)}
 
     def _part(self, name: str) -> ElementTree.Element:
-        return ElementTree.fromstring(self._archive.read(name))
+        return ElementTree.fromstring(self.archive.read(name))
+
+
+def pieces(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
+    """A sheet's XML in pieces that end with a row."""
+    with archive.open(member) as file:
+        rest = b""
+        while chunk := file.read(1 << 22):
+            whole, mark, end = chunk.rpartition(b"row>")
+            if mark:
+                yield rest + whole + mark
+            rest = end if mark else rest + end
+        yield rest
 
 
 def cell_at(xml: bytes, position: int) -> re.Match[bytes] | None:
