@@ -4,6 +4,7 @@ import os
 import sqlite3
 from contextlib import closing
 
+import psycopg
 import pytest
 
 from agents.store.database import Database
@@ -131,7 +132,7 @@ async def test_before_postgres_16_only_its_rights_keep_an_account_from_moving_a_
     )
 
 
-async def test_a_superuser_can_still_reach_the_servers_files_and_other_databases(on_postgres, postgres):
+async def test_a_superuser_can_still_use_files_and_other_databases_and_end_sessions(on_postgres, postgres):
     query(on_postgres.admin, "CREATE EXTENSION dblink")
     call, file = on_postgres.calling(url=on_postgres.admin), postgres.folder / "by_superuser"
     other = f"host={postgres.folder} dbname=postgres user=dayshift"
@@ -144,6 +145,21 @@ async def test_a_superuser_can_still_reach_the_servers_files_and_other_databases
         "query", sql=f"SELECT * FROM dblink('{other}', 'SELECT current_database()') AS t(name text)"
     )
     assert linked == [{"name": "postgres"}]
+
+    [(stored,)] = query(on_postgres.admin, "SELECT lo_from_bytea(0, 'written')")
+    await call("query", sql=f"SELECT lo_export({stored}, '{file}.new')")
+    assert file.with_suffix(".new").read_text() == "written"
+
+    [(here,)] = on_postgres.run("SELECT current_database()")
+    back = other.replace("dbname=postgres", f"dbname={here}")
+    await call("query", sql=f"SELECT dblink_exec('{back}', 'DELETE FROM orders')")
+    assert on_postgres.run("SELECT count(*) FROM orders") == [(0,)]
+
+    with psycopg.connect(on_postgres.url) as session:
+        await call("query", sql=f"SELECT pg_terminate_backend({session.info.backend_pid}, 5000)")
+        with pytest.raises(psycopg.OperationalError):
+            session.execute("SELECT 1")
+
     [risk] = await on_postgres.tools(url=on_postgres.admin).risks()
     assert "superuser" in risk
     [risk] = await on_postgres.tools().risks()
