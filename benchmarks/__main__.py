@@ -11,6 +11,8 @@ from pathlib import Path
 from benchmarks import chart
 from bot import logs
 
+PARTS = ["traffic", "speed", "turn", "fairness", "sizes", "files", "databases", "suggestions", "load"]
+
 
 async def main(parts: list[str]) -> None:
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}", file=sys.stderr)
@@ -22,8 +24,4 @@ async def main(parts: list[str]) -> None:
 
 
 logs.configure(logging.ERROR)
-asyncio.run(
-    main(
-        sys.argv[1:] or ["traffic", "speed", "turn", "fairness", "sizes", "databases", "suggestions", "load"]
-    )
-)
+asyncio.run(main(sys.argv[1:] or PARTS))
