@@ -234,6 +234,18 @@ async def test_the_model_sees_a_preview_of_an_upload_and_never_the_file(start, m
     assert "inputs/big.csv" in text and "amount" in text and "row2500" not in text and len(text) < 2000
 
 
+async def test_an_upload_comes_with_the_line_that_loads_it(start, model, tmp_path):
+    files = {"rows.jsonl": '{"a": 1}\n{"a": 2}\n', "page.html": "<h1>Terms</h1>", "notes.md": "Words"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    model.script(say("Seen."))
+    await (await start()).ask("Look", files=[tmp_path / name for name in files])
+    assert [line for line in model.asked[0].last.splitlines() if line.startswith("To load it")] == [
+        'To load it: df = read_table("inputs/rows.jsonl")',
+        'To load it: text = read_document("inputs/page.html")',
+    ]
+
+
 async def test_a_script_runs_with_no_model(start, model):
     bot = await start(model={"name": "anthropic:no-such-model"})
     done = await bot.ask(script="print('**Hi**')")

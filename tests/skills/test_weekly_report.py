@@ -115,6 +115,12 @@ async def test_a_trackers_export_fills_every_section(host):
     assert keys == {"Done": ["1"], "In progress": ["3"], "Risks": ["4", "5"], "Next week": ["3"]}
 
 
+async def test_the_tracker_may_be_any_kind_of_table(host):
+    await host.upload("tickets.jsonl", '{"Summary": "Tax rules", "Status": "Blocked"}\n')
+    await host.without_model("weekly")
+    assert "Tax rules" in section(await host.saved(".md"), "Risks")
+
+
 async def test_due_dates_that_cannot_be_read_are_reported_and_not_taken_for_none(host):
     await host.upload("tickets.csv", "Summary;Status;Due date\nTax;To Do;2. März 2026\nCart;In Progress;\n")
     assert "The dates in 'Due date', such as '2. März 2026', cannot be read" in await host.without_model(

@@ -11,7 +11,7 @@ import pandas as pd
 from dayshift_guest.reports import charts, host, layout
 from dayshift_guest.reports.job import Job
 from dayshift_guest.reports.parts import Figure, clip, count, note, number
-from dayshift_guest.tables import read_table
+from dayshift_guest.tables import newest_table, read_table
 
 from .choices import ROWS, Choices, as_dates, choose
 from .figures import Step, find_outliers, period_for, profile, trend
@@ -19,7 +19,6 @@ from .focus import asked_about, focus_figures, span_of, unit_of
 
 OWN_SETTINGS = ("file", "title", "value", "how", "date", "period", "by", "focus")
 READER_SETTINGS = ("sheet", "header", "sep", "encoding", "decimal", "dayfirst", "text", "keep_totals")
-TABLES = (".csv", ".tsv", ".xlsx")
 GROUPS = 10
 
 
@@ -163,10 +162,9 @@ def _read(job: Job, source: str | Path | pd.DataFrame | None) -> tuple[str, pd.D
         # Lists and dicts, as tools return them, cannot be counted or compared.
         table = table.map(lambda cell: str(cell) if isinstance(cell, list | dict) else cell)
     else:
-        uploads = [path for path in Path("inputs").glob("*") if path.suffix.lower() in TABLES]
-        path = source or job.args.get("file") or max(uploads, key=lambda p: p.stat().st_mtime, default=None)
+        path = source or job.args.get("file") or newest_table("inputs")
         if not path:
-            raise ValueError("There is no table to analyse. Attach a CSV or xlsx file, and ask again.")
+            raise ValueError("There is no table to analyse. Attach a CSV or other table, and ask again.")
         if not (found := [place for place in (Path(path), Path("inputs", path)) if place.is_file()]):
             raise ValueError(f"There is no file {path}. Attach it, and ask again.")
         with redirect_stdout(io.StringIO()):
