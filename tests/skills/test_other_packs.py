@@ -141,3 +141,11 @@ async def test_markup_in_a_tables_names_and_values_stays_text_in_the_analysis(ho
     html = await host.saved(".html")
     assert "&lt;script&gt;alert(1)" in html and "&lt;b&gt;Amount" in html
     assert not re.search(r'<script|<img src=x|<[ui]>|<b>Amount|href="javascript', html)
+
+
+async def test_any_table_is_analysed_but_json_only_when_there_is_no_other(host):
+    await host.upload("first.json", '[{"n": 1}, {"n": 2}]')
+    assert "Analysis of first.json" in await host.without_model("data-analysis")
+    await host.upload("rows.jsonl", '{"n": 1}\n{"n": 2}\n')
+    await host.upload("settings.json", '{"debug": true}')
+    assert "Analysis of rows.jsonl" in await host.without_model("data-analysis")

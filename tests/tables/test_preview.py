@@ -1,8 +1,6 @@
-import os
-
 import pytest
 
-from agents.sandbox.guest.tables import newest_table, preview
+from agents.sandbox.guest.tables import preview
 
 
 def test_a_table_shows_its_shape_types_three_rows_and_doubts(save, capsys):
@@ -49,12 +47,3 @@ def test_other_files_are_described(save, name, content, shown):
 
 def test_a_missing_file_is_no_error(tmp_path):
     assert preview(tmp_path / "gone.csv") == "gone.csv: not a file."
-
-
-def test_the_newest_table_is_json_only_when_there_is_no_other(save, tmp_path):
-    assert newest_table(tmp_path) is None
-    for age, name in enumerate(["notes.md", "settings.json", "sales.XLS", "old.csv"]):
-        os.utime(save("x", name), (100 - age, 100 - age))
-    for name in ("sales.XLS", "old.csv", "settings.json"):
-        assert newest_table(tmp_path) == tmp_path / name
-        (tmp_path / name).unlink()

@@ -11,7 +11,7 @@ import pandas as pd
 from dayshift_guest.reports import charts, host, layout
 from dayshift_guest.reports.job import Job
 from dayshift_guest.reports.parts import Figure, clip, count, note, number
-from dayshift_guest.tables import newest_table, read_table
+from dayshift_guest.tables import read_table
 
 from .choices import ROWS, Choices, as_dates, choose
 from .figures import Step, find_outliers, period_for, profile, trend
@@ -162,7 +162,7 @@ def _read(job: Job, source: str | Path | pd.DataFrame | None) -> tuple[str, pd.D
         # Lists and dicts, as tools return them, cannot be counted or compared.
         table = table.map(lambda cell: str(cell) if isinstance(cell, list | dict) else cell)
     else:
-        path = source or job.args.get("file") or newest_table("inputs")
+        path = source or job.args.get("file") or job.newest_table()
         if not path:
             raise ValueError("There is no table to analyse. Attach a CSV or other table, and ask again.")
         if not (found := [place for place in (Path(path), Path("inputs", path)) if place.is_file()]):

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 from dayshift_guest.reports.parts import Item, clip, count, day, note
 from dayshift_guest.reports.periods import WEEK
-from dayshift_guest.tables import newest_table, read_table
+from dayshift_guest.tables import read_table
 
 from .week import Week
 
@@ -38,7 +38,7 @@ def collect(week: Week) -> None:
     """The files named in `tracker`, or else the newest table in the thread."""
     names = week.job.names("tracker")
     if names is None:
-        names = [str(newest)] if (newest := newest_table("inputs")) else []
+        names = [str(newest)] if (newest := week.job.newest_table()) else []
     finished: list[list[datetime]] = []
     for name in names:
         with week.sources.trying(f"Tracker {Path(name).name}"):

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, Self
 from zoneinfo import ZoneInfo
 
+TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".xlsb", ".ods", ".parquet", ".jsonl", ".ndjson", ".json")
+
 
 @dataclass(frozen=True)
 class Job:
@@ -55,6 +57,12 @@ class Job:
             return None
         parts = value if isinstance(value, list | tuple) else str(value or "").split(", ")
         return list(dict.fromkeys(str(part).strip() for part in parts if part))
+
+    def newest_table(self) -> Path | None:
+        """Of the uploads. A .json file is often no table, so it is chosen only when there is no other."""
+        jobs = {f"{skill.name}.json" for skill in self.folder.parent.iterdir()}
+        tables = [p for p in Path("inputs").glob("*") if p.suffix.lower() in TABLES and p.name not in jobs]
+        return max(tables, key=lambda p: (p.suffix.lower() != ".json", p.stat().st_mtime), default=None)
 
     def unknown(self, known: Collection[str]) -> list[str]:
         """A sentence for each setting that the skill does not have."""

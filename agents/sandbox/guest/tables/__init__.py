@@ -12,10 +12,9 @@ from .reading import Options, TableError
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["TableError", "newest_table", "preview", "read_table"]
+__all__ = ["TableError", "preview", "read_table"]
 
 PRINTED_NOTES = 8
-SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".xlsb", ".ods", ".parquet", ".jsonl", ".ndjson", ".json")
 
 
 def read_table(
@@ -63,12 +62,6 @@ def read_table(
     if len(notes) > PRINTED_NOTES:
         print(f"{Path(path).name}: {len(notes) - PRINTED_NOTES} more notes are in df.attrs['notes'].")
     return frame
-
-
-def newest_table(folder: str | PathLike[str]) -> Path | None:
-    """A .json file is often no table, so it is chosen only when there is no other."""
-    tables = [path for path in Path(folder).glob("*") if path.suffix.lower() in SUFFIXES]
-    return max(tables, key=lambda path: (path.suffix.lower() != ".json", path.stat().st_mtime), default=None)
 
 
 def preview(path: str | PathLike[str]) -> str:
