@@ -94,8 +94,11 @@ async def test_stop_reaches_the_subagents_and_nothing_starts_afterwards(start, m
 async def test_subagents_share_the_runs_ceiling(start, model):
     bot = await start(budgets={"run": 0.3})
     count = iter(range(10**6))
-    spend = lambda task, a: use("find_tools", query=str(next(count))) + Reply(usage={"output": a.max_tokens})  # noqa: E731
-    cast(model, [delegate(*"abcde")], spend)
+    model.script(delegate(*"abcde"))
+    # The parent too: what the subagents leave may be enough for a turn of its own.
+    model.default = lambda a: (
+        use("find_tools", query=str(next(count))) + Reply(usage={"output": a.max_tokens})
+    )
     outcome = await bot.ask("Go")
     assert outcome.status == "over_budget" and 240_000 < outcome.receipt.cost <= 300_000
     assert sum(usage.output * 10 for usage in model.billed) <= outcome.receipt.cost
