@@ -121,6 +121,32 @@ OBLIQUE = {
 }
 """These share no word with the name of the tool that they need."""
 
+UNSEEN_PLAIN = {
+    "Which pull requests did Priya get merged into release-4?": "github.list_pull_requests",
+    "Did last night's workflow fail in acme/infra?": "github.list_workflow_runs",
+    "Email the landlord that we are renewing the lease": "gmail.send_email",
+    "Put an event in for the offsite, 3 June, all day": "calendar.create_event",
+    "Total up Umbrella's unpaid invoices for me": "stripe.list_invoices",
+    "What was our balance this morning?": "stripe.retrieve_balance",
+    "Add a note on Maria Chen that she wants a demo in May": "hubspot.search_contacts hubspot.create_note",
+    "Write this thread up as a page under Postmortems": "notion.create_page",
+    "When did the last release of the mobile app go out?": "sentry.find_releases",
+    "Any tickets from Hooli that nobody has answered?": "zendesk.search_tickets",
+}
+UNSEEN_OBLIQUE = {
+    "What changed in acme/api since Tuesday?": "github.list_commits",
+    "Which Node version does package.json in acme/web pin?": "github.get_file_contents",
+    "Anything from the auditors in my inbox?": "gmail.search_emails",
+    "Find a slot that suits Omar, Lee and me": "calendar.get_freebusy",
+    "How many accounts churned off the Pro plan?": "stripe.list_subscriptions",
+    "We billed Wayne Corp twice, please reverse the second one": "stripe.create_refund",
+    "What is Jo likely to win before the end of June?": "hubspot.search_deals",
+    "Was there an outage over the weekend?": "pagerduty.list_incidents",
+    "Are people happy with our helpdesk lately?": "zendesk.get_satisfaction_ratings",
+    "Who does Tom Okafor report to?": "bamboohr.get_employee_directory",
+}
+"""Written without sight of the search's like words. They measure only while those are not tuned to them."""
+
 
 class Listed:
     problem = None
@@ -142,8 +168,8 @@ def _tool(line: str) -> Tool:
     return Tool(name=name, description=f"{description}.", input_schema=schema, read_only=not mark)
 
 
-def toolsets(size: int) -> dict[str, Listed]:
-    """30 tools, or more."""
+def toolsets(size: int, *, wordy: bool = False) -> dict[str, Listed]:
+    """30 tools, or more. `wordy` gives each six more optional parameters."""
     lines = {server: text.splitlines() for server, text in SERVERS.items()}
     more = [
         (server, verb.format(noun=noun, words=noun.replace("_", " "), server=server.title()))
@@ -153,4 +179,8 @@ def toolsets(size: int) -> dict[str, Listed]:
     ]
     for server, line in more[: size - 30]:
         lines.setdefault(server, [server.title()]).append(line)
-    return {server: Listed(summary, tools) for server, (summary, *tools) in lines.items()}
+    end = "; per_page, direction, include_archived, expand, locale, response_format) " if wordy else ") "
+    return {
+        server: Listed(summary, [tool.replace(") ", end, 1) for tool in tools])
+        for server, (summary, *tools) in lines.items()
+    }

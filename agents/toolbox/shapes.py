@@ -6,8 +6,11 @@ in the call's arguments, and is there in every row and every call, of which at l
 
 import hashlib
 import re
-import reprlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import reduce
+from itertools import islice
 
 from pydantic import Field
 
@@ -15,6 +18,7 @@ from agents.types import Json, Value
 
 FIELD = re.compile(r"[A-Za-z_]{1,40}\d?")
 SAMPLED_ROWS, MOST_FIELDS, DEEPEST = 20, 40, 4
+ENOUGH_PARTS, LONGEST_ARGUMENTS = 1500, 100_000
 SCALARS = {str: "str", bool: "bool", int: "int", float: "float", type(None): "None"}
 
 
@@ -60,27 +64,60 @@ class Shape(Value):
         return self.kind
 
 
-def shape_of(value: Json, arguments: str, depth: int = DEEPEST, *, is_row: bool = False) -> Shape:
-    """`arguments` is the call's, as lower-case text."""
-    if isinstance(value, list):
-        rows = (
-            [shape_of(row, arguments, depth - 1, is_row=True) for row in value[:SAMPLED_ROWS]]
-            if depth
-            else []
+def shape_of(result: Json, arguments: dict[str, Json]) -> Shape | None:
+    """None where it cannot be told. This follows writes too, so it is quick and never raises."""
+    with suppress(RecursionError, ValueError):
+        if len(said := str([*arguments.values()])) <= LONGEST_ARGUMENTS:
+            words = re.findall(r"\w+", (said + re.sub(r"\\[nrt]", " ", said)).lower())
+            return _Reader({*words}).shape(result, DEEPEST)
+    return None
+
+
+@dataclass
+class _Reader:
+    said: set[str]
+    """The words of the call's arguments."""
+    parts: int = 0
+    has_lower_case: bool = False
+    """Where fields start in lower case, a capital marks a name, as in a pivot table."""
+
+    def shape(self, value: Json, depth: int, *, is_row: bool = False) -> Shape:
+        self.parts += 1
+        depth = depth if self.parts < 2 * ENOUGH_PARTS else 0
+        if isinstance(value, list):
+            rows = [
+                self.shape(row, depth - 1, is_row=True)
+                for at, row in enumerate(value[:SAMPLED_ROWS] if depth else [])
+                if at < 2 or self.parts < ENOUGH_PARTS
+            ]
+            return Shape(kind="list", item=reduce(Shape.merged, rows) if rows else None)
+        if not isinstance(value, dict):
+            return Shape(kind=SCALARS.get(type(value), "Any"))
+        if not (keys := self._fields(value, depth, is_row)):
+            return Shape(kind="dict")
+        return Shape(
+            kind="dict",
+            fields={key: self.shape(value[key], depth - 1) for key in keys},
+            seen_in=hashlib.sha256(ascii([*islice(_leaves(value, 3), 100)]).encode()).hexdigest()[:8],
         )
-        return Shape(kind="list", item=reduce(Shape.merged, rows) if rows else None)
-    if not isinstance(value, dict):
-        return Shape(kind=SCALARS.get(type(value), "Any"))
-    kinds = {float if type(item) is int else type(item) for item in value.values() if item is not None}
-    is_lookup = not is_row and len(kinds) <= 1 and not (len(value) == 1 and list in kinds)
-    named = [] if is_lookup or not depth or len(value) > 5 * MOST_FIELDS else list(value)
-    keys = [key for key in named if FIELD.fullmatch(key) and not re.search(rf"\b{key.lower()}\b", arguments)]
-    return Shape(
-        kind="dict",
-        fields={key: shape_of(value[key], arguments, depth - 1) for key in keys[:MOST_FIELDS]},
-        seen_in=hashlib.sha256(_brief.repr(value).encode(errors="replace")).hexdigest()[:8],
-    )
+
+    def _fields(self, value: dict[Json, Json], depth: int, is_row: bool) -> list[str]:
+        if not depth or len(value) > 5 * MOST_FIELDS:
+            return []
+        kinds = {float if type(item) is int else type(item) for item in value.values() if item is not None}
+        is_wrapper = depth == DEEPEST and len(value) == 1 and list in kinds
+        if len(kinds) <= 1 and not (is_row or is_wrapper):
+            return []  # A look-up table.
+        keys = [key for key in value if isinstance(key, str) and FIELD.fullmatch(key)]
+        self.has_lower_case |= any(key[0].islower() for key in keys)
+        keys = [key for key in keys if not (self.has_lower_case and key[0].isupper())]
+        return [key for key in keys if key.lower() not in self.said][:MOST_FIELDS]
 
 
-_brief = reprlib.Repr()
-_brief.maxdict, _brief.maxlevel = MOST_FIELDS, 3
+def _leaves(value: Json, depth: int) -> Iterator[object]:
+    if not isinstance(value, dict | list):
+        yield value[:60] if isinstance(value, str | bytes) else value
+        return
+    yield len(value)
+    for item in (value.values() if isinstance(value, dict) else value[:3]) if depth else ():
+        yield from _leaves(item, depth - 1)

@@ -31,9 +31,10 @@ class Usage(Queries):
         self._unsaved: dict[str, Use] = {}
 
     def note(self, tool: str, nth_in_run: int, arguments: dict[str, Json], result: Json) -> None:
-        """A `result` of None leaves no shape."""
+        """A `result` of None leaves no shape. Nor does SQL, where each statement has its own."""
         if nth_in_run <= SHAPED_CALLS:
-            shape = None if result is None else shape_of(result, str([*arguments.values()]).lower())
+            is_sql = tool.endswith(".query") or "sql" in arguments
+            shape = None if result is None or is_sql else shape_of(result, arguments)
             use = Use(tool=tool, runs=int(nth_in_run == 1), shape=shape)
             self._unsaved[tool] = self._unsaved.get(tool, Use(tool=tool)).plus(use)
 

@@ -34,17 +34,46 @@ async def remembered(database, *results, **arguments):
         ([{"rows": [1], "total": 1}, {"rows": [], "total": 0}], "{rows: list[int], total: int}"),
         ([[{"ana@example.com": 1, "2026-03": 1, "n": n} for n in (1, 2)]], "list[{n: int}]"),
         ([[{"initech": n, "month": "May"} for n in (1, 2)]], "list[{month: str}]"),
+        ([[{"month": "May", "Globex": n} for n in (1, 2)]], "list[{month: str}]"),
+        ([{"ok": True, "owed": {"Globex": n, "Hooli": "late"}} for n in (1, 2)], "{ok: bool, owed: dict}"),
+        ([{"ok": True, "by": {"globex": [n]}} for n in (1, 2)], "{ok: bool, by: dict}"),
+        ([[{"Id": n, "Name": "Acme"} for n in (1, 2)]], "list[{Id: int, Name: str}]"),
+        ([[{7: 1, None: 2, "n": n} for n in (1, 2)]], "list[{n: int}]"),
         (["[{'name': 'Acme'}]"], "str (text, to be parsed)"),
     ],
 )
 async def test_a_shape_has_fields_and_types_but_nothing_that_may_be_a_value(database, results, shape):
-    assert await remembered(database, *results, customer="Initech") == shape
+    assert await remembered(database, *results, customers="Umbrella\nInitech") == shape
+
+
+async def test_an_odd_call_is_counted_without_raising_and_with_bounded_work(database):
+    usage, rows, deep = Usage(database), [{"id": 1, "by": "a"}, {"id": 2, "by": "b"}], []
+    for _ in range(5000):
+        deep = [deep]
+    shapeless = {
+        "a.deep": ({"filter": deep}, rows),
+        "a.long": ({"text": "word " * 200_000}, rows),
+        "a.number": ({}, [{"n": 10**5000}]),
+        "a.query": ({}, rows),
+        "a.run": ({"sql": "SELECT * FROM salaries"}, rows),
+    }
+    vast = 1
+    for _ in range(5):  # 41**5 parts, were they all read.
+        vast = {"n": 1} | {"k" * length: vast for length in range(1, 41)}
+    for tool, call in (shapeless | {"a.vast": ({}, vast), "a.nested": ({}, deep)}).items():
+        usage.note(tool, 1, *call)
+    await usage.save()
+    uses = await Usage(database).all()
+    assert [use.runs for use in uses.values()] == [1] * 7
+    assert {tool for tool, use in uses.items() if not use.shape} == {*shapeless}
 
 
 async def test_the_tools_that_requests_need_arrive_with_them():
-    figures = await suggestions.measure()
-    assert figures["30 tools"]["all"] >= 0.9 and figures["500 tools"]["all"] >= 0.7, figures
-    for request, tool in catalogues.OBLIQUE.items():
+    for size, target in ((30, 0.9), (500, 0.7)):
+        figures = await suggestions.shares(size)
+        first, unseen = figures["first 40"]["all"], figures["unseen 20"]["all"]
+        assert figures["tools"] > size and min(first, (2 * first + unseen) / 3) >= target, figures
+    for request, tool in (catalogues.OBLIQUE | catalogues.UNSEEN_OBLIQUE).items():
         said = {word.removesuffix("s") for word in re.findall(r"\w+", request.lower())}
         assert said.isdisjoint(word.removesuffix("s") for word in tool.partition(".")[2].split("_"))
 
