@@ -17,6 +17,7 @@ GONE = "No longer holds: "
 WORKSPACE = re.compile(r"\A<workspace_notes>\n(.*?)</workspace_notes>\n?", re.DOTALL)
 CHANNEL = re.compile(r"\A<channel_notes>\n(.*?)\n</channel_notes>", re.DOTALL)
 NOTE = re.compile(r'<note id="(\d+)">(.*?)</note>', re.DOTALL)
+HINTED_SKILLS = re.compile(r"^<skills_that_may_fit>\n.*?^</skills_that_may_fit>\n?", re.DOTALL | re.MULTILINE)
 TAUGHT_SKILL = re.compile(r"<skill [^\n]* taught[ >]")
 
 
@@ -64,7 +65,7 @@ class Knowledge:
 def without_taught(messages: Sequence[Message]) -> list[Message]:
     """A history without the notes and skills that were put there for a member of the workspace."""
     return [
-        message.model_copy(update={"text": WORKSPACE.sub("", message.text)})
+        message.model_copy(update={"text": HINTED_SKILLS.sub("", WORKSPACE.sub("", message.text))})
         if message.role == "user"
         else message
         for message in messages

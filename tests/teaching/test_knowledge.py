@@ -2,6 +2,7 @@
 
 import pytest
 
+from agents import prompts
 from agents.model.messages import user
 from agents.runs.knowledge import NOTES_BYTES, Knowledge, without_taught
 from agents.skills.lessons import Content, Lessons, earlier
@@ -65,6 +66,12 @@ async def test_a_follow_up_hears_only_of_the_notes_that_changed(teaching):
     assert all(line in news for line in ('"1">Tax is 21%.', '"2">[removed]', "No longer holds: Use euros"))
     assert "five" not in news and "brief" not in news
     assert await thread.ask("Hello") == ""
+
+
+def test_a_guest_does_not_inherit_the_skills_that_were_suggested_to_a_member():
+    hinted = prompts.render("hints", tools="", skills=["layoffs: Plan the cuts in March"])
+    [kept] = without_taught([user(f"<workspace_notes>\n</workspace_notes>\n{hinted}\n<request>Hi</request>")])
+    assert kept.text.strip() == "<request>Hi</request>"
 
 
 async def test_going_back_walks_through_the_versions_and_undoes_a_removal(teaching):

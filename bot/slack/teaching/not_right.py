@@ -77,7 +77,9 @@ class NotRight:
         if (account := await self.archive.account(run_id)) is None:
             return f"{UNKNOWN}\n```{command.text}```"
         before = await self.corrections.get(run_id)
-        asked = before.asked if before else account.asked
+        skill, words = account.request.skill, account.request.text
+        own = f"Follow the skill {skill}. {words}".strip() if skill else account.asked
+        asked = before.asked if before else own
         answer = await self.archive.answer(run_id)
         confinement = await self.audience.confinement(command.caller)
         request = Request(
