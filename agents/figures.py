@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
+import structlog
+
 from agents.endings import Check
 from agents.trace.account import MAIN
 from agents.trace.events import Event, Trace
@@ -20,22 +22,24 @@ from agents.types import Request
 FEWEST_DIGITS = 3
 """A wrong figure of two significant digits matches by chance too often for a match to mean anything."""
 MOST_FIGURES = 500
+"""And as many links."""
 MOST_EVENTS = 600
 SHOWN, INVENTED, FORGOTTEN = "shown", "invented", "forgotten"
 """Kinds of event: what a model was told, what `tools.llm` made up, and `new`."""
 
+PLURAL = r"(?:(?<=[a-z]{2})(?:s|en?))?"
 POWERS = {
-    **dict.fromkeys(("%", "percent", "per cent", "pp", "percentage point", "pct"), (-2,)),
+    **dict.fromkeys(("%", "percent", "per cent", "pp", "percentage point", "pct", "prozent"), (-2,)),
     **dict.fromkeys(("bp", "basis point"), (-2, -4)),
-    **dict.fromkeys(("k", "thousand", "tsd"), (3,)),
-    **dict.fromkeys(("m", "mm", "mn", "mio", "million"), (6,)),
-    **dict.fromkeys(("b", "bn", "mrd", "billion"), (9,)),
-    **dict.fromkeys(("t", "tn", "trillion"), (12,)),
+    **dict.fromkeys(("k", "thousand", "tsd", "tausend", "kb"), (3,)),
+    **dict.fromkeys(("m", "mm", "mn", "mio", "million", "mb"), (6,)),
+    **dict.fromkeys(("b", "bn", "mrd", "md", "billion", "milliard", "gb"), (9,)),
+    **dict.fromkeys(("t", "tn", "trillion", "tb"), (12,)),
 }
-UNIT = rf"(?P<unit>%|(?:{'|'.join(sorted(POWERS, key=len, reverse=True))})(?=s?\b))"
+UNIT = rf"(?P<unit>(?a:{'|'.join(sorted(POWERS, key=len, reverse=True))}))(?:(?<=%)|{PLURAL}\b)"
 GAPS = " \u00a0\u202f\u2009'\u2019"
 DIGITS = (
-    r"\d{1,3}(?:,\d\d(?=,))*(?:,\d{3})+(?!\d)(?:\.\d+)?"
+    r"\d{1,3}(?:,\d\d(?=,)){0,8}(?:,\d{3})+(?!\d)(?:\.\d+)?"
     r"|\d{1,3}(?:\.\d{3})+(?!\d)(?:,\d+)?"
     rf"|\d{{1,3}}(?:[{GAPS}]\d{{3}})+(?!\d)(?:[.,]\d+)?"
     r"|\d*\.\d+|\d+(?:,\d+(?![.,]?\d))?"
@@ -46,19 +50,20 @@ NUMBER = re.compile(
 PLAIN = re.compile(r"\d+(?:\.\d+)?(?:e[-+]?\d{1,2}\b)?", re.I)
 REST_OF_RANGE = re.compile(rf" ?(?:[-\u2013\u2014]|to|and) ?[$€£¥₹]?[\d.,]+\s?{UNIT}", re.I)
 HEADING_UNIT = re.compile(rf"(?:\W|(?=%)){UNIT}", re.I)
-TABLE = re.compile(r"^(.*\|.*)\n[-:| ]*-[-:| ]*(?:\n.*\|.*)+", re.M)
+TABLE = re.compile(r"^([^|\n]*\|.*)\n[:| ]*-[-:| ]*(?:\n[^|\n]*\|.*)+", re.M)
 CODE = re.compile(r"```.*?```|`[^`\n]*`", re.S)
+EMPHASIS = re.compile(r"\*|\b__?|__?\b")
 URL = re.compile(r"""https?://(?:[^\s<>"'`|()\[\]\\]|\([^\s()]*\))+""", re.I)
 NAMED = "issue|ticket|pr|order|invoice|id|no|http|error|status|code|iso|rfc|port|room|row|line|page|sku|build"
 NOT_FIGURES = re.compile(
     "|".join(
         (
-            r"[\w.+-]{1,64}@[\w.-]+|<[@#!][^>]*>|\[\d+(?:, ?\d+)*\]|^\s*\d+[.)](?=\s)",
+            r"[\w.+-]{1,64}@[\w.-]+|<[@#!][^<>]*>|\[\d+(?:, ?\d+)*\]|^[ \t]*\d+[.)](?=\s)",
+            r"\b\d+(?:\.\d+){0,4}\.\d\d?\.\d+(?:\.\d+)*|\b\d+(?:\.\d+){3}\b",
             r"(?<![\d.,])(?:\d{4}-\d\d(?:-\d\d)?|\d{1,4}/\d\d?/\d{1,4}|\d\d?[.-]\d\d?[.-]\d{2,4})(?!\d)",
             r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?![\d,])|\b\d\d?\.\d\d ?(?:[ap]m|Uhr)\b",
-            r"\b\d+(?:\.\d+)*\.\d\d?\.\d+(?:\.\d+)*|\b\d+(?:\.\d+){3}\b",
-            r"\b(?:version|python|release) \d[\d.]*",
-            r"\+\d[\d ()-]{8,}\d|\b\d+(?:-\d+){2,}",
+            r"\b(?:version|python|release|section) \d[\d.]*",
+            r"\+\d[\d ()-]{8,}\d|\(\d{3}\) ?\d{3}-\d{4}|\b\d+(?:-\d+){2,}",
             rf"(?<![.,])(?<!\d[{GAPS}])\b0\d+\b(?![.,]\d)",
             rf"#\d+|\b(?:{NAMED})\.? \d+\b(?![.,]\d|\s?%)|\b\d+(?:st|nd|rd|th)\b",
             r"\b(?!(?:USD|EUR|GBP|CHF|JPY)\d)[a-z_]+-?\d[\w.-]*|\b\d+[a-z]+\d\w*(?<!e\d)(?<!e\d\d)",
@@ -67,6 +72,7 @@ NOT_FIGURES = re.compile(
     re.I | re.M,
 )
 YEAR = re.compile(r"(?:19|20)\d\d")
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -96,24 +102,27 @@ def _readings(number: re.Match[str], units: Iterable[str] = ()) -> tuple[Decimal
 
 def figures(answer: str) -> list[Figure]:
     """Those that are judged, each once."""
-    text = URL.sub(" ; ", CODE.sub(" ; ", answer)).replace("*", "")
+    text = EMPHASIS.sub("", URL.sub(" ; ", CODE.sub(" ; ", answer)))
     text = NOT_FIGURES.sub(" ; ", text)
-    headings = {table.span(): HEADING_UNIT.findall(table[1]) for table in TABLE.finditer(text)}
+    headings = {table.span(): set(HEADING_UNIT.findall(table[1])) for table in TABLE.finditer(text)}
     found: dict[str, Figure] = {}
     for number in NUMBER.finditer(text):
-        values = _values(number["digits"])
+        if len(found) == MOST_FIGURES:
+            break
+        values = [] if number[0] in found else _values(number["digits"])
         if YEAR.fullmatch(number[0]) or not values or len(values[0].as_tuple().digits) < FEWEST_DIGITS:
             continue
         units = [
             unit for (start, end), some in headings.items() if start < number.start() < end for unit in some
         ]
         units += [rest["unit"]] if (rest := REST_OF_RANGE.match(text, number.end())) else []
-        found.setdefault(number[0], Figure(number[0], _readings(number, units)))
-    return list(found.values())[:MOST_FIGURES]
+        found[number[0]] = Figure(number[0], _readings(number, units))
+    return list(found.values())
 
 
 def links(answer: str) -> list[str]:
-    return list(dict.fromkeys(url.rstrip(".,;:!?*_") for url in URL.findall(CODE.sub(" ", answer))))
+    found = dict.fromkeys(url.rstrip(".,;:!?*_") for url in URL.findall(CODE.sub(" ", answer)))
+    return list(found)[:MOST_FIGURES]
 
 
 def essence(text: str) -> str:
@@ -223,6 +232,13 @@ class Checker:
 
     async def check(self, request: Request, answer: str, instructions: str) -> Check | None:
         """None when there is nothing to judge, or the thread has had no data to judge by."""
+        try:
+            return await self._check(request, answer, instructions)
+        except Exception:  # It runs in the step that got the answer, which would be lost with it.
+            log.exception("the figures could not be checked", run_id=request.id)
+            return None
+
+    async def _check(self, request: Request, answer: str, instructions: str) -> Check | None:
         if not (figures(answer) or links(answer)):
             return None
         kinds = ("cell", "decision", SHOWN, INVENTED, FORGOTTEN)

@@ -1,5 +1,6 @@
 """The check in a run: what goes back to the model, and what people are shown."""
 
+from agents import figures
 from agents.trace.archive import Archive
 from bot.evals import judge
 from bot.evals.cases import Case
@@ -47,6 +48,13 @@ async def test_the_first_answer_stands_when_the_second_fails_or_cannot_be_paid_f
         assert (outcome.status, outcome.answer, outcome.untraced) == ("done", "It is $29,999.", ["$29,999"])
         model._turns.clear()
         model.script(TOTAL, costly)
+
+
+async def test_a_check_that_fails_costs_no_answer(start, model, monkeypatch):
+    bot = await start()
+    monkeypatch.setattr(figures, "judge", lambda *_: 1 / 0)
+    model.script(TOTAL, say("It is $22,417."))
+    assert (await bot.ask("Total?")).answer == "It is $22,417."
 
 
 async def test_a_subagents_cell_is_a_source_but_not_its_words_nor_a_small_models(start, model):

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from agents.actions.skill_calls import MAX_PROSE
 from agents.figures import Source, Text, essence, figures, judge, new_in
 
 
@@ -57,6 +58,11 @@ RIGHT = [
     ("a,123,456", "123 and 456"),
     ("[np.float64(22417.12), 311]", "22,417 from 311 orders"),
     ("{'total': Decimal('1999.50')}", "$1,999.50"),
+    ("2345678", "2,35 Millionen Nutzer"),
+    ("2345678901", "2,35 milliards d'euros, 2,35 Milliarden, 2,35 Md€"),
+    ("1572864000", "1.57 GB"),
+    ("45210.75 1234567", "_45,210.75_ of __$1.23M__"),
+    ("123", "123 MİLLİON"),
     ("USD22417", "USD22,417"),
     ("10.74966", "010.74966"),
     ("2.345", "2.35x"),
@@ -76,6 +82,7 @@ NO_FIGURES = [
     "As [123] and [124, 125] say",
     "It answered HTTP 404 from 192.168.100.201 on port 8443",
     "Call +1 415 555 0132 or 415-555-0132, zip 02139",
+    "From 10.0.12.134, as section 4.12 says; call (415) 555-0134",
     "Commit 19815c1, sha a1b2c3456, the 121st day",
     "Up 41%, 7 of 12, $30,000, 1,500 rows, 100%, 0.05 and 2.5x",
 ]
@@ -87,6 +94,7 @@ WRONG = [
     ("106200.37", "", "$106.2M", ["$106.2M"]),
     ("120 345", "", "465 in all, of which 345 are new", ["465"]),
     ("106200.37", "", "106.300,37 €", ["106.300,37"]),
+    ("1234000000", "", "1,234ms, or 145bps", ["1,234", "145bps"]),
     ("1999", "", "$2,019", ["$2,019"]),
     ("Total: 29,999", "print('Total: 29,999')", "29,999", ["29,999"]),
     ("29,999", "print(f'{29_999.2:,.0f}')", "$29,999", ["$29,999"]),
@@ -123,6 +131,12 @@ def test_altered_figures_are_caught_and_right_ones_never_named():
         altered = value * (1 + chance.choice([-1, 1]) * chance.uniform(0.05, 0.3))
         caught += bool(check(printed, f"It is {style.format(altered)}.").untraced)
     assert caught >= 0.95 * tries
+
+
+@pytest.mark.parametrize("piece", ["\n", "|", "-", "12,", "123.", "<@", "_", "%|b\n-|-\n123|4\n\n"])
+def test_the_longest_narrative_is_read_whatever_it_repeats(piece):
+    text = f"a|b\n{piece * (MAX_PROSE // len(piece))}\nIt is $29,999."
+    assert "$29,999" in check("22417", text).untraced
 
 
 def test_a_link_counts_only_whole_and_not_when_the_code_wrote_it():
