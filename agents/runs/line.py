@@ -22,6 +22,13 @@ STARVING = timedelta(seconds=30)
 TOLD_AT_ONCE = 5
 _other = line.alias()
 IS_WAITING = line.c.admitted_at.is_(None)
+NOT_BEGUN = or_(
+    IS_WAITING,
+    exists().where(runs.c.id == line.c.id, runs.c.status == "queued"),
+    exists().where(cards.c.id == line.c.id, cards.c.state == "decided"),
+)
+"""A turn that was let in still waits if its slot is on a replica that is draining or has died."""
+WAITS_SINCE = func.coalesce(line.c.admitted_at, line.c.queued_at)
 IS_NEXT_IN_THREAD = ~exists().where(
     _other.c.thread == line.c.thread,
     _other.c.scope == line.c.scope,
@@ -120,7 +127,7 @@ class Line(Queries):
 
     @reads
     def _untold(self, db: Connection, before: datetime) -> list[Turn]:
-        which = self._ours, IS_WAITING, ~line.c.told, line.c.queued_at < before, line.c.holder != SCHEDULES
+        which = self._ours, ~line.c.told, line.c.holder != SCHEDULES, NOT_BEGUN, before > WAITS_SINCE
         firsts = select(func.min(line.c.number)).where(*which).group_by(line.c.holder).correlate(None)
         return _turns(
             db, select(line).where(line.c.number.in_(firsts)).order_by("number").limit(TOLD_AT_ONCE)
@@ -128,7 +135,7 @@ class Line(Queries):
 
     @transaction
     def _mark_told(self, db: Connection, turn: Turn) -> bool:
-        untold = line.update().where(line.c.id == turn.id, IS_WAITING, ~line.c.told)
+        untold = line.update().where(line.c.id == turn.id, NOT_BEGUN, ~line.c.told)
         return db.execute(untold.values(told=True)).rowcount == 1
 
     @transaction

@@ -7,7 +7,7 @@ import pytest
 from agents.runs import line as module
 from agents.runs.line import Line, Rank, Turn
 from agents.runs.records import Records
-from agents.types import Request
+from agents.types import Request, now
 
 
 class Queue:
@@ -87,6 +87,15 @@ async def test_a_crowd_of_people_does_not_starve_schedules(database, monkeypatch
     await queue.join("a1", "b1", "s1", "s2", "c1", "d1")
     await queue.end("a1", "b1")
     assert queue.running == ["s1", "c1"]
+
+
+async def test_a_run_that_was_let_in_and_that_no_replica_takes_up_is_told_once(database):
+    queue, before = Queue(database, 3), now()
+    await queue.join("a1", "b1")
+    await queue.records.begin("a1")
+    assert queue.running == ["a1", "b1"] and await queue.line.to_tell(before) == []
+    assert [turn.id for turn in await queue.line.to_tell(now())] == ["b1"]
+    assert await queue.line.to_tell(now()) == []
 
 
 async def test_replicas_share_one_line(database):
