@@ -10,6 +10,7 @@ from bot.slack.people import People, Person
 PATIENCE = 45
 CLICK_PATIENCE = 1
 NAMES_SECONDS = 300
+NO_SUCH_FILE = ("file_not_found", "file_deleted", "not_visible", "access_denied")
 
 
 class Access:
@@ -23,7 +24,7 @@ class Access:
 
     async def confinement(self, caller: Caller, here: Json) -> str | None:
         """Why the run may not look beyond its own conversation, if it may not."""
-        if _is_shared(here):
+        if is_shared(here):
             return "people from another organisation can see this conversation"
         person = caller.user and await self.people.get(caller.user, PATIENCE)
         if person and (person.guest or person.outsider):
@@ -43,9 +44,36 @@ class Access:
         there = await self._find(caller, here, channel)
         if there is not here and not is_public(here):
             raise ToolError("A private channel or DM can post only to itself. Ask from a public channel.")
-        if there is not here and _is_shared(there):
+        if there is not here and is_shared(there):
             raise ToolError(f"#{there['name']} is shared with another organisation. Ask there to post there.")
         return there
+
+    async def to_open(self, caller: Caller, id: str) -> Json:
+        """A file, as `files.info` gives it, if it is shared in a conversation that the run may read.
+
+        The bot's token opens the files of all its conversations, so Slack's own refusal is not enough.
+        """
+        try:
+            file = (await self.outbox.call("files.info", file=id, patience=PATIENCE))["file"]
+        except Refused as error:
+            if error.code not in NO_SUCH_FILE:
+                raise
+            file = {}
+        shares = file.get("shares") or {}
+        public = {*(file.get("channels") or []), *(shares.get("public") or {})}
+        private = {*(file.get("groups") or []), *(file.get("ims") or []), *(shares.get("private") or {})}
+        if caller.channel in public | private:
+            return file
+        if reason := await self.confinement(caller, await self.here(caller)):
+            raise ToolError(f"Only this conversation's files are open to me, because {reason}.")
+        for channel in sorted(public):
+            if (there := await self._if_public(channel)) and there.get("is_member"):
+                return file
+        # The same words for a private file as for none, so as not to tell that it exists.
+        raise ToolError(
+            f"There is no file {id[:40]} here or in a public channel that I am in. "
+            "One in a private channel or a DM is open only from inside."
+        )
 
     async def _find(self, caller: Caller, here: Json, channel: str) -> Json:
         # A mention of a channel is `<#C1|name>` in Slack's markup, and `#name (C1)` once made readable.
@@ -112,5 +140,5 @@ def is_public(channel: Json) -> bool:
     return channel.get("is_private") is False and not (channel.get("is_im") or channel.get("is_mpim"))
 
 
-def _is_shared(channel: Json) -> bool:
+def is_shared(channel: Json) -> bool:
     return bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))

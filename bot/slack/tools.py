@@ -1,24 +1,30 @@
-"""The `slack` tools: read conversations, look up people, and post."""
+"""The `slack` tools: read conversations and their files, look up people, and post."""
 
 import time
-from collections.abc import AsyncIterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
+from agents.sandbox.sandbox import current_sandbox
+from agents.store.database import Database
+from agents.toolbox import placeholders
 from agents.toolbox.builtin.base import Builtin, Time, read, write
-from agents.types import Caller, Json, OutcomeUnknown, ToolError, Unavailable, Value
+from agents.types import Caller, Explanation, Json, ToolError, Unavailable, Value
 from bot.slack.access import PATIENCE, Access
-from bot.slack.markdown import clip, escape, split, unescape
-from bot.slack.outbox import LARGE_PAGE, SHUT_OUT, Limited, Outbox, Refused, SlackError, Unreachable
+from bot.slack.markdown import unescape
+from bot.slack.outbox import LARGE_PAGE, SHUT_OUT, Outbox, Refused, SlackError, Unreachable
 from bot.slack.people import People
+from bot.slack.posting.frozen import FrozenFiles
+from bot.slack.posting.posts import ADDED, Post, Posts, one_message
+from bot.slack.posting.recipients import is_person
+from bot.slack.reading.downloads import MAX_BYTES, fetch, saved_name
 from bot.slack.reading.files import FileTexts, files_of
 from bot.slack.reading.messages import COMINGS_AND_GOINGS, readable
-
-IN_DOUBT = "Slack did not confirm the post."
+from bot.slack.reading.references import References
 
 Ts = Annotated[str, Field(pattern=r"^\d+\.\d+$")]
 Limit = Annotated[int, Field(ge=1, le=10_000)]
@@ -38,6 +44,7 @@ class Message(Value):
     replies: list["Message"]
     last_reply: str | None = None
     mine: bool = False
+    file_ids: list[str] = Field(default_factory=list)
 
 
 class History(Value):
@@ -70,22 +77,44 @@ class Posted(Value):
 
 
 class SlackTools(Builtin):
-    summary = "Read this conversation and public channels; post"
+    summary = "Read this conversation and public channels, with their files and links; post or DM"
 
-    def __init__(self, outbox: Outbox, people: People, timezone: str = "UTC") -> None:
+    def __init__(
+        self, outbox: Outbox, people: People, timezone: str = "UTC", database: Database | None = None
+    ) -> None:
         self._outbox, self._people, self._access = outbox, people, Access(outbox, people)
+        self._posts = Posts(self._access, FrozenFiles(database) if database else None)
+        self._references = References(self._access)
         self._site: str | None = None
         self.zone = ZoneInfo(timezone)
 
     async def call(self, name: str, arguments: dict[str, Json], caller: Caller) -> Json:
-        try:
+        with _as_tool_errors():
+            if name == "post" and (added := {key: arguments[key] for key in ADDED if key in arguments}):
+                given = self.parse(name, {key: arguments[key] for key in arguments if key not in added})
+                return (await self._send(caller, Post(**given, **added))).model_dump()
             return await super().call(name, arguments, caller)
-        except SlackError as error:
-            if isinstance(error, Refused) and error.code == "not_in_channel":
-                raise ToolError("I am not in that channel. Someone there can /invite me.") from None
-            is_shut_out = isinstance(error, Refused) and error.code in SHUT_OUT
-            kind = Unavailable if is_shut_out or isinstance(error, Unreachable) else ToolError
-            raise kind(f"The call to Slack failed: {error}.") from None
+
+    async def is_write(self, name: str, arguments: dict[str, Json], caller: Caller) -> bool:
+        """No rule lets a DM, files or the arguments that staging adds go unstaged."""
+        has_more = any(key in arguments for key in ("files", *ADDED))
+        return name == "post" and (has_more or is_person(str(arguments.get("channel"))))
+
+    async def vet(self, name: str, arguments: dict[str, Json], caller: Caller) -> None:
+        if name == "post":
+            if "text" in arguments:
+                one_message(str(arguments["text"]))
+            if not is_person(channel := str(arguments.get("channel", ""))):
+                with suppress(SlackError):  # Slack may well be back by the time it is approved.
+                    await self._access.to_post(caller, channel)
+
+    async def explain(self, name: str, arguments: dict[str, Json], caller: Caller) -> Explanation:
+        if name != "post":  # A rule has made a write of a read.
+            return Explanation(arguments=arguments, summary="")
+        later = [key for key in ("channel", "thread_ts") if placeholders.mentioned(arguments.get(key))]
+        given = self.parse(name, {key: value for key, value in arguments.items() if key not in later})
+        with _as_tool_errors():
+            return await self._posts.stage(caller, Post(**given), arguments)
 
     @read
     async def history(
@@ -100,7 +129,7 @@ class SlackTools(Builtin):
         """A channel's messages, oldest first.
 
         `channel` is an id or #name; default: this one. Times are ISO, and `until` is not included.
-        A message has ts, time, user, author, bot, text, url, files, reactions, reply_count,
+        A message has ts, time, user, author, bot, text, url, files, file_ids, reactions, reply_count,
         last_reply (a time), mine (your own post) and replies (filled when `replies` is true).
         Past `limit`, the oldest are left out.
         """
@@ -129,6 +158,26 @@ class SlackTools(Builtin):
         texts = FileTexts(self._outbox)
         messages = [await self._message(there, message, [], texts) for message in found[:limit]]
         return _history(there, messages, truncated=len(found) > limit)
+
+    @read
+    async def message(self, caller: Caller, link: str) -> Message:
+        """The message that a pasted Slack link points to, with its replies."""
+        there, found = await self._references.message(caller, link)
+        thread = []
+        if found.get("reply_count"):
+            thread = await _take(self._pages("conversations.replies", there, ts=found["ts"]), 10_000)
+        return await self._message(there, found, thread[1:], FileTexts(self._outbox))
+
+    @read
+    async def download(self, caller: Caller, file: str = "*", channel: str = "") -> str:
+        """Save the newest posted file with this name, glob, id or link in inputs/; returns its path.
+
+        Names are those at the top level of `channel`; default: this one. Messages have `file_ids`.
+        """
+        if not (box := current_sandbox.get()):
+            raise ToolError("There is no sandbox here to save a file in.")
+        found = await self._references.file(caller, file, channel)
+        return await box.save(saved_name(found), await fetch(self._outbox, found, MAX_BYTES))
 
     @read
     async def channels(self, caller: Caller) -> list[Channel]:
@@ -164,37 +213,24 @@ class SlackTools(Builtin):
         ]
 
     @write
-    async def post(self, caller: Caller, text: str, channel: str = "", thread_ts: Ts | None = None) -> Posted:
-        """Post Markdown elsewhere; your answer needs no call.
+    async def post(
+        self,
+        caller: Caller,
+        text: str,
+        channel: str = "",
+        thread_ts: Ts | None = None,
+        files: list[str] | None = None,
+    ) -> Posted:
+        """Post Markdown elsewhere, or DM channel="@Name"; your answer needs no call.
 
-        It pings nobody. A private channel or DM can post only to itself.
+        `files` are paths to attach. It pings nobody, and a DM says by itself who asked for it.
+        A private channel or DM can post to no other channel.
         """
-        if len(parts := split(text)) != 1:
-            raise ToolError(f"This needs {len(parts)} messages; post them in turn." if parts else "No text.")
-        there = await self._access.to_post(caller, channel)
+        return await self._send(caller, Post(text, channel, thread_ts, files))
 
-        async def give_up() -> None:
-            """Asked before a post that may have landed would be sent again."""
-            raise OutcomeUnknown(IN_DOUBT)
-
-        try:
-            posted = await self._outbox.call(
-                "chat.postMessage",
-                patience=PATIENCE,
-                landed=give_up,
-                channel=there["id"],
-                thread_ts=thread_ts,
-                text=clip(escape(unescape(parts[0])), 3000),
-                blocks=[{"type": "markdown", "text": parts[0]}],
-                unfurl_links=False,
-                unfurl_media=False,
-            )
-        except Limited:
-            raise
-        except Unreachable:
-            raise OutcomeUnknown(IN_DOUBT) from None
-        url = await self._permalink(there["id"], posted["ts"], thread_ts)
-        return Posted(channel=there["id"], ts=posted["ts"], url=url)
+    async def _send(self, caller: Caller, post: Post) -> Posted:
+        channel, ts = await self._posts.send(caller, post)
+        return Posted(channel=channel, ts=ts, url=await self._permalink(channel, ts, post.thread_ts))
 
     def _pages(self, method: str, channel: Json, **args: Json) -> AsyncIterator[Json]:
         return self._outbox.pages(method, "messages", channel=channel["id"], patience=PATIENCE, **args)
@@ -212,6 +248,7 @@ class SlackTools(Builtin):
             text="\n".join(filter(None, said)),
             url=await self._permalink(channel["id"], message["ts"], message.get("thread_ts")),
             files=[file["name"] for file in files_of(message) if file.get("name")],
+            file_ids=[file["id"] for file in files_of(message) if file.get("name")],
             reactions=sum(reaction.get("count", 1) for reaction in message.get("reactions") or []),
             reply_count=message.get("reply_count", 0),
             replies=[await self._message(channel, reply, [], texts) for reply in replies],
@@ -232,6 +269,18 @@ class SlackTools(Builtin):
                 self._site = link["permalink"].partition("/archives/")[0]
         within = f"?thread_ts={thread_ts}&cid={channel}" if thread_ts not in (None, ts) else ""
         return self._site and f"{self._site}/archives/{channel}/p{ts.replace('.', '')}{within}"
+
+
+@contextmanager
+def _as_tool_errors() -> Iterator[None]:
+    try:
+        yield
+    except SlackError as error:
+        if isinstance(error, Refused) and error.code == "not_in_channel":
+            raise ToolError("I am not in that channel. Someone there can /invite me.") from None
+        is_shut_out = isinstance(error, Refused) and error.code in SHUT_OUT
+        kind = Unavailable if is_shut_out or isinstance(error, Unreachable) else ToolError
+        raise kind(f"The call to Slack failed: {error}.") from None
 
 
 async def _take(messages: AsyncIterator[Json], most: int) -> list[Json]:

@@ -169,7 +169,13 @@ class Methods:
     def files_info(self, args: Args) -> Args:
         if args.get("file") not in self._state.files:
             raise Refusal("file_not_found")
-        return {"file": self._state.files[args["file"]].wire()}
+        file = self._state.files[args["file"]]
+        places: dict[str, list[str]] = {"channels": [], "groups": [], "ims": []}
+        for id in sorted({m.channel for m in self._state.messages if file in m.files and not m.deleted}):
+            channel = self._state.channels[id]
+            if not channel.private or BOT_USER in channel.members:
+                places["ims" if channel.dm_with else "groups" if channel.private else "channels"].append(id)
+        return {"file": file.wire() | places}
 
     def files_getUploadURLExternal(self, args: Args) -> Args:
         if not args.get("filename") or int(args.get("length", 0)) < 1:

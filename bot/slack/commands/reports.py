@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,10 +12,16 @@ from agents.skills.library import Library
 from agents.types import Json
 from bot.slack import modals
 from bot.slack.commands.threads import Threads
-from bot.slack.markdown import escape
+from bot.slack.markdown import escape, unescape
+from bot.slack.outbox import SlackError
+from bot.slack.reading.recent import recent_files
 from bot.slack.responder import Command, Reply, Responder
 
 CALLBACK = "report"
+READS_FILES = "data-analysis"
+"""The other bundled reports work from tools."""
+JUST_POSTED_SECONDS = 3600
+MEDIA = ("image/", "video/", "audio/")
 
 
 @dataclass(frozen=True)
@@ -45,10 +52,35 @@ class Reports:
 
     async def _run(self, name: str, command: Command) -> Reply:
         try:
-            skill = await asyncio.to_thread((await self.library.seen_by(command.caller)).get, name)
+            library = await self.library.seen_by(command.caller)
+            skill = await asyncio.to_thread(library.get, name)
         except LookupError as error:
             return f"{error} `/report` alone lets you choose."
-        return await self.threads.start(command, skill.name)
+        may_read_files = skill.name == READS_FILES or not library.is_bundled(skill)
+        return await self.threads.start(
+            command, skill.name, await self._files(command) if may_read_files else []
+        )
+
+    async def _files(self, command: Command) -> list[Json]:
+        """A command cannot carry a file: it gets the one that it names, or those that were just posted."""
+        try:
+            recent = await recent_files(self.responder.outbox, command.channel, patience=5)
+        except SlackError:  # Where the bot may not read it cannot post either, which it then says.
+            return []
+        words, files = unescape(command.text).casefold(), [file for _, file in recent]
+        named = [file for file in files if "." in file.get("name", "") and file["name"].casefold() in words]
+        if named:
+            return [max(named, key=lambda file: len(file["name"]))]
+        fresh = [
+            (message, file)
+            for message, file in recent
+            if float(message["ts"]) > time.time() - JUST_POSTED_SECONDS
+            and not self.responder.people.me.wrote(message)
+            and not file.get("mimetype", "").startswith(MEDIA)
+        ]
+        own = [(message, file) for message, file in fresh if message.get("user") == command.person.id]
+        chosen = own or fresh
+        return [file for message, file in chosen if message is chosen[0][0]]
 
     async def _offer(self, command: Command) -> Reply:
         skills = await asyncio.to_thread((await self.library.seen_by(command.caller)).all)

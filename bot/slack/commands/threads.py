@@ -1,15 +1,16 @@
 """A slash command has no message of its own, so the bot posts one, and the run takes place under it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from weakref import WeakValueDictionary
 
-from agents.types import Request
+from agents.types import Json, Request
 from bot.slack.blocks import section
 from bot.slack.destination import Address, Destination, Tag
-from bot.slack.markdown import clip, escape
+from bot.slack.markdown import clip, escape, one_line
 from bot.slack.outbox import Outbox, Refused
 from bot.slack.people import People
+from bot.slack.reading.files import file_name
 from bot.slack.reading.messages import readable
 from bot.slack.responder import Command, Reply
 from bot.slack.view import FIXES, SlackView
@@ -25,12 +26,13 @@ class Threads:
             return "Add your question, as in `/dayshift ask What changed this week?`"
         return await self.start(command)
 
-    async def start(self, command: Command, skill: str | None = None) -> Reply:
+    async def start(self, command: Command, skill: str | None = None, files: Sequence[Json] = ()) -> Reply:
         """Open a thread and submit the command's text in it, once however often this is called."""
         person, channel = command.person, command.channel
         text = await readable({"text": command.text}, self._people)
+        on = f" on {one_line(', '.join(map(file_name, files)), 300)}" if files else ""
         try:
-            ts = await self._open(command, f"asked for `{skill}`" if skill else "asked", text)
+            ts = await self._open(command, f"asked for `{skill}`{on}" if skill else "asked", text)
         except Refused as refusal:
             fix = FIXES.get(refusal.code, "").replace("there", "here")
             again = f"Then try again, or use the command in a DM with me.\n```{text}```" if text else ""
@@ -45,7 +47,7 @@ class Threads:
                 admin=person.admin,
                 channel=channel,
                 view=SlackView.name,
-                address=Address(channel=channel, thread_ts=ts).model_dump(mode="json"),
+                address=Address(channel=channel, thread_ts=ts, files=tuple(files)).model_dump(mode="json"),
                 position=ts,
                 text=text,
                 skill=skill,

@@ -23,8 +23,11 @@ async def download(outbox: Outbox, file: Json, folder: Path) -> Path:
     """Raises SlackError or OSError, whose message gives the reason."""
     if is_stub(file):
         file = (await outbox.call("files.info", file=file["id"], patience=PATIENCE))["file"]
-    name = (file.get("name") or file["id"]) + (".html" if _is_page(file) else "")
-    return await asyncio.to_thread(_save, await fetch(outbox, file, MAX_BYTES), safe_name(name), folder)
+    return await asyncio.to_thread(_save, await fetch(outbox, file, MAX_BYTES), saved_name(file), folder)
+
+
+def saved_name(file: Json) -> str:
+    return safe_name((file.get("name") or file["id"]) + (".html" if _is_page(file) else ""))
 
 
 async def fetch(outbox: Outbox, file: Json, limit: int) -> bytes:

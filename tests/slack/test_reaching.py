@@ -1,0 +1,197 @@
+"""Files and messages from other conversations, and posts with files or to a colleague."""
+
+import re
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import pytest
+from sqlalchemy import select
+
+from agents.sandbox.sandbox import as_current
+from agents.store.tables import frozen_files
+from agents.types import ToolError
+from bot.playground.slack.state import BOT_USER
+from bot.playground.slack.workspace import ANA, BEN, GENERAL
+from bot.slack.tools import SlackTools
+from tests.builtin.calling import caller, calling
+
+SALES = b"region,amount\nNorth,10\nSouth,32\nNorth,5\n"
+
+
+@pytest.fixture
+def tools(slack, database):
+    return SlackTools(slack.outbox, slack.people, database=database)
+
+
+@contextmanager
+def sandbox(**files):
+    """Yields the files that it holds."""
+
+    async def save(name, content):
+        files[f"inputs/{name}"] = content
+        return f"inputs/{name}"
+
+    async def read(path, limit):
+        return files[path]
+
+    with as_current(SimpleNamespace(save=save, workspace=SimpleNamespace(read=read))):
+        yield files
+
+
+def share(workspace, channel, name="sales.csv", data=SALES, **more):
+    file = workspace.state.add_file(name, len(data), data)
+    return workspace.state.add_message(channel, BEN, text="Here", files=[file], **more)
+
+
+def link(message):
+    within = f"?thread_ts={message.thread_ts}&cid={message.channel}" if message.thread_ts else ""
+    return f"https://acme.slack.com/archives/{message.channel}/p{message.ts.replace('.', '')}{within}"
+
+
+def ways_to(message):
+    id = message.files[0].id
+    return [
+        ("message", {"link": link(message)}),
+        ("download", {"file": link(message)}),
+        ("download", {"file": id}),
+        ("download", {"file": id, "channel": GENERAL}),
+        ("download", {"file": f"https://acme.slack.com/files/{BEN}/{id}/sales.csv"}),
+        ("download", {"file": "sales.csv", "channel": message.channel}),
+    ]
+
+
+async def refusal(call, tool, **arguments):
+    with pytest.raises(ToolError) as raised:
+        await call(tool, **arguments)
+    return str(raised.value)
+
+
+async def test_a_public_file_comes_by_its_id_its_name_or_a_link(workspace, tools):
+    ops, call = workspace.add_channel("ops"), calling(tools)
+    share(workspace, ops, data=b"older")
+    posted = share(workspace, ops)
+    for tool, arguments in ways_to(posted)[1:]:
+        with sandbox() as files:
+            assert files[await call(tool, **arguments)] == SALES
+    newest = (await call("history", channel="#ops"))["messages"][-1]
+    assert (newest["files"], newest["file_ids"]) == (["sales.csv"], [posted.files[0].id])
+    for name, user in (("Q[1].xlsx", BEN), ("chart.png", BOT_USER)):
+        workspace.state.add_message(ops, user, files=[workspace.state.add_file(name, 1, b"1")])
+    with sandbox():
+        for file, name in {"*": "Q[1].xlsx", "q[1].XLSX": "Q[1].xlsx", "*.csv": "sales.csv"}.items():
+            assert await call("download", file=file, channel="#ops") == f"inputs/{name}"
+        assert "The latest are: chart.png, Q" in await refusal(call, "download", file="x.csv", channel="#ops")
+
+
+async def test_a_link_gives_its_message_with_replies_or_the_one_reply(workspace, tools):
+    parent, call = share(workspace, workspace.add_channel("ops")), calling(tools)
+    reply = workspace.state.add_message(parent.channel, ANA, text="Thanks", thread_ts=parent.ts)
+    found = await call("message", link=f"this ({link(parent)})")
+    assert (found["text"], [each["text"] for each in found["replies"]]) == ("Here", ["Thanks"])
+    assert (await call("message", link=link(reply)))["text"] == "Thanks"
+    assert "Copy link" in await refusal(call, "message", link="https://example.com/a")
+    workspace.state.messages.remove(reply)
+    assert "deleted" in await refusal(call, "message", link=link(reply))
+
+
+async def test_nothing_private_reaches_another_conversation_by_an_id_or_a_link(workspace, tools):
+    board, legal = (workspace.add_channel(name, private=True) for name in ("board", "legal"))
+    group, closed = workspace.add_channel("mpdm", private=True), workspace.add_channel("closed")
+    workspace.state.channels[group].group_dm = True
+    for private in (board, group, closed, workspace.state.dm(BEN).id):
+        secret = share(workspace, private)
+        with sandbox() as files:
+            for tool, arguments in ways_to(secret):
+                assert await calling(tools, channel=private, user=BEN)(tool, **arguments)
+        workspace.state.channels[private].private = True
+        with sandbox() as files:
+            for elsewhere in (GENERAL, legal, workspace.state.dm(ANA).id):
+                for tool, arguments in ways_to(secret):
+                    said = await refusal(calling(tools, channel=elsewhere), tool, **arguments)
+                    assert "open only from inside" in said
+            disguised = link(secret).replace(private, GENERAL)
+            assert "deleted" in await refusal(calling(tools), "download", file=disguised)
+            hidden = await refusal(calling(tools), "download", file=secret.files[0].id)
+            unknown = await refusal(calling(tools), "download", file="F99999999")
+            assert re.sub(r"F\d+", "", hidden) == re.sub(r"F\d+", "", unknown) and not files
+
+
+async def test_a_forwarded_message_does_not_open_a_private_file(workspace, tools):
+    secret = share(workspace, workspace.add_channel("board", private=True))
+    unfurl = {"is_msg_unfurl": True, "files": [secret.files[0].wire()]}
+    forwarded = workspace.state.add_message(GENERAL, BEN, text="See", attachments=[unfurl])
+    with sandbox():
+        for file in ("sales.csv", link(forwarded)):
+            assert "open only from inside" in await refusal(calling(tools), "download", file=file)
+
+
+async def test_guests_and_shared_channels_reach_only_their_own_files(workspace, tools):
+    guest, partner = workspace.add_user("Gus", guest=True), workspace.add_channel("partner", shared=True)
+    public = share(workspace, workspace.add_channel("ops"))
+    for user, channel in ((guest, GENERAL), (ANA, partner)):
+        call = calling(tools, user=user, channel=channel)
+        with sandbox() as files:
+            for tool, arguments in ways_to(public):
+                assert "Only this conversation" in await refusal(call, tool, **arguments)
+            share(workspace, channel, "own.csv")
+            assert await call("download", file="own.csv") == "inputs/own.csv" and len(files) == 1
+
+
+async def test_a_dm_is_staged_only_from_one_full_member_to_another(workspace, tools):
+    partner = workspace.add_channel("partner", shared=True)
+    guest, outsider = workspace.add_user("Gus", guest=True), workspace.add_user("Olga", outsider=True)
+    for name in ("Cy Ng", "Cy Roy"):
+        workspace.state.channels[partner].members.remove(workspace.add_user(name))
+
+    async def stage(to, who=None, **more):
+        return await tools.explain("post", {"text": "Hi", "channel": to, **more}, caller(**who or {}))
+
+    for to in ("@ben", BEN, f"<@{BEN}|Ben>"):
+        assert (await stage(to)).arguments["recipient"] == BEN
+    assert "private conversation" in (await stage("@me", {"channel": workspace.state.dm(ANA).id})).summary
+    assert (await stage("@Ben", {"channel": partner})).summary
+    for said, to, who in [
+        ("not a full member", guest, {}),
+        ("not a full member", outsider, {}),
+        ("only for a full member", BEN, {"user": guest}),
+        ("only for a full member", BEN, {"user": outsider}),
+        ("2 people match", "@Cy", {}),
+        ("Nobody here", "@Dayshift", {}),
+        ("someone who is in it", "@Cy", {"channel": partner}),
+    ]:
+        with pytest.raises(ToolError, match=said):
+            await stage(to, who)
+    with pytest.raises(ToolError, match="Bad arguments"):
+        await stage("", recipient=BEN)
+    assert await tools.is_write("post", {"text": "Hi", "recipient": BEN}, caller())
+    assert "no public channel" in await refusal(calling(tools), "post", text="Hi", channel=BEN)
+    staged = await stage("@Ben")
+    workspace.state.users[BEN].bot_id = "B1"
+    assert "Nobody here" in await refusal(calling(tools), "post", **staged.arguments)
+    assert not workspace.calls("chat.postMessage")
+
+
+async def test_files_have_limits_and_a_failed_upload_says_what_was_posted(
+    workspace, tools, database, monkeypatch
+):
+    async def stage(*files, run="r"):
+        return await tools.explain("post", {"text": "Hi", "files": list(files)}, caller(run_id=run))
+
+    monkeypatch.setattr("bot.slack.posting.posts.MAX_BYTES", 10)
+    monkeypatch.setattr("bot.slack.posting.frozen.MAX_RUN_BYTES", 10)
+    with sandbox(a=b"123456", b=b"654321", empty=b""):
+        await stage("b", run="ended")
+        staged = await stage("a")
+        for said, files in {
+            "at most 10": "a" * 11,
+            "empty": ["empty"],
+            "together": "ab",
+            "in all": "b",
+        }.items():
+            with pytest.raises(ToolError, match=said):
+                await stage(*files)
+    with database.engine.connect() as db:
+        assert db.scalars(select(frozen_files.c.run_id)).all() == ["r"]
+    assert "is gone" in await refusal(calling(tools, run_id="other"), "post", **staged.arguments)
+    workspace.fail("files.getUploadURLExternal", "file_uploads_disabled")
+    assert "The text was posted" in await refusal(calling(tools), "post", **staged.arguments)
