@@ -71,6 +71,8 @@ NOT_FIGURES = re.compile(
     ),
     re.I | re.M,
 )
+OWN_ANSWER = re.compile(r'^You had answered: ".*', re.M)
+"""As the prompt for a correction quotes it."""
 YEAR = re.compile(r"(?:19|20)\d\d")
 log = structlog.get_logger()
 
@@ -221,7 +223,7 @@ def _sources(events: Sequence[Event], run_id: str) -> Iterator[Source]:
 
 def show(trace: Trace, run_id: str, name: str, text: str, *, is_data: bool = True) -> None:
     """Record that a model was shown `text`, which is no model's own words."""
-    trace.add_quietly(run_id, SHOWN, name=name, text=essence(text), is_data=is_data)
+    trace.add_quietly(run_id, SHOWN, name=name, text=essence(OWN_ANSWER.sub("", text)), is_data=is_data)
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,8 @@ async def suggest(
         returns = ((entry, search.remembered(entry, uses[entry.name])) for entry in shaped)
         shown = fit((f"{_name(entry)} -> {shape}" for entry, shape in returns if shape), TOOLS_BYTES)
     shown += fit(search.notes(chosen, toolsets), NOTES_BYTES)
-    readable = [entry for entry in entries if entry.tool.name == "tables"]
+    # What arrives stays in the thread's history, for whoever speaks there next.
+    readable = [entry for entry in entries if entry.tool.name == "tables" and entry.rule.users is None]
     shown += await _tables(readable, toolsets, text)
     return "\n".join(line for line in shown if line not in known)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents import prompts
+from agents import figures, prompts
 from agents.model.messages import user
 from agents.runs.knowledge import NOTES_BYTES, Knowledge, without_taught
 from agents.skills.lessons import Content, Lessons, earlier
@@ -11,6 +11,7 @@ from agents.skills.taught import TaughtSkills
 from agents.toolbox.builtin.memory import Memory
 from agents.toolbox.builtin.skills import SkillTools
 from agents.toolbox.builtin.teaching import Teaching
+from agents.trace.events import Trace
 from agents.types import Caller, ToolError
 
 ANA = Caller(run_id="r", user="ana", channel="general")
@@ -72,6 +73,15 @@ def test_a_guest_does_not_inherit_the_skills_that_were_suggested_to_a_member():
     hinted = prompts.render("hints", tools="", skills=["layoffs: Plan the cuts in March"])
     [kept] = without_taught([user(f"<workspace_notes>\n</workspace_notes>\n{hinted}\n<request>Hi</request>")])
     assert kept.text.strip() == "<request>Hi</request>"
+
+
+async def test_the_wrong_answer_that_a_correction_quotes_is_no_source_of_figures(database):
+    trace = Trace(database)
+    brief = prompts.render("correction", asked="Over 250?", answer="Yes.\nThere are 412.", may_teach=True)
+    figures.show(trace, "r", "a message", f"Not right: it is 377\n{brief}")
+    await trace.flush()
+    [shown] = await trace.of("r")
+    assert [number in shown.data["text"] for number in ("250", "377", "412")] == [True, True, False]
 
 
 async def test_going_back_walks_through_the_versions_and_undoes_a_removal(teaching):

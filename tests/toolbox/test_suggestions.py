@@ -6,6 +6,7 @@ import pytest
 
 from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.search import find
+from agents.toolbox.settings import ToolRule
 from agents.toolbox.suggestions import suggest
 from agents.toolbox.usage import Usage, Use
 from benchmarks import catalogues, suggestions
@@ -91,6 +92,17 @@ async def test_the_most_used_come_too_with_their_servers_notes_and_nothing_comes
     assert "tools.stripe.create_refund(" in shown and "tools.aws.list_stacks(" in shown
     assert "Notes on tools.aws: Production is eu-west-1." in shown
     assert await suggest(*asked, shown) == ""
+
+
+@pytest.mark.parametrize("users", [None, ["ana"]])
+async def test_tables_arrive_unasked_only_where_the_next_speaker_may_see_them_too(users):
+    class Payroll(catalogues.Listed):
+        async def outline(self):
+            return {"bonuses": "bonuses(id INTEGER)"}
+
+    toolsets = {"hr": Payroll("Payroll", ["tables() Tables and views"])}
+    entries = await Catalogue(toolsets, {"hr.*": ToolRule(users=users)}).entries()
+    assert ("bonuses" in await suggest(entries, toolsets, {}, "Hello", "")) == (users is None)
 
 
 async def test_a_search_for_several_things_gives_the_best_for_each_and_says_what_it_missed():
