@@ -93,7 +93,7 @@ list_tickers()
     await workspace.mention("stop", thread=asked)
     marker.with_name("go").touch()
     [answer] = await settled(bot, workspace, asked)
-    assert answer.startswith("Stopped") and answer.endswith("1 tool call\n[ Details ]")
+    assert answer.startswith("Stopped") and answer.endswith("1 tool call · no writes sent\n[ Details ]")
     assert len(model.asked) == 1
 
 
