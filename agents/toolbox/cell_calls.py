@@ -13,6 +13,7 @@ from agents.toolbox import placeholders
 from agents.toolbox.asides import Asides, call_asides
 from agents.toolbox.catalogue import Entry
 from agents.toolbox.gate import Gate, Tally
+from agents.toolbox.vetting import vet
 from agents.types import Caller, Explains, Explanation, Json, Question, Staged, ToolError, Write, keep_ends
 
 LIKE_TOOL_FAILURES = 5
@@ -119,7 +120,7 @@ class CellCalls:
         )
         if isinstance(toolset, Explains):
             explained = await toolset.explain(entry.tool.name, arguments, self.caller)
-        arguments, summary = explained.arguments, explained.summary
+        given, arguments, summary = arguments, explained.arguments, explained.summary
         grants = [(await self.gate.catalogue.resolve(tool)).name for tool in explained.grants]
         planned = Write(number=0, tool=entry.name, arguments={}, teaches=explained.teaches)
         self.gate.approvers.of([*self.staged, planned], [*grants, *self._grants])
@@ -133,6 +134,8 @@ class CellCalls:
             if isinstance(result := await self.gate.send(caller, entry, write), ToolError):
                 raise result
             return result
+        if not summary:  # A toolset that explains a write has checked it.
+            await vet(toolset, entry, given, caller)
         self.staged.append(write.model_copy(update={"summary": summary, "teaches": explained.teaches}))
         self._grants.update(grants)
         self.gate.note("staged", self.caller, entry.name, arguments, None, number=write.number)

@@ -73,6 +73,12 @@ class Builtin:
         """Whether these arguments make a write of a tool that otherwise reads."""
         return False
 
+    async def vet(self, name: str, arguments: dict[str, Json], caller: Caller) -> None:
+        """Raise ToolError for a write that cannot succeed, so that it is not staged.
+
+        Arguments that wait for another write's result are left out.
+        """
+
     async def list(self) -> Sequence[Tool]:
         return [function.tool for function in self._functions.values()] if self.offered else []
 

@@ -18,6 +18,7 @@ MAX_NOTE_LENGTH = 200
 MAX_NOTES = 20
 """For a channel. With the length, this bounds what the notes add to each prompt."""
 MAX_WORKSPACE_NOTE = 2000
+NO_NOTE = "This channel has no note {id}. list_notes gives their ids."
 
 Scope = Literal["channel", "workspace"]
 
@@ -44,12 +45,7 @@ class Memory(Queries, Builtin):
 
         `replaces` is the id of a workspace note to change.
         """
-        if replaces is not None:
-            raise ToolError('`replaces` goes with scope="workspace". Forget a channel\'s note instead.')
-        text = "".join(filter(str.isprintable, " ".join(text.split())))
-        if not 0 < len(text) <= MAX_NOTE_LENGTH:
-            raise ToolError(f"A note has 1 to {MAX_NOTE_LENGTH} characters, and this has {len(text)}.")
-        return await self._add(caller, text)
+        return await self._add(caller, _channel_note(text, replaces))
 
     @read
     async def list_notes(self, caller: Caller, scope: Scope = "channel", matching: str = "") -> list[Note]:
@@ -64,7 +60,14 @@ class Memory(Queries, Builtin):
     async def forget(self, caller: Caller, id: int, scope: Scope = "channel") -> None:
         """Delete a note."""
         if not await self.delete(caller.channel, id):
-            raise ToolError(f"This channel has no note {id}. list_notes gives their ids.")
+            raise ToolError(NO_NOTE.format(id=id))
+
+    async def vet(self, name: str, arguments: dict[str, Json], caller: Caller) -> None:
+        if name == "remember" and "text" in arguments:
+            _channel_note(str(arguments["text"]), arguments.get("replaces"))
+        id = arguments.get("id")
+        if isinstance(id, int) and id not in [note.id for note in await self.notes(caller.channel)]:
+            raise ToolError(NO_NOTE.format(id=id))
 
     async def is_write(self, name: str, arguments: dict[str, Json], caller: Caller) -> bool:
         """A change to the workspace's notes is one, whatever the rules say. The methods are the channel's."""
@@ -126,6 +129,15 @@ class Memory(Queries, Builtin):
             raise ToolError(f"This channel has {MAX_NOTES} notes, the most it can keep. Forget one first.")
         insert = tables.notes.insert().values(channel=caller.channel, text=text, user=caller.user, at=now())
         return Note.from_row(db.execute(insert.returning(tables.notes)).one())
+
+
+def _channel_note(text: str, replaces: int | None) -> str:
+    if replaces is not None:
+        raise ToolError('`replaces` goes with scope="workspace". Forget a channel\'s note instead.')
+    text = "".join(filter(str.isprintable, " ".join(text.split())))
+    if not 0 < len(text) <= MAX_NOTE_LENGTH:
+        raise ToolError(f"A note has 1 to {MAX_NOTE_LENGTH} characters, and this has {len(text)}.")
+    return text
 
 
 def _notes(db: Connection, channel: str) -> list[Note]:
