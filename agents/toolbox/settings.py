@@ -50,6 +50,8 @@ class McpServerSettings(Settings):
     """Ignore structured content that only repeats the content blocks, as FastMCP 1 sends."""
     notes: str = Field(default="", max_length=2000)
     """What the model should know of this server. It comes with the server's tools."""
+    resources: bool = False
+    """Offer its resources, as the reads `list_resources` and `read_resource`."""
     disabled: bool = False
     """Keep the entry but do not connect."""
 

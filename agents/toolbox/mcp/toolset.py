@@ -21,6 +21,8 @@ from agents import secrets
 from agents.sandbox.in_flight import call_share
 from agents.toolbox import credentials
 from agents.toolbox.asides import call_asides
+from agents.toolbox.mcp import resources
+from agents.toolbox.mcp.exchange import MAX_ROUNDS, exchange
 from agents.toolbox.mcp.failures import call_failure, clean, suspects_connection, why_down
 from agents.toolbox.mcp.http import http_responses, open_http
 from agents.toolbox.mcp.mending import mend_result, mend_tools
@@ -39,7 +41,6 @@ CONNECT_SECONDS = 120
 CHECK_SECONDS = 30
 RETRY_SECONDS = (0.1, 0.5, 1, 2, 5, 10, 30)
 MAX_PAGES = 1000
-MAX_ROUNDS = 100
 STARTING = "still connecting"
 
 
@@ -103,7 +104,11 @@ class McpToolset:
         self._calls += 1
         try:
             with anyio.fail_after(self.settings.timeout_seconds):
-                result, question = await _exchange(self._client, name, arguments)
+                if self.settings.resources and any(
+                    t.name == name and t in self._tools for t in resources.TOOLS
+                ):
+                    return await resources.call(self._client, name, arguments)
+                result, question = await exchange(self._client, name, arguments)
         except (MCPError, TimeoutError, ValidationError, RuntimeError) as error:
             response = responses[-1] if responses else None
             if suspects_connection(error, response):
@@ -226,8 +231,15 @@ class McpToolset:
         tools: dict[str, Tool] = {}
         cursor, wrapped = None, False
         self._new_flaws = []
+        if self.settings.resources:  # A tool of the server's own takes the place of one with its name.
+            tools = {tool.name: tool for tool in resources.TOOLS}
         for _ in range(MAX_PAGES):
-            page = await client.list_tools(cursor=cursor)
+            try:
+                page = await client.list_tools(cursor=cursor)
+            except MCPError as error:
+                if not (self.settings.resources and error.code == mcp_types.METHOD_NOT_FOUND):
+                    raise
+                break
             tools |= {tool.name: to_tool(tool, self.settings.unwrap) for tool in page.tools}
             wrapped |= any(map(wraps_blocks, page.tools))
             if not (cursor := page.next_cursor):
@@ -259,32 +271,6 @@ class McpToolset:
         self._client, self.problem = client, problem
         self._settled.set()
         self._tried.set()
-
-
-async def _exchange(
-    client: Client, name: str, arguments: dict[str, Json]
-) -> tuple[mcp_types.CallToolResult | None, str]:
-    """The result if one came, and the server's question if it asked one, which is answered with `cancel`."""
-    state, answers, question = None, None, ""
-    for number in range(MAX_ROUNDS):
-        # The session's method sends once. The client's own can send again unasked.
-        result = await client.session.call_tool(
-            name, arguments, request_state=state, input_responses=answers, allow_input_required=True
-        )
-        if isinstance(result, mcp_types.CallToolResult):
-            return result, question
-        if question:
-            break
-        state = result.request_state
-        if asked := result.input_requests:
-            question = " and ".join(
-                f"“{getattr(one.params, 'message', one.method)}”" for one in asked.values()
-            )
-            if not all(isinstance(one, mcp_types.ElicitRequest) for one in asked.values()):
-                break
-            answers = mcp_types.InputResponses(dict.fromkeys(asked, mcp_types.ElicitResult(action="cancel")))
-        await anyio.sleep(min(0.05 * number, 1))
-    return None, question
 
 
 def _summary(client: Client) -> str:
