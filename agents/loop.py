@@ -170,11 +170,9 @@ class Agent:
         context = self.context
         tools = search.overview(await usable(context), context.gate.catalogue.toolsets)
         skills = (await context.skills.seen_by(context.caller)).overview(SKILLS_BYTES)
-        system = prompts.render("system", tools=tools, skills=skills, box=context.box)
-        return Frame(
-            system=f"{system}\n\n{context.instructions}".strip(),
-            actions=[action.tool_name for action in self.actions if await action.offered(context)],
-        )
+        actions = [action.tool_name for action in self.actions if await action.offered(context)]
+        system = prompts.render("system", tools=tools, skills=skills, box=context.box, actions=actions)
+        return Frame(system=f"{system}\n\n{context.instructions}".strip(), actions=actions)
 
     async def _act(self, said: Message) -> Ending | None:
         pictures: list[Message] = []
@@ -189,7 +187,7 @@ class Agent:
                 if seen.pinned:
                     pinned.append(seen.pinned)
                 if seen.question:
-                    return endings.asking(seen.question, said.text)
+                    return endings.asking(seen.question.explained(said.text), said.text)
                 self._watch(call, seen)
             return None
         finally:

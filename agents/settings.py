@@ -1,5 +1,5 @@
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
 
@@ -22,11 +22,14 @@ def _check_channel(name: str) -> str:
 Id = Annotated[str, AfterValidator(_check_id)]
 """Of a user or a channel."""
 ChannelId = Annotated[Id, AfterValidator(_check_channel)]
+FollowUpMode = Literal["questions", "requester"]
 
 
 class ChannelSettings(Settings):
     instructions: str = Field(default="", max_length=2000)
     """What the model is told in this channel, after the workspace's. At most 2,000 characters."""
+    follow_ups: FollowUpMode | None = None
+    """Replaces `slack.follow_ups` in this channel."""
 
 
 class Limits(Settings):

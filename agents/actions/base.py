@@ -131,6 +131,8 @@ class RunContext:
     checker: Checker | None = None
     instructions: str = ""
     """The workspace's and the channel's, for the system prompt."""
+    can_ask: bool = False
+    """Whether someone is there to answer a question."""
     has_variables: bool = False
     """Whether the model has reason to think that the kernel holds variables."""
 

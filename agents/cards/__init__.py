@@ -3,10 +3,16 @@
 from agents.cards.budget import BudgetCard
 from agents.cards.kind import Kind
 from agents.cards.plan import PlanCard
+from agents.cards.question import QuestionCard
 from agents.cards.writes import WritesCard
 from agents.types import Card
 
-KINDS: dict[str, type[Kind]] = {"writes": WritesCard, "plan": PlanCard, "budget": BudgetCard}
+KINDS: dict[str, type[Kind]] = {
+    "writes": WritesCard,
+    "plan": PlanCard,
+    "budget": BudgetCard,
+    "question": QuestionCard,
+}
 
 
 def kind_of(card: Card) -> Kind:

@@ -5,10 +5,10 @@ from typing import ClassVar
 
 from agents import endings
 from agents.actions.base import RunContext
-from agents.cards.rows import write_rows
+from agents.cards.rows import apart
 from agents.endings import Ending
 from agents.model.messages import Message, user
-from agents.types import Card, Decision, keep_ends
+from agents.types import Card, Decision, Request, keep_ends
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Kind:
         "reject": "Reject",
     }
     """The label of each decision. Where `changes` is one, the requester's next message makes it too."""
+    hears_plain_replies: ClassVar[bool] = False
 
     @property
     def title(self) -> str:
@@ -38,8 +39,13 @@ class Kind:
         return ""
 
     @property
+    def shared(self) -> list[str]:
+        """What the rows have in common, and so leave out."""
+        return apart(self.card)[0]
+
+    @property
     def rows(self) -> list[str]:
-        return [f"{number}. {row}" for number, row in enumerate(write_rows(self.card), 1)]
+        return [f"{number}. {row}" for number, row in enumerate(apart(self.card)[1], 1)]
 
     @property
     def rows_repeat_prose(self) -> bool:
@@ -58,6 +64,8 @@ class Kind:
     def may_decide(self, person: str, admin: bool, action: str = "approve") -> bool:
         """Deciders may do anything, and the requester and admins anything but approve."""
         (named, admins), own = self.deciders, person == self.card.requester
+        if action in ("send", "answer"):  # To send is to let a copy leave a private conversation.
+            return own and action == "send"
         if action != "approve":
             return own or admin or person in named
         return not self._is_barred(person) and (person in named or (admins and admin))
@@ -69,6 +77,11 @@ class Kind:
         if self._is_barred(decision.user):
             return "You cannot approve your own request."
         return "You are not an approver for this."
+
+    def decision_in(self, message: Request) -> Decision | None:
+        """What a later message of the requester's decides, if anything."""
+        is_change = "changes" in self.buttons and not message.plain_reply
+        return Decision(action="changes", user=message.user) if is_change else None
 
     def verdict(self, decision: Decision, name: str) -> str:
         """Who decided what."""

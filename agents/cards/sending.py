@@ -18,7 +18,7 @@ async def send(context: RunContext, card: Card, decision: Decision, messages: li
     caller = context.caller.model_copy(update={"via": card.via})
     batch = without(card.writes, set(decision.leave_out))
     context.state.refused += sorted({write.tool for write in card.writes if write not in batch})
-    asked = card.model_dump(include={"approvers", "grants", "via"})
+    asked = card.model_dump(include={"approvers", "grants", "via", "said"})
     done: list[Journaled] = []
     try:
         for write in batch:

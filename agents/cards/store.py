@@ -34,6 +34,13 @@ class Cards(Queries):
         return db.execute(still_open.values(state="decided", decision=decision.model_dump())).rowcount == 1
 
     @transaction
+    def add_copy(self, db: Connection, card_id: str, approver: str, place: dict[str, str]) -> None:
+        self.database.lock(db, f"card:{card_id}")
+        if card := db.scalar(select(cards.c.card).where(cards.c.id == card_id)):
+            copies = card.get("copies", {}) | {approver: place}
+            db.execute(cards.update().where(cards.c.id == card_id).values(card=card | {"copies": copies}))
+
+    @transaction
     def mark_resumed(self, db: Connection, card_id: str) -> None:
         db.execute(cards.update().where(cards.c.id == card_id).values(state="resumed"))
 

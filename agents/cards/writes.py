@@ -30,7 +30,7 @@ class WritesCard(Kind):
 
     @property
     def plain(self) -> str:
-        return "\n".join(["These writes wait for approval:", *self.rows])
+        return "\n".join(["These writes wait for approval:", *self.shared, *self.rows])
 
     def verdict(self, decision: Decision, name: str) -> str:
         if not (decision.action == "approve" and decision.leave_out):

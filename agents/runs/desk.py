@@ -27,6 +27,7 @@ START_SECONDS = 0.5
 """How long `submit` waits for a stored request to be queued. Slack wants its ack within 3 s."""
 TELL_AFTER = timedelta(seconds=3)
 QUEUED = "Queued: I will start as soon as the work ahead of this has ended"
+CARD_WAITS = "A card is waiting here. Use its buttons, or mention me and say `{said}` again."
 log = structlog.get_logger()
 
 
@@ -49,7 +50,8 @@ class Runs:
                 update={"plan": True, "text": request.text[prefix.end() if prefix else 0 :]}
             )
         thread = await self.parts.records.thread_behind(request.thread)
-        request = request.model_copy(update={"thread": thread, "refusal": self._too_many(request)})
+        refusal = self._too_many(request) or await self._would_void(request, thread)
+        request = request.model_copy(update={"thread": thread, "refusal": refusal})
         if not await self.parts.records.store(request):
             return False
         if request.policy.rate_limited and not request.refusal:
@@ -79,6 +81,13 @@ class Runs:
             return ""
         return f"That is over {limit} requests in a minute, so I did not start it. Send it again shortly."
 
+    async def _would_void(self, request: Request, thread: str) -> str:
+        said = keywords.keyword(request)
+        if not (request.plain_reply and said in ("stop", "new")):
+            return ""
+        kinds = map(kind_of, await self.parts.cards.in_thread(thread, "open"))
+        return "" if all(kind.hears_plain_replies for kind in kinds) else CARD_WAITS.format(said=said)
+
     async def _start(self, request: Request) -> None:
         """Act on what a request means for the thread's earlier runs, then queue it. Safe to repeat."""
         said = keywords.keyword(request)
@@ -90,9 +99,11 @@ class Runs:
             if said in ("stop", "new") and (request.admin or earlier.user == request.user):
                 await self._stop(earlier, by=request.id, user=request.user)
             elif said == "new":
-                await self._close_cards(earlier, Decision(action="void", user=request.user))
+                await self._void_cards(earlier, request.user)
             elif steers(request, earlier):
-                await self._close_cards(earlier, Decision(action="changes", user=request.user))
+                for card in await self._open_cards(earlier):
+                    if decision := kind_of(card).decision_in(request):
+                        await self._settle(card, decision)
         await self.workflows.start(request)
 
     async def stop(self, run_id: str, user: str, admin: bool) -> str:
@@ -107,13 +118,24 @@ class Runs:
 
     async def _stop(self, request: Request, by: str, user: str) -> None:
         await self.parts.records.flag_stop([request.id], by)
-        await self._close_cards(request, Decision(action="void", user=user))
+        await self._void_cards(request, user)
         await self.workflows.hurry(request.id)
 
-    async def _close_cards(self, request: Request, decision: Decision) -> None:
-        for card in await self.parts.cards.in_thread(request.thread, "open"):
-            if card.run_id == request.id and decision.action in ("void", *kind_of(card).buttons):
-                await self._settle(card, decision)
+    async def _void_cards(self, request: Request, user: str) -> None:
+        for card in await self._open_cards(request):
+            await self._settle(card, Decision(action="void", user=user))
+
+    async def _open_cards(self, request: Request) -> list[Card]:
+        cards = await self.parts.cards.in_thread(request.thread, "open")
+        return [card for card in cards if card.run_id == request.id]
+
+    async def awaits_answer(self, thread: str, user: str) -> bool:
+        """Whether a question to this person is open in the thread."""
+        cards = await self.parts.cards.in_thread(await self.parts.records.thread_behind(thread), "open")
+        return any(kind_of(card).may_decide(user, False, "answer") for card in cards)
+
+    async def has_asked(self, thread: str, user: str) -> bool:
+        return await self.parts.records.has_asked(await self.parts.records.thread_behind(thread), user)
 
     async def decide(self, card_id: str, decision: Decision) -> str | None:
         """Decide a card and let its run go on. Returns the reason if the decision does not count."""
@@ -133,7 +155,7 @@ class Runs:
     async def _refusal(self, card: Card, decision: Decision) -> str | None:
         if not kind_of(card).may_decide(decision.user, decision.admin, decision.action):
             return kind_of(card).refusal(decision)
-        if decision.action == "approve" and await self.parts.switches.paused_by():
+        if decision.action in ("approve", "answer") and await self.parts.switches.paused_by():
             return "An admin has paused Dayshift. The card stays open."
         return None
 
@@ -143,6 +165,7 @@ class Runs:
             "approve": "That was already approved.",
             "changes": "Changes were already requested.",
             "reject": "That was already rejected.",
+            "answer": "That was already answered.",
             "expire": "That card has expired. Ask again if you still need it.",
             "void": "That run was stopped.",
         }[card.decision.action if card and card.decision else "void"]

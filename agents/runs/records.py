@@ -89,6 +89,12 @@ class Records(Queries):
         return [Run.from_row(row) for row in rows]
 
     @reads
+    def has_asked(self, db: Connection, thread: str, user: str) -> bool:
+        """In person: a schedule of theirs does not count."""
+        theirs = db.scalars(select(runs.c.request).where(runs.c.thread == thread, runs.c.user == user)).all()
+        return any(request.get("schedule") is None for request in theirs)
+
+    @reads
     def unfinished_among(self, db: Connection, ids: Collection[str]) -> set[str]:
         return set(db.scalars(select(runs.c.id).where(runs.c.status.in_(UNFINISHED)))).intersection(ids)
 

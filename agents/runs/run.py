@@ -94,7 +94,7 @@ async def _void_overtaken_cards(parts: Parts, request: Request) -> None:
     for run in await parts.records.unfinished(request.thread):
         if run.status == "needs_approval" and steers(request, run.request):
             for card in await parts.cards.in_thread(request.thread, "open"):
-                if card.run_id == run.request.id:
+                if card.run_id == run.request.id and kind_of(card).decision_in(request):
                     await parts.cards.decide(card.id, Decision(action="void", user=request.user))
 
 
@@ -130,8 +130,9 @@ class Runner:
             report=self.reporter.report,
             team=self.team,
             inbox=self.inbox,
+            can_ask=request.policy.steerable and getattr(parts.views[request.view], "can_ask", False),
             checker=parts.checker,
-            has_variables=any(said.calls for said in past.messages),
+            has_variables=any(call.name == "execute_code" for said in past.messages for call in said.calls),
         )
 
     async def run(self, decided_before: bool) -> None:

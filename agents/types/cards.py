@@ -8,6 +8,8 @@ from pydantic import Field
 from agents.types.base import Json, Micros, Value
 from agents.types.requests import Allowance
 
+MAX_SAID = 1000
+
 
 class Write(Value):
     """A call that waits for approval."""
@@ -36,11 +38,11 @@ class Ceiling(Value):
 
 
 class Decision(Value):
-    action: Literal["approve", "changes", "reject", "expire", "void"]
+    action: Literal["approve", "changes", "reject", "answer", "expire", "void"]
     user: str = ""
     admin: bool = False
     note: str = ""
-    """What to change."""
+    """What to change, or the answer to a question."""
     leave_out: list[int] = Field(default_factory=list)
     """The numbers of the writes that an approval does not cover."""
     amount: Micros = 0
@@ -50,8 +52,12 @@ class Decision(Value):
 class Question(Value):
     """What a run needs a person to decide."""
 
-    kind: Literal["writes", "plan", "budget"]
+    kind: Literal["writes", "plan", "budget", "question"]
     summary: str = ""
+    options: list[str] = Field(default_factory=list)
+    """The answers that a question offers."""
+    said: str = ""
+    """The model's words beside the call that staged the writes. Nothing holds it to them."""
     writes: list[Write] = Field(default_factory=list)
     steps: list[str] = Field(default_factory=list)
     allow: list[Allowance] = Field(default_factory=list)
@@ -65,6 +71,12 @@ class Question(Value):
     """Tools that the writes give leave to call. Their approvers must approve too."""
     via: Literal["code", "direct"] = "code"
     """How the writes were made."""
+
+    def explained(self, said: str) -> "Question":
+        """With the model's words, if it has writes that do not explain themselves."""
+        said = said.strip()
+        shown = said if len(said) <= MAX_SAID else f"{said[:MAX_SAID]}\u2026"
+        return self.model_copy(update={"said": shown}) if any(not w.summary for w in self.writes) else self
 
     @staticmethod
     def about(writes: list[Write], **fields: Json) -> "Question":
@@ -80,3 +92,5 @@ class Card(Question):
     requester: str
     expires_at: datetime
     decision: Decision | None = None
+    copies: dict[str, dict[str, str]] = Field(default_factory=dict)
+    """By approver, where they were sent a copy. Only the view reads the places."""

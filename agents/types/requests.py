@@ -43,6 +43,8 @@ class Request(Value):
     position: str = ""
     """Where in its thread the request stands. Only the view reads it."""
     text: str = ""
+    plain_reply: bool = False
+    """Whether it was not addressed to the bot. It can answer a question, and decides no other card."""
     script: str | None = None
     """Python to run in place of the model."""
     skill: str | None = None

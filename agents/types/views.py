@@ -103,7 +103,10 @@ class Progress(Value):
 
 
 class View(Protocol):
-    """Where a request came from and its answer goes."""
+    """Where a request came from and its answer goes.
+
+    One that sets `can_ask = True` is also given cards of the kind `question`.
+    """
 
     async def context(self, request: Request, after: str | None, folder: Path) -> Context:
         """The thread from the position `after` up to the request, with its files saved in `folder`.

@@ -9,7 +9,7 @@ from slack_bolt.async_app import AsyncApp
 from agents.budget.spend import Spending
 from agents.cards import kind_of
 from agents.cards.store import Cards
-from agents.types import Json, Request
+from agents.types import Card, Json, Request
 from bot.schedules import summaries
 from bot.schedules.scheduler import Scheduler
 from bot.slack.access import all_seen_by
@@ -17,6 +17,7 @@ from bot.slack.blocks import header, listing, section, small_print
 from bot.slack.channels import Channels, Listing, find
 from bot.slack.commands.spend import gauges
 from bot.slack.markdown import escape, one_line
+from bot.slack.outbound import card_blocks
 from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import NotAllowed, People, Person
 
@@ -27,7 +28,15 @@ EXAMPLES = """Mention me in a channel, or send me a message:
 • _Every weekday at 9, post a digest of this channel_
 Or run `/report weekly`. `/dayshift help` lists the other commands."""
 MAX_CARDS = 20
+MAX_WHOLE = 4
+"""Cards that are shown with their buttons. Home holds 100 blocks."""
 PATIENCE = 30
+
+
+def _whole(card: Card, about: str) -> list[Json]:
+    """Nothing if it would be cut, as nobody should approve what they cannot read."""
+    (title, *rest), cut = card_blocks.body(card, plain=True)
+    return [] if cut else [title, section(about), *rest, *card_blocks.buttons(card), {"type": "divider"}]
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,10 @@ class Home:
 
     async def on_opened(self, event: dict[str, Json]) -> None:
         if event.get("tab") == "home":
-            self.outbox.later(self._publish(event["user"]))
+            self.redraw(event["user"])
+
+    def redraw(self, user: str) -> None:
+        self.outbox.later(self._publish(user))
 
     async def _publish(self, user: str) -> None:
         try:
@@ -65,7 +77,7 @@ class Home:
         statement = await self.spending.statement(None if person.admin else person.id)
         return [
             header("Waiting for you"),
-            *listing(waiting or ["No approvals are waiting."], ""),
+            *(waiting or [section("No approvals are waiting.")]),
             header("Things to ask"),
             section(EXAMPLES),
             header("Schedules"),
@@ -76,23 +88,32 @@ class Home:
             small_print("`/dayshift spend` shows more."),
         ]
 
-    async def _waiting(self, person: Person, places: dict[str, str]) -> list[str]:
+    async def _waiting(self, person: Person, places: dict[str, str]) -> list[Json]:
+        """A card that the person was sent is here whole, if it fits. Others are links to their threads."""
         lines: list[str] = []
+        whole: list[list[Json]] = []
         for card, request in await self.cards.open():
-            if kind_of(card).may_decide(person.id, person.admin) and (place := places.get(request.channel)):
-                who = f"The schedule {request.schedule}" if request.schedule else request.user_name
-                asked = one_line(request.text, 120)
-                title = f"*{kind_of(card).title}*"
-                link = await self._link(request) if len(lines) < MAX_CARDS else ""
-                lines.append(f"• {title}{link}\n{escape(f'{who}, in {place}')}{asked and ': '}{asked}")
-        return lines
+            copy, place = card.copies.get(person.id), places.get(request.channel)
+            if not (kind_of(card).may_decide(person.id, person.admin) and (place or copy)):
+                continue
+            who = f"The schedule {request.schedule}" if request.schedule else request.user_name
+            asked = one_line(request.text, 120) if place else ""
+            about = f"{escape(f'{who}, in ' + (place or 'a conversation that you are not in'))}"
+            about += f": {asked}" if asked else ""
+            if copy and len(whole) < MAX_WHOLE and (blocks := _whole(card, about)):
+                whole.append(blocks)
+                continue
+            link = await self._link(request, copy) if len(lines) < MAX_CARDS else ""
+            lines.append(f"• *{kind_of(card).title}*{link}\n{about}")
+        return [*(block for blocks in whole for block in blocks), *(listing(lines, "") if lines else [])]
 
-    async def _link(self, request: Request) -> str:
+    async def _link(self, request: Request, copy: dict[str, str] | None) -> str:
+        channel, ts = (copy["channel"], copy["ts"]) if copy else (request.channel, request.position)
         with suppress(SlackError):
-            if request.position:
-                where: Json = {"channel": request.channel, "message_ts": request.position}
+            if ts:
+                where: Json = {"channel": channel, "message_ts": ts}
                 found = await self.outbox.call("chat.getPermalink", patience=1, **where)
-                return f" <{escape(found['permalink'])}|Open the thread>"
+                return f" <{escape(found['permalink'])}|Open the {'card' if copy else 'thread'}>"
         return ""
 
     async def _schedules(self, person: Person, joined: Listing, places: dict[str, str]) -> list[str]:

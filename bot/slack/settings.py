@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from agents.settings import Id
+from agents.settings import FollowUpMode, Id
 from agents.types import Settings
 
 
@@ -17,6 +17,9 @@ class SlackSettings(Settings):
     """The port of `/healthz` and `/slack/events`. With 0, any free port."""
     api_url: str = "https://slack.com/api/"
     """Where Slack's Web API is."""
+    follow_ups: FollowUpMode = "questions"
+    """Which replies need no mention: answers to a question, or all of the requester's while nobody else
+    is in the thread."""
 
     @field_validator("api_url")
     @classmethod

@@ -19,6 +19,7 @@ from bot.slack.destination import Destination, Orphaned, Tag, payload
 from bot.slack.markdown import escape
 from bot.slack.outbound import cards, progress
 from bot.slack.outbound.answers import post_answer
+from bot.slack.outbound.card_copies import Copies
 from bot.slack.outbound.progress import Ticker
 from bot.slack.outbox import SHUT_OUT, Outbox, Refused, SlackError
 from bot.slack.people import People
@@ -37,15 +38,18 @@ FIXES = {
 
 class SlackView:
     name = "slack"
+    can_ask = True
 
     def __init__(self, outbox: Outbox, people: People) -> None:
         self._outbox, self._people = outbox, people
         self.stop_run: Callable[[str, str, bool], Coroutine[Json, Json, str]] | None = None
         """`Runs.stop`, for a run whose question is deleted. Set later: runs need their view first."""
         self._places: dict[str, tuple[str, float]] = {}
+        self.copies: Copies | None = None
+        """Set later too."""
         self._tickers: dict[str, Ticker] = {}
         self._ended: deque[str] = deque(maxlen=1000)
-        self._closed: deque[str] = deque(maxlen=1000)
+        self._closed: deque[tuple[str, str]] = deque(maxlen=1000)
         self._delivering: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def context(self, request: Request, after: str | None, folder: Path) -> Context:
@@ -90,7 +94,7 @@ class SlackView:
             posted: list[Json] = []
             try:
                 posted = await destination.look()
-                await self._post(destination, outcome, posted)
+                await self._post(request, destination, outcome, posted)
             except Orphaned:
                 log.info("Posted no answer to a deleted question", run_id=request.id)
             except Refused as refusal:
@@ -111,7 +115,11 @@ class SlackView:
         async def close() -> None:
             channel, posted = await finding
             message = cards.tag(card).among(posted)
-            if message and not payload(message).get("closed") and not cards.was_decided_before(card, posted):
+            if cards.was_decided_before(card, posted):
+                return
+            for copy in card.copies.values():
+                self._outbox.later(self.close_at(card, copy["channel"], copy["ts"]))
+            if message and not payload(message).get("closed"):
                 await self.close_at(card, channel, message["ts"])
 
         # A rate limit must not hold up approved work. To say that nothing was done, it has to be known.
@@ -124,9 +132,26 @@ class SlackView:
     async def close_at(self, card: Card, channel: str, ts: str) -> None:
         """Close a decided card whose message is known."""
         async with self._delivering.setdefault(card.id, asyncio.Lock()):
-            if card.id not in self._closed:
+            if (card.id, channel) not in self._closed:
                 await cards.close(self._outbox, self._people, card, channel, ts)
-                self._closed.append(card.id)
+                self._closed.append((card.id, channel))
+
+    async def send_copies(self, request: Request, card_id: str, channel: str) -> None:
+        """Send a card that stands in `channel` to the approvers who cannot see it, and say so on it."""
+        assert self.copies
+        destination = self._destination(request)
+        if destination.channel != channel:  # It went to the requester's DM.
+            destination = await destination.direct(request.user)
+        async with self._delivering.setdefault(card_id, asyncio.Lock()):
+            if (card := await self.copies.store.get(card_id)) and not card.decision:
+                footer = await self.copies.send(request, card, channel, is_asked=True)
+                await cards.post(
+                    destination, self._people, card, await destination.posted(), footer, anew=True
+                )
+        if (card := await self.copies.store.get(card_id)) and card.decision:  # It was decided meanwhile.
+            if (card.id, channel) in self._closed:
+                self._closed.remove((card.id, channel))
+            await self.close_card(request, card)
 
     async def _find(self, request: Request, card: Card) -> tuple[str, list[Json]]:
         """The channel that should have the card, and the bot's messages there."""
@@ -137,10 +162,14 @@ class SlackView:
             posted += await destination.posted()
         return destination.channel, posted
 
-    async def _post(self, destination: Destination, outcome: Outcome, posted: list[Json]) -> None:
+    async def _post(
+        self, request: Request, destination: Destination, outcome: Outcome, posted: list[Json]
+    ) -> None:
         await post_answer(destination, outcome, posted)
-        if outcome.card:
-            await cards.post(destination, self._people, outcome.card, posted)
+        if (card := outcome.card) and not cards.tag(card).among(posted):
+            # The copies go first, so that the card says only what is so.
+            footer = self.copies and await self.copies.send(request, card, destination.channel)
+            await cards.post(destination, self._people, card, posted, footer or cards.NO_COPIES)
 
     async def _deliver_privately(
         self, request: Request, outcome: Outcome, destination: Destination, refusal: Refused
@@ -153,7 +182,7 @@ class SlackView:
             await private.post(
                 notice, f"{problem}, so your answer is below. {FIXES.get(refusal.code, '')}".strip()
             )
-        await self._post(private, outcome, posted)
+        await self._post(request, private, outcome, posted)
 
     def _destination(self, request: Request, stopped: bool = False) -> Destination:
         destination = Destination.of(request, self._outbox, self._people.me)

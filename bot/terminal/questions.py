@@ -31,8 +31,10 @@ async def read_line(prompt: str) -> str | None:
     return line.strip() if line else None
 
 
-async def decide(card: Card) -> Decision | None:
-    """None when there is nobody to answer."""
+async def decide(card: Card) -> Decision | str | None:
+    """A decision, or a reply in words. None when there is nobody to answer."""
+    if card.kind == "question":
+        return await _answer(card)
     buttons = kind_of(card).buttons
     amount_hint = f" ({dollars(card.amount)}, or type an amount)" if card.amount else ""
     keys = {action: "c" if action == "changes" else label[0].lower() for action, label in buttons.items()}
@@ -52,6 +54,15 @@ async def decide(card: Card) -> Decision | None:
                     if amount := micros(TypeAdapter(Dollars).validate_python(said)):
                         return Decision(action="approve", amount=amount)
     return None
+
+
+async def _answer(card: Card) -> Decision | str | None:
+    # A label wins over a place in the list, since a label may be a number.
+    options = {str(number): option for number, option in enumerate(card.options, 1)}
+    options |= {option.lower(): option for option in card.options}
+    while (said := await read_line("Pick one, or type an answer: " if options else "Your answer: ")) == "":
+        pass
+    return Decision(action="answer", note=options[said.lower()]) if said and said.lower() in options else said
 
 
 async def _changes(card: Card) -> Decision | None:

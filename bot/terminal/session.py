@@ -26,7 +26,7 @@ async def converse(
     config: Config, text: str | None, files: list[Path], name: str | None, *, plan: bool, as_json: bool
 ) -> int:
     """Returns the exit code."""
-    thread, view = f"{TERMINAL}-{name or uuid.uuid4().hex[:12]}", TerminalView()
+    thread, view = f"{TERMINAL}-{name or uuid.uuid4().hex[:12]}", TerminalView(can_ask=not as_json)
     thread = thread.encode(errors="backslashreplace").decode()  # A shell may pass bytes that are not UTF-8.
     lock = hashlib.sha256(thread.encode()).hexdigest()[:16]
     with (
@@ -66,6 +66,8 @@ class Session:
         await self.runs.submit(request, tended=False)
         outcome = await self._outcome()
         while outcome.card and not self.as_json and (decision := await questions.decide(outcome.card)):
+            if isinstance(decision, str):
+                return await self.ask(decision, [])
             decision = decision.model_copy(update={"user": TERMINAL, "admin": True})
             if refusal := await self.runs.decide(outcome.card.id, decision):
                 print(refusal, file=sys.stderr)

@@ -17,7 +17,8 @@ CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class TerminalView:
-    def __init__(self) -> None:
+    def __init__(self, can_ask: bool = False) -> None:
+        self.can_ask = can_ask
         self.outcomes: list[Outcome] = []
         self._notes = Console(stderr=True, highlight=False)
         self._shown = ""

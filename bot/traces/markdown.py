@@ -26,6 +26,7 @@ VERDICTS = {
     "approve": "Approved",
     "changes": "Changes requested",
     "reject": "Rejected",
+    "answer": "Answered",
     "expire": "The card expired",
     "void": "The card was withdrawn",
 }

@@ -45,7 +45,8 @@ async def test_fifty_writes_are_sent_after_one_click_and_not_before(serve, works
     model.script(code(cell), say("Filed."))
     asked = await workspace.mention("File them")
     card = await workspace.card(asked)
-    assert '50. sample.create_issue title: "Fix 49 <!here>"' in content(card)
+    assert 'Each is sample.create_issue\n1. title: "Fix 0 <!here>"' in content(card)
+    assert '50. title: "Fix 49 <!here>"' in content(card)
     assert "Waiting for Ana, until" in content(card) and "Shortened" not in content(card)
     assert received_writes(tmp_path) == []
     await workspace.click("Approve")

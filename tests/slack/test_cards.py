@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from agents.cards import kind_of
 from agents.types import Allowance, Card, Ceiling, Decision, Write, now
 from bot.playground.slack import rules
 from bot.playground.slack.render import content
@@ -92,3 +93,23 @@ async def test_a_card_that_had_to_go_to_a_dm_is_closed_there(workspace, slack):
     assert "Nobody else can see this DM" in content(message) and "[ Approve ]" in content(message)
     await slack.view.close_card(request, decided(card))
     assert "[ Approve ]" not in content(message)
+
+
+def test_rows_show_what_differs_and_what_they_share_stands_once():
+    def shown(*calls):
+        staged = [Write(number=n, tool=tool, arguments=given) for n, (tool, given) in enumerate(calls, 1)]
+        card = Card(kind="writes", writes=staged, id="r.1", run_id="r", requester=ANA, expires_at=now())
+        return kind_of(card).plain.splitlines()[1:]
+
+    assert shown(("a.add", {"repo": "shop", "n": 1}), ("a.add", {"repo": "shop", "n": True})) == [
+        'Each is a.add with repo: "shop"',
+        "1. n: 1",
+        "2. n: true",
+    ]
+    tag = {"id": "<<write 1.id>>"}
+    assert shown(("a.add", {"repo": "shop"}), ("a.tag", tag | {"as": "bug"}), ("a.tag", tag)) == [
+        'Each a.tag has id: "⟨id from row 1⟩"',
+        '1. a.add repo: "shop"',
+        '2. a.tag as: "bug"',
+        "3. a.tag",
+    ]

@@ -2,7 +2,7 @@
 
 import re
 
-from agents.cards.rows import write_rows
+from agents.cards.rows import apart, write_rows
 from agents.cards.sending import without
 from agents.types import Card, Decision, Json
 from bot.slack import modals
@@ -16,7 +16,7 @@ LEAVING_OUT = "The rest are approved and sent, except those that need the result
 
 
 def modal(card: Card, metadata: str) -> Json:
-    rows = write_rows(card)
+    rows = apart(card, name_each=True)[1]
     fields = []
     if 1 < len(rows) <= modals.MAX_OPTIONS:
         options = [modals.option(f"{number}. {row}", str(number)) for number, row in enumerate(rows, 1)]

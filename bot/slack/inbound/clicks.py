@@ -1,5 +1,8 @@
 """A card's buttons, turned into decisions. A click is answered by the card closing, or in private."""
 
+import re
+from collections.abc import Callable
+
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from agents.cards import kind_of
@@ -7,7 +10,7 @@ from agents.runs.desk import Runs
 from agents.types import Decision, Json, Value
 from bot.slack.inbound import changes
 from bot.slack.modals import Invalid
-from bot.slack.outbound.card_blocks import PREFIX
+from bot.slack.outbound.card_blocks import ANSWER, PREFIX, SEND
 from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import NotAllowed, People, Person
 from bot.slack.view import SlackView
@@ -21,31 +24,70 @@ class Clicked(Value):
     card: str
     channel: str
     ts: str
+    on_home: bool = False
+    """Whether the click was on Home. The message is then the person's copy."""
 
 
 class Clicks:
-    def __init__(self, runs: Runs, view: SlackView, outbox: Outbox, people: People) -> None:
+    def __init__(
+        self,
+        runs: Runs,
+        view: SlackView,
+        outbox: Outbox,
+        people: People,
+        redraw_home: Callable[[str], None] = lambda user: None,
+    ) -> None:
         self._runs, self._view, self._outbox, self._people = runs, view, outbox, people
+        self._redraw_home = redraw_home
 
     def register(self, app: AsyncApp) -> None:
         for action in ACTIONS:
             app.action(PREFIX + action)(self.on_click)
+        app.action(re.compile(rf"^{ANSWER}\d+$"))(self.on_click)
+        app.action(SEND)(self.on_click)
         app.view(changes.CALLBACK)(self.on_changes)
 
     async def on_click(self, ack: AsyncAck, body: dict[str, Json], action: dict[str, Json]) -> None:
-        user, wish = body["user"]["id"], action["action_id"].removeprefix(PREFIX)
-        clicked = Clicked(card=action["value"], channel=body["channel"]["id"], ts=body["message"]["ts"])
-        try:
-            person = await self._people.admit(user)
-            if wish == "changes":
-                refusal = await self._open_modal(clicked, person, body["trigger_id"])
-            else:
-                refusal = await self._decide(clicked, Decision(action=wish, user=user, admin=person.admin))
-        except NotAllowed as error:
-            refusal = str(error)
-        if refusal:
-            self._outbox.tell_privately(clicked.channel, body["message"].get("thread_ts"), user, refusal)
+        user = body["user"]["id"]
+        if clicked := await self._clicked(body, action["value"]):
+            try:
+                person = await self._people.admit(user)
+                refusal = await self._act(clicked, person, action["action_id"], body["trigger_id"])
+            except NotAllowed as error:
+                refusal = str(error)
+            if refusal:
+                thread_ts = body.get("message", {}).get("thread_ts")
+                self._outbox.tell_privately(clicked.channel, thread_ts, user, refusal)
+        else:
+            self._redraw_home(user)
         await ack()
+
+    async def _clicked(self, body: dict[str, Json], card_id: str) -> Clicked | None:
+        if "message" in body:
+            return Clicked(card=card_id, channel=body["channel"]["id"], ts=body["message"]["ts"])
+        card = await self._runs.card(card_id)
+        copy = card.copies.get(body["user"]["id"]) if card else None
+        return Clicked(card=card_id, channel=copy["channel"], ts=copy["ts"], on_home=True) if copy else None
+
+    async def _act(self, clicked: Clicked, person: Person, action_id: str, trigger: str) -> str | None:
+        wish, _, number = action_id.removeprefix(PREFIX).partition(":")
+        if wish == "changes":
+            return await self._open_modal(clicked, person, trigger)
+        if wish == "send":
+            return await self._send(clicked, person)
+        card = await self._runs.card(clicked.card) if number else None
+        note = card.options[int(number)] if card else ""
+        decision = Decision(action=wish, user=person.id, admin=person.admin, note=note)
+        return await self._decide(clicked, decision)
+
+    async def _send(self, clicked: Clicked, person: Person) -> str | None:
+        card = await self._runs.card(clicked.card)
+        if card is None or card.decision or not (run := await self._runs.run(card.run_id)):
+            return "That card is no longer open."
+        if not kind_of(card).may_decide(person.id, person.admin, "send"):
+            return "Only the person who asked can send this card out of the conversation."
+        self._outbox.later(self._view.send_copies(run.request, card.id, clicked.channel))
+        return None
 
     async def on_changes(self, ack: AsyncAck, body: dict[str, Json], view: dict[str, Json]) -> None:
         clicked = Clicked.model_validate_json(view["private_metadata"])
@@ -80,4 +122,8 @@ class Clicks:
         # The run closes the card too, but it may be waiting for its turn in the thread.
         if (card := await self._runs.card(clicked.card)) and card.decision:
             self._outbox.later(self._view.close_at(card, clicked.channel, clicked.ts))
+            if card.copies and (run := await self._runs.run(card.run_id)):
+                self._outbox.later(self._view.close_card(run.request, card))
+        if clicked.on_home:
+            self._redraw_home(decision.user)
         return refusal

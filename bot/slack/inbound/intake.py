@@ -16,6 +16,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from agents.types import Json, Request
 from bot.operation.settings import MIN_RETENTION_DAYS
 from bot.slack.destination import Address
+from bot.slack.inbound.follow_ups import FollowUps
 from bot.slack.outbound.progress import STOP
 from bot.slack.outbox import Outbox
 from bot.slack.people import NotAllowed, People
@@ -39,7 +40,10 @@ class Runs(Protocol):
 
 
 class Intake:
-    def __init__(self, runs: Runs, outbox: Outbox, people: People) -> None:
+    def __init__(
+        self, runs: Runs, outbox: Outbox, people: People, follow_ups: FollowUps | None = None
+    ) -> None:
+        self._follow_ups = follow_ups
         self._runs, self._outbox, self._people = runs, outbox, people
         self._mention = re.compile(rf"<@{people.me.user}(?:\|[^>]*)?>")
         self._turned_away: deque[str] = deque(maxlen=1000)
@@ -69,6 +73,10 @@ class Intake:
             # Look-ups take uneven time, and a `stop` must not overtake what it stops.
             async with self._speakers.setdefault(event["user"], asyncio.Lock()):
                 await self._accept(event, direct)
+        elif self._follow_ups and event.get("thread_ts"):
+            async with self._speakers.setdefault(event["user"], asyncio.Lock()):
+                if await self._follow_ups.counts(event):
+                    await self._accept(event, direct, plain_reply=True)
 
     async def on_stop(self, ack: AsyncAck, body: dict[str, Json], action: dict[str, Json]) -> None:
         user = body["user"]["id"]
@@ -88,7 +96,7 @@ class Intake:
     async def on_unknown_command(self, ack: AsyncAck) -> None:
         await ack("I don't know that command. Try `/dayshift help`.")
 
-    async def _accept(self, event: dict[str, Json], direct: bool) -> None:
+    async def _accept(self, event: dict[str, Json], direct: bool, plain_reply: bool = False) -> None:
         channel, ts, user = event["channel"], event["ts"], event["user"]
         id = f"{channel}-{ts}"
         try:
@@ -111,6 +119,7 @@ class Intake:
             view=SlackView.name,
             address=Address(channel=channel, thread_ts=thread_ts, files=files).model_dump(mode="json"),
             position=ts,
+            plain_reply=plain_reply,
             text=await self._text(event) or shared_files(event),
         )
         if await self._runs.submit(request):

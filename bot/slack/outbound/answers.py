@@ -19,7 +19,9 @@ REPEAT, DETAILS, NOT_RIGHT = "answer:repeat", "answer:details", "answer:not_righ
 
 
 async def post_answer(destination: Destination, outcome: Outcome, posted: list[Json]) -> None:
-    parts = split(outcome.answer)
+    # The card shows the model's words itself. Those with caveats stay here too, above their small print.
+    on_card = outcome.card.said if outcome.card and not outcome.caveats else ""
+    parts = split(outcome.answer.replace(on_card, "", 1).lstrip("\n") if on_card else outcome.answer)
     if not parts and outcome.files:
         parts = ["Here is the file." if len(outcome.files) == 1 else "Here are the files."]
     for number, part in enumerate(parts, 1):

@@ -3,6 +3,7 @@
 import hashlib
 import tempfile
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from agents.cards import kind_of
@@ -10,7 +11,7 @@ from agents.runs.outcomes import next_id
 from agents.types import Card, Json
 from bot.slack.blocks import mrkdwn, section, small_print
 from bot.slack.destination import Destination, Tag, payload
-from bot.slack.markdown import clip, escape
+from bot.slack.markdown import clip, escape, one_line
 from bot.slack.outbound import card_blocks, progress, uploads
 from bot.slack.outbound.answers import BAD_BLOCKS
 from bot.slack.outbox import Outbox, Refused
@@ -19,29 +20,63 @@ from bot.slack.people import People
 UNSEEN = "Nobody else can see this DM. Ask again in a channel where someone who may approve is a member."
 
 
+@dataclass(frozen=True)
+class Footer:
+    """What a card says of its copies."""
+
+    text: str = ""
+    may_send: bool = False
+
+
+NO_COPIES = Footer()
+
+
 def tag(card: Card) -> Tag:
     return Tag("card", card.run_id, card.id)
 
 
-async def post(destination: Destination, people: People, card: Card, posted: list[Json]) -> None:
-    if tag(card).among(posted):
-        return
+async def post(
+    destination: Destination,
+    people: People,
+    card: Card,
+    posted: list[Json],
+    footer: Footer = NO_COPIES,
+    *,
+    lead: str = "",
+    anew: bool = False,
+) -> Json:
+    """Returns the message. `lead`, which is escaped, opens a copy. `anew` redraws a card that is posted."""
+    if (earlier := tag(card).among(posted)) and not anew:
+        return earlier
     deciders = card_blocks.deciders(card, await people.name(card.requester))
     attached = ""
 
-    async def send(blocks: list[Json], cut: bool) -> None:
+    async def send(blocks: list[Json], cut: bool) -> Json:
         nonlocal attached
+        if lead:
+            blocks.insert(0, section(lead))
         if cut:
             # The file goes first, so that nobody is asked to approve what they cannot read yet.
             attached = attached or await _attach(destination, card, posted)
             blocks.append(small_print(f"Shortened to fit. {attached}"))
         blocks.append({"type": "context", "elements": [mrkdwn(deciders)]})
-        if destination.channel.startswith("D") and not await _may_approve_own(people, card):
+        if footer.text:
+            blocks.append(small_print(footer.text))
+        elif destination.channel.startswith("D") and not lead and not await _may_approve_own(people, card):
             blocks.append(small_print(UNSEEN))
-        text = f"{kind_of(card).title} {deciders}"
-        await destination.post(tag(card), text, [*blocks, card_blocks.buttons(card)])
+        blocks += card_blocks.buttons(card, may_send=footer.may_send)
+        text = f"{_headline(card)} {deciders}"
+        if not earlier:
+            return await destination.post(tag(card), text, blocks)
+        where: Json = {"channel": destination.channel, "ts": earlier["ts"], "metadata": tag(card).metadata()}
+        return await destination.outbox.call("chat.update", text=text, blocks=blocks, **where)
 
-    await _show(card, send)
+    return await _show(card, send)
+
+
+def _headline(card: Card) -> str:
+    """What a notification shows."""
+    return one_line(card.summary, 300) if card.kind == "question" else kind_of(card).title
 
 
 def was_decided_before(card: Card, posted: list[Json]) -> bool:
@@ -63,7 +98,7 @@ async def close(outbox: Outbox, people: People, card: Card, channel: str, ts: st
             "chat.update",
             channel=channel,
             ts=ts,
-            text=f"{kind_of(card).title} {verdict}",
+            text=f"{_headline(card)} {verdict}",
             blocks=[*blocks, section(verdict)],
             metadata=tag(card).metadata(closed=True, decision=decision.action),
         )
@@ -71,13 +106,13 @@ async def close(outbox: Outbox, people: People, card: Card, channel: str, ts: st
     await _show(card, send)
 
 
-async def _show(card: Card, send: Callable[[list[Json], bool], Awaitable[None]]) -> None:
+async def _show(card: Card, send: Callable[[list[Json], bool], Awaitable[Json]]) -> Json:
     try:
-        await send(*card_blocks.body(card))
+        return await send(*card_blocks.body(card))
     except Refused as error:
         if error.code not in BAD_BLOCKS:
             raise
-        await send(*card_blocks.body(card, plain=True))
+        return await send(*card_blocks.body(card, plain=True))
 
 
 async def _attach(destination: Destination, card: Card, posted: list[Json]) -> str:

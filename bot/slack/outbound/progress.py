@@ -137,7 +137,8 @@ async def end(destination: Destination, outcome: Outcome, ticker: Ticker | None,
     for message in messages:
         if payload(message).get("ended"):
             continue
-        text = ENDINGS[outcome.status]
+        is_question = outcome.card and outcome.card.kind == "question"
+        text = "Asked a question" if is_question else ENDINGS[outcome.status]
         await destination.outbox.call(
             "chat.update",
             channel=destination.channel,
