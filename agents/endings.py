@@ -97,6 +97,7 @@ def lost(run_id: str) -> Ending:
 def describe(ceiling: Ceiling) -> str:
     name = {
         "run": "this run's budget",
+        "own_daily": "this schedule's daily budget",
         "user_daily": "the requester's daily budget",
         "channel_daily": "this channel's daily budget",
         "schedules_daily": "the schedules' daily budget",

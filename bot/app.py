@@ -61,6 +61,7 @@ from agents.types import SetupError, Toolset, View, now
 from bot import operation
 from bot.config import Config
 from bot.data import open_database, sole_server
+from bot.schedules.fire_tools import FireTools
 from bot.schedules.fires import Fires
 from bot.schedules.notices import Notices
 from bot.schedules.places import VIEW, Places
@@ -68,7 +69,8 @@ from bot.schedules.results import Results
 from bot.schedules.routines import ProposeRoutine, SkipPost, using
 from bot.schedules.scheduler import Scheduler
 from bot.schedules.store import ScheduleStore
-from bot.schedules.tools import FireTools, ScheduleTools
+from bot.schedules.tools import ScheduleTools
+from bot.schedules.webhooks import ROUTE, Webhooks
 from bot.slack.access import Access
 from bot.slack.commands.table import Commands
 from bot.slack.connection import Slack, connect
@@ -80,6 +82,7 @@ from bot.slack.responder import Responder
 from bot.slack.scheduling.places import SlackPlaces
 from bot.slack.scheduling.repeat import Repeat
 from bot.slack.scheduling.view import FireView
+from bot.slack.scheduling.watching import Watching
 from bot.slack.teaching.audience import SlackAudience
 from bot.slack.teaching.not_right import NotRight
 from bot.slack.teaching.taught import Taught
@@ -158,7 +161,10 @@ async def serving(
         scheduler = _scheduler(config, runs, store, places, clock)
         await intake.enter_async_context(scheduler.running())
         slack.view.stop_run = runs.stop
-        await intake.enter_async_context(_listening(slack, runs, scheduler))
+        slack.http.route("POST", ROUTE, Webhooks(scheduler).receive)
+        watching = Watching(scheduler, slack.people)
+        await intake.enter_async_context(_listening(watching, slack, runs, scheduler))
+        await intake.enter_async_context(watching.catching_up())
 
         async def drain() -> None:
             await asyncio.gather(runs.workflows.engine.drain(config.replicas.drain_seconds), intake.aclose())
@@ -296,13 +302,16 @@ async def open_tools(
         yield Tools(gate, ledger, switches, trace, model, small_model, skills, knowledge)
 
 
-def _listening(slack: Slack, runs: Runs, scheduler: Scheduler) -> AbstractAsyncContextManager[None]:
+def _listening(
+    watching: Watching, slack: Slack, runs: Runs, scheduler: Scheduler
+) -> AbstractAsyncContextManager[None]:
     parts, outbox, people = runs.parts, slack.outbox, slack.people
     responder, ledger, catalogue = Responder(outbox, people), parts.ledger, parts.gate.catalogue
     archive, memory, teaching = Archive(ledger.database), parts.knowledge.memory, parts.knowledge.teaching
     taught = Taught(teaching, parts.gate.approvers, responder)
     not_right = NotRight(runs, archive, Corrections(ledger.database), teaching.audience, responder)
     return slack.receive(
+        watching.register,
         Clicks(runs, slack.view, outbox, people).register,
         Commands(
             responder,

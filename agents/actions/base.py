@@ -47,6 +47,8 @@ class State(BaseModel):
     """Whether the request is in the conversation yet."""
     scripted: bool = False
     """Whether a script runs in place of the model."""
+    woken: bool = False
+    """Whether that script has ended, and asked for the model."""
     ran_code: bool = False
     direct: bool = False
     """Whether the run has dropped from code to direct tool calls."""

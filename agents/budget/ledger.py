@@ -22,6 +22,7 @@ WAIT_SECONDS = 120
 WARN_AT = 0.8
 WORKSPACE = Caller(run_id="", user="", channel="", schedule="any")
 WORKSPACE_SCOPES = ("schedules_daily", "total_daily", "total_monthly")
+UNATTENDED_SCOPES = ("own_daily", "schedules_daily")
 Periods = dict[str, tuple[Scope, datetime | None]]
 """Accounts, the narrowest first, each with its scope and the time at which it resets."""
 
@@ -232,6 +233,7 @@ class Ledger(Queries):
         next_month = (today.replace(day=1) + timedelta(days=32)).replace(day=1)
         periods: list[tuple[Scope, str, datetime | None]] = [
             ("run", payer.run_id, None),
+            ("own_daily", f"{today:%F}:{payer.schedule}", tomorrow),
             ("user_daily", f"{today:%F}:{payer.user}", tomorrow),
             ("channel_daily", f"{today:%F}:{payer.channel}", tomorrow),
             ("schedules_daily", f"{today:%F}", tomorrow),
@@ -242,7 +244,7 @@ class Ledger(Queries):
         return {
             f"{scope}:{key}": (scope, resets_at)
             for scope, key, resets_at in periods
-            if is_unattended or scope != "schedules_daily"
+            if is_unattended or scope not in UNATTENDED_SCOPES
         }
 
     def _read_ceilings(self, db: Connection, payer: Caller) -> list[Ceiling]:
@@ -256,6 +258,8 @@ class Ledger(Queries):
         limits = {scope: micros(limit) for scope, limit in self.settings if limit is not None}
         if payer.budget is not None:
             limits["run"] = payer.budget
+        if payer.daily_budget is not None:
+            limits["own_daily"] = payer.daily_budget
         spent, added = {row.id: row.spent for row in rows}, db.execute(TOP_UPS, {"ids": list(periods)}).all()
         return [
             Ceiling(
@@ -271,7 +275,7 @@ class Ledger(Queries):
 
     def _ending(self, ceiling: Ceiling, most: Micros, least: Micros) -> Ending:
         """Offers one run's budget, or whole cents enough for the next step if that is more."""
-        if ceiling.scope == "schedules_daily":
+        if ceiling.scope in UNATTENDED_SCOPES:
             # A question would be stored with this scope in it, which an older replica cannot read.
             reached = f"It reached {endings.describe(ceiling)}.{endings.resets(ceiling)}"
             return endings.failed(f"budget: {ceiling.scope}", reached)

@@ -26,11 +26,17 @@ from agents.runs.records import History, Run
 from agents.runs.subagents import Start, Subagents
 from agents.sandbox.cells import CellResult
 from agents.sandbox.sandbox import Sandbox
+from agents.trace.events import WAKE
 from agents.types import Caller, Card, Decision, Outcome, Question, Request, SetupError, keep_ends
 
 SCRIPT_OUTPUT = 100_000
 RUN_FILE = "import runpy\n_ = runpy.run_path({path!r}, run_name='__main__')"
 Begun = tuple[Run, History, Card | None]
+
+
+class Scripted(Cell):
+    woke: str | None = None
+    """Why the script asked for the model, if it did."""
 
 
 async def carry_out(parts: Parts, run_id: str, card_id: str | None, start: Start) -> None:
@@ -165,6 +171,7 @@ class Runner:
         if self.request.skill:
             instructions, script = await self.steps.run("skill", tuple[str, str | None], self._skill, guard)
             history.pin(self.history.messages, instructions)
+        script = None if self.state.woken else script
         self.state.scripted = script is not None
         if not self.state.heard:
             await self.inbox.read(self.request, guard)
@@ -205,7 +212,7 @@ class Runner:
                 self.context, self.parts.model, self.parts.actions, self.history.messages
             ).run()
         await self.reporter.report("Running the script")
-        cell = await self.steps.run("script", Cell, partial(self._script, script), self.context.guard)
+        cell = await self.steps.run("script", Scripted, partial(self._script, script), self.context.guard)
         printed = cell.result.output.strip()
         if not self.state.needs_plan:
             said = prompts.render("script", script=script, printed=printed)
@@ -213,13 +220,20 @@ class Runner:
         if cell.result.error:
             cause = Cause.RESTARTED if cell.result.failure == "interrupted" else Cause.SCRIPT
             return endings.failed(cause, f"The script failed.\n```\n{cell.result.error}\n```")
+        if cell.woke is not None:
+            self.state.scripted, self.state.woken = False, True
+            self.history.messages.append(user(prompts.render("woken", reason=cell.woke)))
+            return endings.asking(cell.question) if cell.question else await self._work(None)
         return endings.asking(cell.question, printed) if cell.question else endings.answered(printed)
 
-    async def _script(self, script: str) -> Cell:
+    async def _script(self, script: str) -> Scripted:
         if self.state.needs_plan:  # With no model to propose a plan, the script is the plan.
             plan = Question(kind="plan", summary=prompts.render("script_plan", request=self.request))
-            return Cell(result=CellResult(output=""), question=plan)
-        return await run_cell(self.context, script, "Script", SCRIPT_OUTPUT)
+            return Scripted(result=CellResult(output=""), question=plan)
+        cell = await run_cell(self.context, script, "Script", SCRIPT_OUTPUT)
+        events = await self.parts.trace.of(self.request.id) if self.request.may_wake else []
+        reasons = dict.fromkeys(event.data["reason"] for event in events if event.kind == WAKE)
+        return Scripted(**dict(cell), woke="\n".join(reasons) if reasons else None)
 
     async def _finish(self, ending: Ending) -> tuple[Ending, Outcome]:
         parts, request = self.parts, self.request

@@ -13,6 +13,8 @@ from agents.types import Json, Value, now
 
 LOGGED = ("agent", "user", "model", "tool", "action", "status", "cause", "cost", "seconds")
 """The fields that also go to the log. None holds what people or tools said."""
+WAKE = "wake"
+"""The kind of event by which a script asks for the model."""
 TOOL_CALLS = select(func.count()).where(events.c.run_id == bindparam("run"), events.c.kind == "tool")
 INSERT = events.insert()
 log = logging.getLogger(__name__)

@@ -24,7 +24,9 @@ class Write(Value):
     """Whether it changes what the whole workspace knows, which only admins and teachers may approve."""
 
 
-Scope = Literal["run", "user_daily", "channel_daily", "schedules_daily", "total_daily", "total_monthly"]
+Scope = Literal[
+    "run", "own_daily", "user_daily", "channel_daily", "schedules_daily", "total_daily", "total_monthly"
+]
 
 
 class Ceiling(Value):

@@ -71,6 +71,10 @@ class Request(Value):
     """Whether a plan must be approved before any code runs."""
     budget: Micros | None = None
     """Replaces the configured ceiling for a run."""
+    daily_budget: Micros | None = None
+    """For all the runs of its schedule in a day."""
+    events: list[dict[str, Json]] = Field(default_factory=list)
+    """What a watch fired on. Untrusted: it is data, and its URLs are not supplied."""
     allow: list[Allowance] = Field(default_factory=list)
     """Standing grants."""
     schedule: str | None = None
@@ -82,6 +86,11 @@ class Request(Value):
     def policy(self) -> Policy:
         attended = self.schedule is None
         return Policy(attended=attended, steerable=attended and self.script is None, rate_limited=attended)
+
+    @property
+    def may_wake(self) -> bool:
+        """Whether its script can hand it on to the model."""
+        return self.schedule is not None and self.script is not None and bool(self.text)
 
     def local_time(self, default: ZoneInfo) -> datetime:
         return self.created_at.astimezone(ZoneInfo(self.timezone) if self.timezone else default)

@@ -18,6 +18,7 @@ class Caller(Value):
     thread: str = ""
     schedule: str | None = None
     budget: Micros | None = None
+    daily_budget: Micros | None = None
     only: list[str] | None = None
     via: Literal["code", "direct"] = "code"
     agent: str = "main"
@@ -26,7 +27,9 @@ class Caller(Value):
 
     @classmethod
     def of(cls, request: Request) -> "Caller":
-        shared = request.model_dump(include={"user", "channel", "thread", "schedule", "budget", "only"})
+        shared = request.model_dump(
+            include={"user", "channel", "thread", "schedule", "budget", "daily_budget", "only"}
+        )
         return cls(run_id=request.id, writes="rehearse" if request.rehearsal else "stage", **shared)
 
 

@@ -61,13 +61,20 @@ def run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Send no write, save no state, post nothing.")
     ] = False,
+    event: Annotated[
+        str | None,
+        typer.Option(help="With --dry-run, a post's text or a webhook's body. Default: the latest event."),
+    ] = None,
     config: ConfigPath = None,
 ) -> None:
     """Fire a schedule now. With no `dayshift serve` running, the result is shown here instead."""
     settings = set_up(context, config)
     from bot.terminal.fire import fire
 
-    sys.exit(asyncio.run(fire(settings, asyncio.run(_find(settings, name)), dry_run=dry_run)))
+    stored = asyncio.run(_find(settings, name))
+    if event is not None and not (dry_run and stored.schedule.watch):
+        raise SetupError("--event is for trying a watch, which is a schedule with `when`, with --dry-run.")
+    sys.exit(asyncio.run(fire(settings, stored, dry_run=dry_run, sample=event)))
 
 
 @app.command()
@@ -77,7 +84,7 @@ def export(context: typer.Context, name: str, config: ConfigPath = None) -> None
 
     settings = set_up(context, config)
     schedule = asyncio.run(_find(settings, name)).schedule
-    if schedule.in_file or schedule.reminder or not schedule.cron:
+    if schedule.in_file or schedule.reminder or schedule.at:
         raise SetupError(f"Only a repeating schedule made in Slack can be exported, and {name} is not one.")
     if schedule.script is not None:
         path = settings.schedules_file.with_name(f"{name}.py")
@@ -112,6 +119,7 @@ async def _all(config: "Config", store: "ScheduleStore") -> "list[StoredSchedule
             schedule=each,
             state=known[each.name].state if each.name in known else ScheduleState(),
             cursor=None,
+            unhandled=known[each.name].unhandled if each.name in known else 0,
         )
         for each in definitions.read(config.schedules_file, config.timezone)
     ] + [stored for stored in known.values() if not stored.schedule.in_file]
@@ -143,6 +151,7 @@ async def _rows(config: "Config") -> list[dict[str, Json]]:
             rows.append(
                 schedule.model_dump(include={"name", "cron", "timezone", "channel", "owner", "enabled"})
                 | {"when": schedule.when, "state": summaries.state(stored, now())}
+                | {"notify": schedule.notify, "unhandled_events": stored.unhandled}
                 | {"last": summaries.last_result(schedule, tick, cost)}
                 | {"last_status": tick and tick.status, "last_cost_usd": tick and cost / 1e6}
             )

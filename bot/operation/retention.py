@@ -155,6 +155,8 @@ class Old(Queries):
         is_ended = (ticks.c.due < self.before) & ticks.c.status.not_in(OPEN)
         is_latest = tuple_(ticks.c.schedule, ticks.c.due).in_(await self._latest_ticks())
         await self._delete(ticks, is_ended & ~is_latest)
+        watched = tables.watch_events
+        await self._delete(watched, (watched.c.at < self.before) & (watched.c.state == "handled"))
         await self._delete(notices, (notices.c.at < self.before) & notices.c.try_at.is_(None))
         await self._delete(
             drafts, (drafts.c.at < self.before) & drafts.c.id.not_in(await self._drafts_in_use())
@@ -183,7 +185,7 @@ class Old(Queries):
             accounts, accounts.c.id.in_(select(literal("run:") + holds.c.run_id).where(settled))
         )
         await self._delete(holds, settled)
-        for scope in ("user_daily:", "channel_daily:", "schedules_daily:", "total_daily:"):
+        for scope in ("own_daily:", "user_daily:", "channel_daily:", "schedules_daily:", "total_daily:"):
             for table, account in ((accounts, accounts.c.id), (top_ups, top_ups.c.account)):
                 is_past = account.startswith(scope) & (func.substr(account, len(scope) + 1, len(day)) < day)
                 await self._delete(table, is_past)

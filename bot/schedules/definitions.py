@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Annotated, Self
 from zoneinfo import ZoneInfo
@@ -23,8 +23,13 @@ from pydantic import (
 from agents.budget.settings import Dollars
 from agents.types import Json, Micros, Settings, Value
 from bot.schedules import cron
+from bot.schedules.triggers import OneOrMore, Posts, Trigger
 from bot.yaml_file import Timezone, read_text, read_yaml
 
+FIRES_A_DAY = 5
+"""A watch with no `daily_budget` may spend as much in a day as this many fires may."""
+MAX_NOTIFIED = 20
+WAKING = "have the script call tools.schedules.wake(reason) when the model should carry out the prompt"
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 FIRST_FIELDS = {
     *("name", "cron", "at", "timezone", "channel", "prompt", "skill", "args", "script", "reminder"),
@@ -54,8 +59,15 @@ def _user_id(user: str) -> str:
     return user
 
 
+def _pinged_id(id: str) -> str:
+    if not re.fullmatch(r"[SUW][A-Z0-9]{2,}", id):
+        raise ValueError("write the id of a member or a user group, such as U0LEAD or S0ONCALL")
+    return id
+
+
 Name = Annotated[str, AfterValidator(_name)]
 Cron = Annotated[str, AfterValidator(cron.parse_strictly)]
+FileCron = Annotated[str, AfterValidator(cron.parse)]
 
 
 class Schedule(Value):
@@ -83,6 +95,26 @@ class Schedule(Value):
     in_file: bool = False
     first_cost: Micros | None = None
     """What the run that a routine was made from cost."""
+    watch: Trigger | None = None
+    """For one that fires on events: its `when` in the file."""
+    sender_names: list[str] = Field(default_factory=list)
+    """As its card showed them."""
+    notify: list[str] = Field(default_factory=list)
+    daily_budget: float | None = None
+
+    @property
+    def posts(self) -> Posts | None:
+        return self.watch.message if self.watch else None
+
+    @property
+    def is_webhook(self) -> bool:
+        return bool(self.watch and self.watch.webhook)
+
+    def most_a_day(self, usual: float) -> float | None:
+        """Its own daily ceiling, given the `usual` budget of a fire."""
+        if self.daily_budget is None and self.watch:
+            return FIRES_A_DAY * (usual if self.budget is None else self.budget)
+        return self.daily_budget
 
     @property
     def is_routine(self) -> bool:
@@ -97,6 +129,11 @@ class Schedule(Value):
 
     @property
     def when(self) -> str:
+        if posts := self.posts:
+            matching = f" that matches `{posts.matching}`" if posts.matching else ""
+            return f"On each post by {' or '.join(self.sender_names or posts.senders)}{matching}"
+        if self.watch:
+            return f"On each POST to /hooks/{self.name}"
         if self.cron:
             return f"{cron.explain(self.cron)} ({self.timezone})"
         return f"Once, on {self.local(self.at)}" if self.at else "Never"
@@ -105,6 +142,13 @@ class Schedule(Value):
     def warning(self) -> str | None:
         problem = self.cron and cron.overlong_step(self.cron)
         return f"The schedule {self.name}: {problem}." if problem else None
+
+    def fires_a_day(self, after: datetime) -> int:
+        """On a day when it fires. Every such day of a cron has the same times."""
+        if (first := next(self.times_after(after), None)) is None:
+            return 0
+        midnight = first.replace(hour=0, minute=0, second=0) - timedelta(seconds=1)
+        return len(list(takewhile(lambda due: due.date() == first.date(), self.times_after(midnight))))
 
     def local(self, time: datetime) -> str:
         return f"{time.astimezone(ZoneInfo(self.timezone)):%a %b %-d at %H:%M %Z}"
@@ -149,8 +193,10 @@ def _version(path: Path) -> object:
 class ScheduleEntry(Settings):
     name: Name
     """What commands and notices call it. Its state and history go with the name."""
-    cron: Annotated[str, AfterValidator(cron.parse)]
+    cron: FileCron | None = None
     """As crontab reads it: 0 and 7 are Sunday. `@daily` and the like work too."""
+    when: Trigger | None = None
+    """In place of `cron`, to fire on events."""
     timezone: Timezone | None = None
     """Default: the file's."""
     channel: str = Field(min_length=1)
@@ -162,17 +208,23 @@ class ScheduleEntry(Settings):
     args: dict[str, Json] = Field(default_factory=dict)
     """For the skill's scripts."""
     script: str | None = None
-    """A Python file that runs in the sandbox with no model."""
+    """A Python file that runs in the sandbox with no model. With `prompt`, it can `wake` one."""
     owner: Annotated[str, AfterValidator(_user_id)] | None = None
     """Whose rights it runs with, and who is told when it fails. Without one, notices go to the channel."""
     budget: Dollars | None = None
     """For each fire. Default: `budgets.run`."""
+    daily_budget: Dollars | None = None
+    """For all its fires in a day. Default: five times `budget` for a watch, and none with `cron`."""
+    notify: Annotated[list[Annotated[str, AfterValidator(_pinged_id)]], OneOrMore] = Field(
+        default_factory=list, max_length=MAX_NOTIFIED
+    )
+    """The ids of the members or user groups that each of its posts pings."""
     allow: dict[str, PositiveInt] = Field(default_factory=dict)
     """How many writes to each tool a fire may make without asking."""
     tools: list[str] | None = None
     """The only tools that it may call. Default: all that its owner may use in its channel."""
     catch_up: Annotated[timedelta, BeforeValidator(_duration)] = timedelta(hours=1)
-    """A tick missed by less than this fires once, late."""
+    """A tick missed by less than this fires once, late. A watch reads missed posts this far back."""
     enabled: bool = True
     """With `false` it stays in the file and never ticks."""
 
@@ -190,8 +242,12 @@ class ScheduleEntry(Settings):
     def _one_job(self) -> Self:
         if not (self.prompt or self.skill or self.script is not None):
             raise ValueError("say what to run: give `prompt`, `skill` or `script`")
-        if self.prompt and self.script is not None and not self.skill:
-            raise ValueError("give either `prompt` or `script`: a script runs with no model")
+        if (self.cron is None) == (self.when is None):
+            raise ValueError("give either `cron`, to fire at set times, or `when`, to fire on events")
+        if self.when and self.when.webhook and self.when.webhook.secret is None:
+            raise ValueError('a webhook needs a secret: write `webhook: {secret: "${HOOK_SECRET}"}`')
+        if self.prompt and self.script is not None and not self.skill and "wake" not in self.script:
+            raise ValueError(f"give either `prompt` or `script`, or {WAKING}")
         return self
 
 
@@ -217,7 +273,9 @@ def read(path: Path, timezone: str, sources: Sources | None = None) -> list[Sche
     file = read_yaml(path, SchedulesFile, context=sources)
     return [
         Schedule(
-            **entry.model_dump(exclude_none=True) | {"timezone": entry.timezone or file.timezone or timezone},
+            **entry.model_dump(exclude_none=True, exclude={"when", "timezone"}),
+            timezone=entry.timezone or file.timezone or timezone,
+            watch=entry.when,
             in_file=True,
         )
         for entry in file.schedules

@@ -1,7 +1,7 @@
 """Firing a tick: whether it may, what it needs, and the request that it makes."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,16 +11,26 @@ from agents import prompts
 from agents.budget.breakers import Switches
 from agents.budget.settings import micros
 from agents.runs.desk import Runs
-from agents.runs.records import UNFINISHED, Records
+from agents.runs.records import UNFINISHED, WORKING, Records
 from agents.toolbox.catalogue import Catalogue
 from agents.types import Allowance, Caller, Request, ServerDown, ToolError, Unavailable
+from bot.schedules.events import Event
 from bot.schedules.places import VIEW, Places
-from bot.schedules.results import Results
+from bot.schedules.results import MAX_ECHOES, Results, is_echo
 from bot.schedules.store import RETRY_AFTER, Notice, ScheduleStore, StoredSchedule, Tick
+
+EVENTS_SHOWN = 20
+ECHOING = "an app posts again after each of my replies, so we may be keeping each other going"
 
 
 async def request_for(
-    stored: StoredSchedule, catalogue: Catalogue, id: str, channel: str, time: datetime
+    stored: StoredSchedule,
+    catalogue: Catalogue,
+    id: str,
+    channel: str,
+    time: datetime,
+    usual_budget: float,
+    events: Sequence[Event] = (),
 ) -> Request:
     """Raises ToolError if `allow` names no tool."""
     schedule, state = stored.schedule, stored.state
@@ -28,6 +38,12 @@ async def request_for(
         Allowance(tool=(await catalogue.resolve(tool)).name, count=n) for tool, n in schedule.allow.items()
     ]
     since = state.last_good and state.last_good.astimezone(ZoneInfo(schedule.timezone))
+    shown, daily = [event.shown for event in events], schedule.most_a_day(usual_budget)
+    briefs = [prompts.render("fire", since=None if schedule.watch else since, saved=state.saved)]
+    briefs += [prompts.render("events", events=shown, most=EVENTS_SHOWN)] if events else []
+    needed = ["schedules.this_fire"] * bool(events) + ["schedules.wake"] * bool(
+        schedule.script and schedule.prompt
+    )
     return Request(
         id=id,
         thread=id,
@@ -35,17 +51,23 @@ async def request_for(
         user_name=f"the schedule {schedule.name}",
         channel=channel,
         view=VIEW,
-        address={"first_cost": schedule.first_cost},
+        address={
+            "first_cost": schedule.first_cost,
+            "notify": schedule.notify,
+            "thread_ts": events[-1].ts if events else None,
+        },
         text=schedule.prompt,
         script=schedule.script,
         skill=schedule.skill,
         timezone=schedule.timezone,
         args={"timezone": schedule.timezone} | schedule.args,
-        brief=prompts.render("fire", since=since, saved=state.saved),
+        brief="\n".join(briefs),
+        events=shown,
         since=since,
         budget=None if schedule.budget is None else micros(schedule.budget),
+        daily_budget=None if daily is None else micros(daily),
         allow=allow,
-        only=schedule.tools,
+        only=None if schedule.tools is None else list(dict.fromkeys([*schedule.tools, *needed])),
         schedule=schedule.name,
         created_at=time,
     )
@@ -92,7 +114,9 @@ class Fires:
         fired = [other for other in ticks if other.status == "fired" and other.id != tick.id]
         if not (stored.is_active or tick.is_by_hand):
             await self.store.move(tick, "skipped", "it was paused")
-        elif any(other.reason for other in fired) and not tick.is_by_hand:
+        elif stored.schedule.watch and await self._is_busy(fired):
+            return  # Its events gather meanwhile.
+        elif any(other.reason for other in fired) and not (tick.is_by_hand or stored.schedule.watch):
             # No notice: the earlier fire ends in a post, or in a notice of its own.
             await self.store.move(tick, "skipped", "its previous fire was being tried again")
         elif reason := await self._obstacle(stored, fired):
@@ -100,13 +124,23 @@ class Fires:
         elif await self.store.move(tick, "fired"):
             await self._start(stored, tick.model_copy(update={"status": "fired"}))
 
+    async def _is_busy(self, fired: list[Tick]) -> bool:
+        """Whether any of them does more than wait at a card."""
+        at_card = set(UNFINISHED) - set(WORKING)
+        return any([await self.records.status(tick.run_id) not in at_card for tick in fired])
+
     async def _obstacle(self, stored: StoredSchedule, fired: list[Tick]) -> str | None:
+        if stored.schedule.watch:
+            return await self._pause()
         ids = [*(tick.run_id for tick in fired), stored.state.repair]
         statuses = {run.status for id in ids if id and (run := await self.records.run(id))}
         if statuses & {"needs_approval", "over_budget"}:
             return "a card of its own is waiting for a decision"
         if fired or statuses.intersection(UNFINISHED):
             return "its previous run had not ended"
+        return await self._pause()
+
+    async def _pause(self) -> str | None:
         return "an admin has paused Dayshift" if await self.switches.paused_by() else None
 
     async def _retry(self, stored: StoredSchedule, tick: Tick) -> None:
@@ -122,14 +156,24 @@ class Fires:
         """Safe to repeat, as it is when the process dies before the request is stored."""
         schedule = stored.schedule
         self._next_try[schedule.name] = self.clock() + RETRY_AFTER
+        events = await self.store.events.of(tick.id) if schedule.watch else []
+        if schedule.watch and not events:
+            await self.store.move(tick, "skipped", "it had no unhandled events")
+            return
+        if stored.state.echoes >= MAX_ECHOES and is_echo(stored, events) and not tick.is_by_hand:
+            await self.results.skip(stored, tick, ECHOING, echoes=0)
+            return
         try:
             channel = await self.places.destination(schedule.channel, schedule.owner)
             if text := schedule.reminder:
                 notice = Notice(id=tick.id, text=text, user=schedule.owner, channel=channel, is_reminder=True)
+                notice = notice.model_copy(update={"notify": schedule.notify})
                 await self.results.succeed(stored, tick, notice)
                 return
             await self._check_servers(stored)
-            request = await request_for(stored, self.catalogue, tick.run_id, channel, self.clock())
+            request = await request_for(
+                stored, self.catalogue, tick.run_id, channel, self.clock(), self.budget, events
+            )
             await self._check_rights(request)
         except ToolError as error:
             why = str(error) if tick.retries else f"{error}\n\nIt did not start, and spent nothing."

@@ -1,7 +1,11 @@
+from collections.abc import AsyncIterator, Sequence
+from datetime import datetime
 from typing import Protocol
 
 from agents.types import Caller
+from bot.schedules.events import Event
 from bot.schedules.store import Notice
+from bot.schedules.triggers import Posts
 
 VIEW = "schedule"
 """The name of the view that posts a fire's outcome."""
@@ -21,6 +25,15 @@ class Places(Protocol):
         """Whether a schedule's `channel`, an id or a name, is the channel with this id."""
 
     async def name(self, channel: str) -> str: ...
+
+    def posts(self, wanted: Posts, channel: str, since: datetime) -> AsyncIterator[Event]:
+        """Those that a watch would fire on, the latest first."""
+
+    async def senders(self, written: Sequence[str], channel: str, since: datetime) -> dict[str, str]:
+        """The name of each by its id. A name must be that of someone who has posted there `since`."""
+
+    async def pinged(self, written: Sequence[str]) -> dict[str, str]:
+        """The name of each member or group by its id."""
 
     async def timezone(self, user: str) -> str | None: ...
 

@@ -1,14 +1,19 @@
 """From a schedule that someone asks for to its card: check it, rehearse it, and keep it as a draft."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from agents.runs.parts import Parts
-from agents.types import Caller, Explanation, ToolError
-from bot.schedules import routines, summaries
-from bot.schedules.definitions import Schedule
+from agents.types import Caller, Explanation, Json, ToolError
+from bot.schedules import summaries
+from bot.schedules.definitions import WAKING, Schedule
+from bot.schedules.events import Event
 from bot.schedules.places import Places
+from bot.schedules.rehearsals import Rehearsal, rehearse
 from bot.schedules.store import ScheduleStore, StoredSchedule
+from bot.schedules.summaries import MAX_COUNTED, Preview
+
+WEEK = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,8 @@ class Proposal:
     places: Places
     caller: Caller
     time: datetime
+    rehearsed: dict[str, list[Json]]
+    """The events of the rehearsals under way, by run, where `this_fire` finds them."""
 
     async def explain(self, stored: StoredSchedule, before: Schedule | None) -> Explanation:
         """Raises ToolError, with what to change."""
@@ -25,19 +32,59 @@ class Proposal:
         schedule, rehearsal = await self._spelled(stored.schedule), None
         budget = await self._budget(schedule, before)
         await self.places.destination(schedule.channel, schedule.owner)
-        if schedule.script is not None and (before is None or before.script != schedule.script):
-            stored = stored.model_copy(update={"schedule": schedule})
-            rehearsal = await routines.rehearse(self.parts, self.caller, stored, self.time)
-            still_needed = {tool: n for tool, n in schedule.allow.items() if tool in rehearsal.tools}
-            pinned = {"tools": rehearsal.tools, "allow": rehearsal.writes | still_needed}
-            schedule = schedule.model_copy(update=pinned)
-        place = await self.places.name(schedule.channel)
+        matches = await self._matches(schedule)
+        has_new_script = schedule.script is not None and (before is None or before.script != schedule.script)
+        is_new_job = before is None or (before.prompt, before.watch) != (schedule.prompt, schedule.watch)
+        if has_new_script or (matches and is_new_job):
+            rehearsal = await self._rehearse(stored.model_copy(update={"schedule": schedule}), matches[:1])
+        if rehearsal and has_new_script:
+            schedule = _pinned(schedule, rehearsal)
+        preview = Preview(
+            place=await self.places.name(schedule.channel),
+            budget=budget,
+            most_a_day=self._most_a_day(schedule, budget),
+            pinged=list((await self.places.pinged(schedule.notify)).values()),
+            matches=matches,
+            rehearsal=rehearsal,
+        )
         arguments = {"name": schedule.name, "draft": await self.store.keep_draft(schedule)}
         return Explanation(
             arguments=arguments | ({"replaces": before.digest} if before else {}),
-            summary=summaries.proposal(schedule, before, place, budget, rehearsal, self.time),
+            summary=summaries.proposal(schedule, before, preview, self.time),
             grants=list(schedule.allow),
         )
+
+    async def _matches(self, schedule: Schedule) -> list[Event]:
+        """Those of the past week, the latest first."""
+        found: list[Event] = []
+        if schedule.posts:
+            async for event in self.places.posts(schedule.posts, schedule.channel, self.time - WEEK):
+                found.append(event)
+                if len(found) == MAX_COUNTED:
+                    break
+        return found
+
+    async def _rehearse(self, stored: StoredSchedule, events: list[Event]) -> Rehearsal:
+        self.rehearsed[self.caller.run_id] = [event.shown for event in events]
+        try:
+            return await rehearse(self.parts, self.caller, stored, self.time, events)
+        except ToolError as error:
+            if stored.schedule.watch and not events:
+                raise ToolError(
+                    f"{error}\nNo post of the past week matches, so `events` was empty."
+                ) from None
+            raise
+        finally:
+            self.rehearsed.pop(self.caller.run_id, None)
+
+    def _most_a_day(self, schedule: Schedule, budget: float) -> float:
+        wider = self.parts.ledger.settings
+        ceilings = [wider.user_daily, wider.channel_daily, wider.schedules_daily, wider.total_daily]
+        own = [
+            schedule.most_a_day(wider.run),
+            None if schedule.watch else budget * schedule.fires_a_day(self.time),
+        ]
+        return min(each for each in [*own, *ceilings] if each is not None)
 
     async def _spelled(self, schedule: Schedule) -> Schedule:
         """With its tools and its skill checked, and named in full."""
@@ -63,9 +110,26 @@ class Proposal:
         return budget
 
 
+def _pinned(schedule: Schedule, rehearsal: Rehearsal) -> Schedule:
+    """Held to what its script needs. A model that is woken needs the other tools too."""
+    if schedule.prompt and not schedule.skill:
+        return schedule.model_copy(update={"tools": None, "allow": rehearsal.writes | schedule.allow})
+    still_needed = {tool: n for tool, n in schedule.allow.items() if tool in rehearsal.tools}
+    return schedule.model_copy(update={"tools": rehearsal.tools, "allow": rehearsal.writes | still_needed})
+
+
 def _check_shape(schedule: Schedule) -> None:
-    if bool(schedule.cron) == bool(schedule.at):
-        raise ToolError("Give either cron, to repeat, or at, to fire once.")
-    jobs = [schedule.reminder or None, schedule.skill or schedule.prompt or None, schedule.script]
-    if sum(job is not None for job in jobs) != 1 and not (schedule.skill and schedule.script):
+    if sum(map(bool, (schedule.cron, schedule.at, schedule.watch))) != 1:
+        raise ToolError("Give either cron, to repeat, or at, to fire once, or when, to fire on posts.")
+    has_work = bool(schedule.skill or schedule.prompt or schedule.script is not None)
+    if has_work == bool(schedule.reminder):
         raise ToolError("Give one of prompt, reminder, skill or script.")
+    if schedule.reminder and schedule.watch:
+        raise ToolError("A reminder needs cron or at. With when, give a script that prints the words.")
+    if (
+        schedule.prompt
+        and schedule.script is not None
+        and not schedule.skill
+        and "wake" not in schedule.script
+    ):
+        raise ToolError(f"Give one of prompt, reminder, skill or script. For both: {WAKING}.")

@@ -1,8 +1,9 @@
 """What the end of a tick means for its schedule: state to keep, a word to the owner, a pause, a repair."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import get_args
 
 from agents import prompts
 from agents.budget.ledger import Ledger
@@ -13,10 +14,23 @@ from agents.toolbox.builtin.links import Links
 from agents.toolbox.journal import Journal
 from agents.trace.account import ToolCall, entries
 from agents.trace.events import Event, Trace
-from agents.types import Json, Request, keep_ends
+from agents.types import Json, Request, Scope, keep_ends
+from bot.schedules.events import Event as WatchEvent
 from bot.schedules.store import Notice, ScheduleStore, StoredSchedule, Tick
 
 PAUSE_AFTER = 3
+CEILINGS = {f"budget: {scope}" for scope in get_args(Scope) if scope != "run"}
+MAX_ECHOES = 10
+ECHO = timedelta(seconds=60)
+KEPT = "Its events are kept as unhandled, and `/dayshift schedules` counts them. Run now takes them up."
+
+
+def is_echo(stored: StoredSchedule, events: Sequence[WatchEvent]) -> bool:
+    """Whether apps were silent until the watch's last reply, and posted soon after it."""
+    replied = stored.state.replied_at
+    if not (replied and events and all(event.from_app for event in events)):
+        return False
+    return replied <= events[0].time < replied + ECHO
 
 
 @dataclass(frozen=True)
@@ -43,15 +57,27 @@ class Results:
         # Another try would ask again what was decided, or post again what was posted.
         was_seen = any(event.kind == "decision" or _is_answer(event) for event in events)
         if run.status == "done" and not down:
+            state: dict[str, Json] = {
+                "last_good": run.request.created_at,
+                "servers": sorted({call.tool.partition(".")[0] for call in calls}),
+            }
             # Read again: the fire may have saved its state since the tick was listed.
-            saved = (await self.store.tick(tick.id)).saved
-            await self.succeed(
-                stored,
-                tick,
-                last_good=run.request.created_at,
-                saved=stored.state.saved if saved is None else saved,
-                servers=sorted({call.tool.partition(".")[0] for call in calls}),
+            if (saved := (await self.store.tick(tick.id)).saved) is not None:
+                state["saved"] = saved
+            if stored.schedule.posts:
+                replies = [event.at for event in events if _is_answer(event) and event.data["answer"]]
+                echoed = replies and is_echo(stored, await self.store.events.of(tick.id))
+                state |= {
+                    "replied_at": max(replies, default=None),
+                    "echoes": stored.state.echoes + 1 if echoed else 0,
+                }
+            # A watch's fire may have waited at a card while later ones went by.
+            is_overtaken = (
+                stored.schedule.watch and (stored.state.last_good or tick.due) > run.request.created_at
             )
+            await self.succeed(stored, tick, **{} if is_overtaken else state)
+        elif _is_at_ceiling(stored, run) and not is_in_doubt:
+            await self._stop_at_ceiling(stored, tick, run)
         elif run.cause == Cause.PAUSED and not is_in_doubt:
             await self.skip(stored, tick, "an admin has paused Dayshift")
         elif run.status == "stopped" and not is_in_doubt:
@@ -71,12 +97,20 @@ class Results:
         if stored.schedule.at and stored.schedule.at <= self.clock():
             await self.store.delete(stored.schedule.name)
 
-    async def skip(self, stored: StoredSchedule, tick: Tick, reason: str) -> None:
+    async def _stop_at_ceiling(self, stored: StoredSchedule, tick: Tick, run: Run) -> None:
+        """Not a fault, so it never pauses. A notice's id is told once, whatever succeeds in between."""
+        schedule, day = stored.schedule, run.request.created_at.astimezone(self.ledger.zone).date()
+        id = tick.id if tick.is_by_hand else f"{schedule.name}@{day}/{run.cause}"
+        text = f"{run.answer}\n\n{KEPT}" if schedule.watch else run.answer or ""
+        await self.store.move(tick, "failed", run.answer or "", Notice.about(schedule, id, text, "run"))
+
+    async def skip(self, stored: StoredSchedule, tick: Tick, reason: str, **state: Json) -> None:
         schedule, told, notice = stored.schedule, stored.state.told, None
         if reason not in told or tick.is_by_hand:
             text = f"I skipped the fire of {schedule.local(tick.due)}, because {reason}."
+            text += f" {KEPT}" if schedule.watch else ""
             notice = Notice.about(schedule, tick.id, text, "run")
-        await self.store.move(tick, "skipped", reason, notice, told=sorted({*told, reason}))
+        await self.store.move(tick, "skipped", reason, notice, told=sorted({*told, reason}), **state)
 
     async def fail(
         self,
@@ -100,6 +134,7 @@ class Results:
             changes["told"] = sorted({*state.told, "failed"})
             then = "\n\nI am trying a repair, and will show it to you first." if repair else ""
             text = f"The fire of {schedule.local(tick.due)} failed.\n\n{why}{then}"
+            text += f"\n\n{KEPT}" if schedule.watch else ""
             notice = Notice.about(schedule, tick.id, text, None if repair else "run")
         await self.store.move(tick, "failed", why, notice, **changes)
 
@@ -109,7 +144,9 @@ class Results:
         is_pinned = schedule.is_routine and run.request.script == schedule.script
         if not is_pinned or stored.state.repair or not self.has_model:
             return None
-        same = run.request.model_dump(include={"user", "user_name", "channel", "view", "schedule", "since"})
+        same = run.request.model_dump(
+            include={"user", "user_name", "channel", "view", "schedule", "since", "events", "daily_budget"}
+        )
         await self.links.heard(id, schedule.script or "")
         await self.runs.submit(
             Request(
@@ -122,6 +159,10 @@ class Results:
             )
         )
         return id
+
+
+def _is_at_ceiling(stored: StoredSchedule, run: Run) -> bool:
+    return run.cause in (CEILINGS if stored.schedule.watch else ["budget: own_daily"])
 
 
 def _is_answer(event: Event) -> bool:

@@ -2,69 +2,16 @@
 
 import ast
 import re
-import uuid
-from datetime import datetime
 from functools import partial
 
 import yaml
 
-from agents.actions import skills
-from agents.actions.base import Action, Observation, RunContext, State
-from agents.actions.code import run_cell
+from agents.actions.base import Action, Observation, RunContext
 from agents.actions.tools import CallTool
-from agents.durable.steps import Steps, guarded
 from agents.endings import Halt, answered
-from agents.runs.parts import Parts
 from agents.skills.skill import slug
-from agents.types import Caller, ToolError, Value
 from bot.schedules.definitions import Schedule
-from bot.schedules.fires import request_for
-from bot.schedules.store import ScheduleStore, StoredSchedule
-
-
-class Rehearsal(Value):
-    output: str
-    files: list[str]
-    tools: list[str]
-    writes: dict[str, int]
-
-
-async def rehearse(parts: Parts, caller: Caller, stored: StoredSchedule, time: datetime) -> Rehearsal:
-    """Run the script as a fire would, in a fresh sandbox, with no write sent and no state saved."""
-    schedule, catalogue, script = stored.schedule, parts.gate.catalogue, stored.schedule.script or ""
-    # Its output is shown where it was asked for, so a tool must be allowed both there and at its destination.
-    here = [entry.name for entry in await catalogue.entries(caller.model_copy(update={"via": "code"}))]
-    if schedule.channel != caller.channel:  # A channel's notes are shown in no other.
-        here = [name for name in here if not name.startswith("memory.")]
-    request = (await request_for(stored, catalogue, caller.run_id, schedule.channel, time)).model_copy(
-        update={"thread": caller.thread, "rehearsal": True, "only": here, "budget": caller.budget}
-    )
-    stage = f"rehearsal-{uuid.uuid4().hex}"
-    as_fire = Caller.of(request).model_copy(update={"agent": "rehearsal"})
-    try:
-        async with parts.sandboxes.lease(stage, user=request.user, subagent="rehearsal") as box:
-            context = parts.context(request, as_fire, State(), box, Steps(request.id, parts.trace))
-            if schedule.skill:
-                skill = (await parts.skills.seen_by(as_fire)).get(schedule.skill)
-                await guarded(partial(skills.install, context, skill), context.guard)
-            cell = await guarded(partial(run_cell, context, script, "Rehearsal"), context.guard)
-            files = [path for path in await box.listing() if path.startswith("outputs/")]
-    finally:
-        await parts.sandboxes.clear(stage)
-    if cell.result.error:
-        raise ToolError(
-            f"The rehearsal failed. It has no uploads and no earlier variables.\n{cell.result.error}"
-        )
-    # Also the tools of a branch that the rehearsal did not take.
-    names, entries = names_in(script), await catalogue.entries(as_fire)
-    named = {entry.name for entry in entries if f"tools.{entry.stub.module}.{entry.stub.function}" in names}
-    staged = [write.tool for write in cell.staged]
-    return Rehearsal(
-        output=cell.result.output.strip(),
-        files=files,
-        tools=sorted(named | cell.called),
-        writes={tool: staged.count(tool) for tool in staged},
-    )
+from bot.schedules.store import ScheduleStore
 
 
 async def using(store: ScheduleStore, skill: str) -> list[tuple[str, str]]:
@@ -95,9 +42,14 @@ def names_in(script: str) -> set[str]:
 def export(schedule: Schedule) -> str:
     """The schedule as an entry for schedules.yaml. Its script goes in `<name>.py` beside that file."""
     keys = ("name", "cron", "timezone", "channel", "owner", "prompt", "skill", "args", "budget", "allow")
-    entry = {key: value for key in keys if (value := getattr(schedule, key)) not in (None, "", {})}
+    entry = {key: getattr(schedule, key) for key in (*keys, "daily_budget", "notify")}
+    if schedule.watch:
+        entry["when"] = schedule.watch.model_dump(exclude_none=True)
+    entry = {key: value for key, value in entry.items() if value not in (None, "", {}, [])}
     if schedule.script is not None:
-        entry |= {"script": f"{schedule.name}.py", "tools": schedule.tools}
+        entry["script"] = f"{schedule.name}.py"
+    if schedule.tools is not None:
+        entry["tools"] = schedule.tools
     return yaml.safe_dump([entry], sort_keys=False, allow_unicode=True)
 
 

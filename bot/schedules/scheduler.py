@@ -14,6 +14,7 @@ from itertools import takewhile
 from pathlib import Path
 
 import structlog
+from pydantic import SecretStr
 
 from agents.durable.periodic import Periodic
 from agents.types import SetupError
@@ -42,12 +43,17 @@ class Scheduler:
         self._problem = ""
         self._beating = asyncio.Lock()
         self._jobs = Periodic()
+        self.watches: list[Schedule] = []
+        """Those that are enabled, as of the last beat, so that a message is dropped with no query."""
+        self.secrets: dict[str, SecretStr] = {}
+        """Of the enabled webhooks, by name. Only the file has them."""
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Raises SetupError if the file is bad and there are no good schedules from it to fall back on."""
         await self._read_file()
-        if self._problem and not any(stored.schedule.in_file for stored in await self.store.all()):
+        schedules = await self._load()
+        if self._problem and not any(stored.schedule.in_file for stored in schedules):
             raise SetupError(self._problem)
         async with self._jobs:
             self._jobs.every(BEAT_SECONDS, "the beat", self.beat, vital=True)
@@ -57,10 +63,13 @@ class Scheduler:
         """Whatever may wait for Slack or a server is a job of its own, so that it holds up nothing else."""
         async with self._beating:
             await self._read_file()
-            schedules = await self.store.all()
+            schedules = await self._load()
+            waiting = await self.store.events.counts("waiting")
             for stored in schedules:
                 try:
                     await self._advance(stored)
+                    if stored.schedule.watch and stored.schedule.name in waiting:
+                        await self.store.gather(stored.schedule, self.clock())
                 except Exception:  # Such as a time zone that this machine lacks. The rest must still tick.
                     log.exception("a schedule could not tick", schedule=stored.schedule.name)
             for name in await self._fires.movable({stored.schedule.name for stored in schedules}):
@@ -68,6 +77,11 @@ class Scheduler:
             await self._notices.warn_admins()
             for notice in await self._notices.due():
                 self._jobs.start(f"the notice {notice.id}", partial(self._notices.send, notice))
+
+    async def _load(self) -> list[StoredSchedule]:
+        every = await self.store.all()
+        self.watches = [each.schedule for each in every if each.schedule.watch and each.schedule.enabled]
+        return every
 
     def _parse_if_changed(self) -> list[Schedule]:
         if not self._sources.are_unchanged():
@@ -88,6 +102,11 @@ class Scheduler:
             if self._read != self._synced and (self._read or not earlier):
                 await self.store.sync(self._read)
                 self._synced = self._read
+                self.secrets = {
+                    each.name: each.watch.webhook.secret
+                    for each in self._read
+                    if each.enabled and each.watch and each.watch.webhook and each.watch.webhook.secret
+                }
                 for warning in filter(None, (schedule.warning for schedule in self._read)):
                     log.warning(warning)
             self._problem = ""

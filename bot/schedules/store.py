@@ -1,17 +1,19 @@
 """The stored schedules, their ticks, and the notices that wait to be sent."""
 
 import re
-from collections.abc import Sequence
+import uuid
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from pydantic import Field
 from sqlalchemy import Connection, Update, select
 
-from agents.store.database import Queries, readable, reads, transaction
-from agents.store.tables import drafts, notices, schedules, ticks
+from agents.store.database import Database, Queries, readable, reads, transaction
+from agents.store.tables import drafts, notices, schedules, ticks, watch_events
 from agents.types import Json, Micros, SetupError, Value, now
 from bot.schedules.definitions import Schedule
+from bot.schedules.events import EventStore, close_in, count_in, take_in
 
 OPEN = ("due", "fired")
 SENDING_SECONDS = 26
@@ -34,13 +36,19 @@ class ScheduleState(Value):
     """What the owner has been told since the last good fire."""
     repair: str | None = None
     """The run of the one repair that a broken routine gets."""
+    replied_at: datetime | None = None
+    """When a watch's last good fire posted, if it did."""
+    echoes: int = 0
+    """How many of its replies in a row were each to an app's post that closely followed the one before."""
 
 
 class StoredSchedule(Value):
     schedule: Schedule
     state: ScheduleState
     cursor: datetime | None
-    """Ticks up to here have been dealt with."""
+    """Ticks up to here have been dealt with; or, for a watch, its channel has been read."""
+    unhandled: int = 0
+    """How many events wait for Run now. Only `ScheduleStore.all` counts them."""
 
     @property
     def is_active(self) -> bool:
@@ -93,8 +101,9 @@ class Notice(Value):
     channel: str = ""
     schedule: str = ""
     button: Button | None = None
+    notify: list[str] = Field(default_factory=list)
     is_reminder: bool = False
-    """A reminder goes to the channel, and mentions the user."""
+    """A reminder goes to the channel, and mentions the user and those in `notify`."""
     at: datetime = Field(default_factory=now)
 
     @classmethod
@@ -111,9 +120,15 @@ class Notice(Value):
 
 
 class ScheduleStore(Queries):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
+        self.events = EventStore(database)
+
     @reads
     def all(self, db: Connection) -> list[StoredSchedule]:
-        return readable(StoredSchedule.from_row, db.execute(STORED.order_by(schedules.c.name)))
+        every = readable(StoredSchedule.from_row, db.execute(STORED.order_by(schedules.c.name)))
+        counts = count_in(db, "unhandled") if any(each.schedule.watch for each in every) else {}
+        return [each.model_copy(update={"unhandled": counts.get(each.schedule.name, 0)}) for each in every]
 
     @reads
     def get(self, db: Connection, name: str) -> StoredSchedule | None:
@@ -131,7 +146,7 @@ class ScheduleStore(Queries):
                 )
             self._put(db, schedule, None)
         gone = {name for name, is_files in is_in_file.items() if is_files} - {s.name for s in in_file}
-        db.execute(schedules.delete().where(schedules.c.name.in_(gone)))
+        _delete(db, gone)
 
     @transaction
     def put(self, db: Connection, schedule: Schedule, start: datetime) -> None:
@@ -143,7 +158,7 @@ class ScheduleStore(Queries):
         row = {"schedule": schedule.model_dump(mode="json")}
         which = schedules.c.name == schedule.name
         found = db.execute(select(schedules).where(which).with_for_update()).first()
-        timing = {"cron", "at", "timezone", "enabled"}
+        timing = {"cron", "at", "timezone", "enabled", "watch"}
         if found is None:
             added = self.database.insert(schedules).values(
                 name=schedule.name, standing={}, cursor=start, **row
@@ -159,7 +174,7 @@ class ScheduleStore(Queries):
 
     @transaction
     def delete(self, db: Connection, name: str) -> None:
-        db.execute(schedules.delete().where(schedules.c.name == name))
+        _delete(db, [name])
 
     @transaction
     def advance(
@@ -176,6 +191,17 @@ class ScheduleStore(Queries):
     @transaction
     def add(self, db: Connection, tick: Tick) -> None:
         self._add(db, [tick])
+
+    @transaction
+    def gather(self, db: Connection, schedule: Schedule, time: datetime) -> None:
+        """Give a watch's waiting events one tick. It takes them when its turn comes."""
+        self.database.lock(db, f"gather {schedule.name}")
+        is_due = db.scalar(
+            select(ticks.c.id).where(ticks.c.schedule == schedule.name, ticks.c.status == "due")
+        )
+        if not is_due and schedule.name in count_in(db, "waiting"):
+            tick = Tick.at(schedule, time)
+            self._add(db, [tick.model_copy(update={"id": f"{tick.id}-{uuid.uuid4().hex[:6]}"})])
 
     def _add(self, db: Connection, new: Sequence[Tick]) -> None:
         if new:
@@ -197,6 +223,10 @@ class ScheduleStore(Queries):
         """Take a tick on from where it was seen, with all that follows. Only one replica succeeds."""
         if moved := db.execute(_unmoved(tick).values(status=status, reason=reason)).rowcount == 1:
             _change(db, tick.schedule, **state)
+            if tick.status == "due":
+                take_in(db, tick.schedule, tick.id, unhandled_too=tick.is_by_hand)
+            if status not in OPEN:
+                close_in(db, tick.id, handled=status == "done")
             self._notify(db, notice)
         return moved
 
@@ -284,6 +314,11 @@ def _unmoved(tick: Tick) -> Update:
     return ticks.update().where(
         ticks.c.id == tick.id, ticks.c.status == tick.status, ticks.c.retries == tick.retries
     )
+
+
+def _delete(db: Connection, names: Collection[str]) -> None:
+    db.execute(schedules.delete().where(schedules.c.name.in_(names)))
+    db.execute(watch_events.delete().where(watch_events.c.schedule.in_(names)))
 
 
 def _get(db: Connection, name: str, *, lock: bool = False) -> StoredSchedule | None:

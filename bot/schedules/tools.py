@@ -1,25 +1,27 @@
 """The `schedules` tools. A write here is explained on its card, and names the draft that the card showed."""
 
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import PositiveInt, TypeAdapter, ValidationError
+from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
+from pydantic.json_schema import SkipJsonSchema
 
 from agents.budget.settings import Dollars
 from agents.runs.parts import Parts
-from agents.runs.records import Records
 from agents.toolbox import placeholders
-from agents.toolbox.builtin.base import Builtin, read, write
-from agents.types import Caller, Explanation, Json, ToolError, now
+from agents.toolbox.builtin.base import read, write
+from agents.types import Caller, Explanation, Json, Settings, Tool, ToolError
 from bot.schedules import summaries
-from bot.schedules.definitions import Cron, Name, Schedule
+from bot.schedules.definitions import MAX_NOTIFIED, Cron, Name, Schedule
+from bot.schedules.fire_tools import FireTools
 from bot.schedules.places import Places
-from bot.schedules.proposals import Proposal
+from bot.schedules.proposals import WEEK, Proposal
 from bot.schedules.store import ScheduleState, ScheduleStore, StoredSchedule
+from bot.schedules.triggers import OneOrMore, Pattern, Posts, Trigger
+from bot.yaml_file import Timezone
 
-MAX_STATE_BYTES = 16_000
 MAX_IN_A_CHANNEL = 40
 LISTED = {
     "name",
@@ -33,44 +35,27 @@ LISTED = {
     "owner",
     "budget",
     "allow",
+    "notify",
+    "daily_budget",
 }
-WRITES = ("create", "change", "delete")
+STORED = {"type": "object", "properties": {"name": {"type": "string"}, "next": {"type": "array"}}}
+WRITES: dict[str, Json] = {"create": STORED, "change": STORED, "delete": {"type": "string"}}
+"""Each with what it returns once approved."""
+Names = Annotated[list[str], OneOrMore, Field(max_length=MAX_NOTIFIED)]
 
 
-class FireTools(Builtin):
-    summary = "What a scheduled run knows of its schedule"
+class NamedPosts(Settings):
+    senders: Names = Field(alias="from", min_length=1)
+    matching: Pattern | None = None
 
-    def __init__(self, store: ScheduleStore, timezone: str, clock: Callable[[], datetime] = now) -> None:
-        self.store = store
-        self.records = Records(store.database)
-        self.zone = ZoneInfo(timezone)
-        self.clock = clock
 
-    @read
-    async def this_fire(self, caller: Caller) -> dict[str, Json]:
-        """In a scheduled run: {now, since, state}. `since` is the last good fire's `now`, or None."""
-        stored = await self.store.get(caller.schedule or "")
-        run = await self.records.run(caller.run_id)
-        time = run.request.created_at if run and caller.agent != "rehearsal" else self.clock()
-        zone, state = (
-            (ZoneInfo(stored.schedule.timezone), stored.state) if stored else (self.zone, ScheduleState())
-        )
-        since = state.last_good and state.last_good.astimezone(zone).isoformat()
-        return {"now": time.astimezone(zone).isoformat(), "since": since, "state": state.saved}
-
-    @read
-    async def save_state(self, caller: Caller, state: dict[str, Json]) -> None:
-        """Keep a small dict for the next fire, if this one succeeds."""
-        if len(json.dumps(state)) > MAX_STATE_BYTES:
-            raise ToolError(
-                f"The state may take {MAX_STATE_BYTES:,} bytes. Keep less, such as recent ids only."
-            )
-        if caller.schedule and caller.writes == "stage":
-            await self.store.save_state(caller.run_id, state)
+class When(Settings):
+    message: NamedPosts | None = None
+    webhook: SkipJsonSchema[Json] = None
 
 
 class ScheduleTools(FireTools):
-    summary = "Repeat work on a schedule, or set a reminder"
+    summary = "Schedules, reminders, watches on posts, and 'tell me when'"
 
     parts: Parts
     """A rehearsal is a run. Set once the app is put together, which needs its toolsets first."""
@@ -86,6 +71,7 @@ class ScheduleTools(FireTools):
         """This channel's schedules."""
         return [
             stored.schedule.model_dump(mode="json", include=LISTED, exclude_defaults=True)
+            | ({"when": stored.schedule.watch.model_dump(exclude_none=True)} if stored.schedule.watch else {})
             | {"state": summaries.state(stored, self.clock())}
             for stored in await self.in_channel(caller.channel)
         ]
@@ -104,11 +90,24 @@ class ScheduleTools(FireTools):
         channel: str = "",
         budget: Dollars | None = None,
         allow: dict[str, PositiveInt] | None = None,
+        when: When | None = None,
+        notify: Names | None = None,
+        daily_budget: Dollars | None = None,
+        timezone: Timezone | None = None,
     ) -> Explanation:
-        """Schedule a prompt, reminder, skill or script, by cron or once at a time, in the requester's zone.
+        """Schedule or remind; `script` is Python source, whose prints, if any, post and ping notify=["me"].
 
-        `at` is an ISO time. A script runs with no model. `budget` is dollars a fire. `allow` maps
-        server.tool to how many writes a fire may make without asking.
+        The job is a prompt, reminder, skill or script. For "tell me when", a script that prints only then.
+        Give one of `cron`, `at` (an ISO time) or `when`. Times are in `timezone`, such as America/New_York:
+        by default the requester's. Never convert them. `when={"message": {"from": [name or id], "matching":
+        regex}}` fires on the channel's posts, and replies in their threads; `matching` is optional.
+        `script` is Python source that stands alone. It runs with no model, for nothing, and what it prints
+        is posted; if it prints nothing, nothing is. This call rehearses it, so do not try it first. From
+        tools.schedules it can import this_fire() -> {now, since, state, events: [{text, time, url}]},
+        save_state(dict), to remember what it has told and tell it once, and wake(reason), to have the model
+        carry out `prompt`.
+        `notify` is who each post pings: "me", or names or ids of people and user groups. Nothing else pings.
+        `budget` is dollars a fire. `allow` maps server.tool to how many writes a fire may make unasked.
         """
         if caller.schedule:
             raise ToolError("A scheduled run cannot create schedules.")
@@ -116,7 +115,7 @@ class ScheduleTools(FireTools):
         if len(await self.in_channel(destination)) >= MAX_IN_A_CHANNEL:
             raise ToolError(f"A channel may have {MAX_IN_A_CHANNEL} schedules. Delete one first.")
         taken = {stored.schedule.name for stored in await self.store.all()}
-        zone = await self.places.timezone(caller.user) or self.zone.key
+        zone = timezone or await self.places.timezone(caller.user) or self.zone.key
         schedule = Schedule(
             name=next(
                 n for n in (name, *(f"{name}-{i}" for i in range(2, len(taken) + 3))) if n not in taken
@@ -134,6 +133,8 @@ class ScheduleTools(FireTools):
             allow=allow or {},
             catch_up=timedelta(days=7) if at else timedelta(hours=1),
             first_cost=None if script is None else await self._first_cost(caller),
+            daily_budget=daily_budget,
+            **await self._named(caller, destination, when, notify),
         )
         return await self._propose(
             caller, StoredSchedule(schedule=schedule, state=ScheduleState(), cursor=None), None
@@ -152,14 +153,28 @@ class ScheduleTools(FireTools):
         budget: Dollars | None = None,
         allow: dict[str, PositiveInt] | None = None,
         enabled: bool | None = None,
+        when: When | None = None,
+        notify: Names | None = None,
+        daily_budget: Dollars | None = None,
+        timezone: Timezone | None = None,
     ) -> Explanation:
         """Change the given fields of one of this channel's schedules."""
         stored = await self._own(caller, name)
         job = {"prompt": prompt, "reminder": reminder, "script": script}
-        given = job | {"budget": budget, "allow": allow, "enabled": enabled}
+        given = job | {
+            "budget": budget,
+            "allow": allow,
+            "enabled": enabled,
+            "daily_budget": daily_budget,
+            "timezone": timezone,
+        }
         changes: dict[str, Json] = {key: value for key, value in given.items() if value is not None}
-        if cron or at:
-            changes |= {"cron": cron, "at": self._time(at, stored.schedule.timezone)}
+        if cron or at or when:
+            time = self._time(at, timezone or stored.schedule.timezone)
+            changes |= {"cron": cron, "at": time, "watch": None, "sender_names": []}
+        elif timezone and stored.schedule.at:
+            raise ToolError("Give `at` too, as the time in that zone.")
+        changes |= await self._named(caller, stored.schedule.channel, when, notify)
         if caller.schedule and (caller.run_id != stored.state.repair or changes.keys() != {"script"}):
             raise ToolError("A scheduled run cannot change schedules.")
         changed = stored.model_copy(update={"schedule": stored.schedule.model_copy(update=changes)})
@@ -219,9 +234,29 @@ class ScheduleTools(FireTools):
         return stored
 
     async def _propose(self, caller: Caller, stored: StoredSchedule, before: Schedule | None) -> Explanation:
-        return await Proposal(self.parts, self.store, self.places, caller, self.clock()).explain(
-            stored, before
-        )
+        proposal = Proposal(self.parts, self.store, self.places, caller, self.clock(), self.rehearsed)
+        return await proposal.explain(stored, before)
+
+    async def _named(
+        self, caller: Caller, channel: str, when: When | None, notify: Sequence[str] | None
+    ) -> dict[str, Json]:
+        """The fields that name people, with ids in place of the names."""
+
+        def spelled(names: Sequence[str]) -> Sequence[str]:
+            return [caller.user if name.lower() == "me" else name for name in names]
+
+        fields: dict[str, Json] = {}
+        if notify is not None:
+            fields["notify"] = [*await self.places.pinged(spelled(notify))]
+        if when:
+            if when.message is None or when.webhook is not None:
+                raise ToolError(
+                    "Give `when` a `message`. A webhook has a secret, so it goes in schedules.yaml."
+                )
+            senders = await self.places.senders(spelled(when.message.senders), channel, self.clock() - WEEK)
+            posts = Posts.model_validate({"from": [*senders], "matching": when.message.matching})
+            fields |= {"watch": Trigger(message=posts), "sender_names": [*senders.values()]}
+        return fields
 
     async def _first_cost(self, caller: Caller) -> int:
         run = await self.records.run(caller.run_id)
@@ -240,3 +275,9 @@ class ScheduleTools(FireTools):
                 f"That time has passed: it is {self.clock().astimezone(ZoneInfo(zone)):%F %H:%M} in {zone}."
             )
         return time
+
+    async def list(self) -> Sequence[Tool]:
+        return [
+            tool.model_copy(update={"output_schema": WRITES.get(tool.name, tool.output_schema)})
+            for tool in await super().list()
+        ]

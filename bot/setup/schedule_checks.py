@@ -5,15 +5,21 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 
 from agents.skills.library import Library
 from agents.skills.settings import SkillSettings
-from agents.types import Caller, SetupError, ToolError
+from agents.types import Caller, SetupError, ToolError, now
 from bot.config import Config
 from bot.schedules.definitions import Schedule, read
+from bot.schedules.proposals import WEEK
 from bot.setup.findings import Finding, count, failed, ok, warning
 from bot.slack.access import PATIENCE, Access
 from bot.slack.channels import Channels
 from bot.slack.connection import Slack
 from bot.slack.outbox import Refused
 from bot.slack.scheduling.places import SlackPlaces
+
+SHORTEST_SECRET = 16
+EVENTS = (
+    "Unless the Slack app has the message.channels and message.groups events, it fires up to a minute late."
+)
 
 
 def enabled(config: Config) -> tuple[Finding, list[Schedule]]:
@@ -57,12 +63,42 @@ async def _channels(
                 raise ToolError("I am not in that channel. Someone there can /invite me.")
         except (ToolError, Refused) as error:
             problems.append(f"It cannot read {source}. {error}")
+    try:
+        await places.pinged(schedule.notify)
+        watching = await _watch(schedule, config, places, home)
+    except ToolError as error:
+        problems.append(str(error))
+    else:
+        if watching and not problems:
+            return watching
     if problems:
         return failed(check, "\n".join(problems))
     return ok(
         check,
         f"It can post to {schedule.channel} and read {'it' if sources == [home] else ', '.join(sources)}.",
     )
+
+
+async def _watch(schedule: Schedule, config: Config, places: SlackPlaces, channel: str) -> Finding | None:
+    check = f"schedule: {schedule.name}"
+    if schedule.posts:
+        if latest := await anext(places.posts(schedule.posts, channel, now() - WEEK), None):
+            return ok(
+                check,
+                f"It watches {schedule.channel}, last matched on {schedule.local(latest.time)}. {EVENTS}",
+            )
+        return warning(
+            check,
+            f"No post of the past week in {schedule.channel} matches. Check `from` and `matching`. {EVENTS}",
+        )
+    if not (schedule.watch and schedule.watch.webhook and (secret := schedule.watch.webhook.secret)):
+        return None
+    if len(secret.get_secret_value()) < SHORTEST_SECRET:
+        return warning(check, "Its secret is short enough to guess. Make one with `openssl rand -hex 32`.")
+    text = f"It takes POST /hooks/{schedule.name} on port {config.slack.port}, for {schedule.channel}."
+    if config.slack.mode == "socket" and not config.slack.host:
+        text += " Only this machine can reach that port; for others, set `slack.host`."
+    return ok(check, text)
 
 
 def _listed(value: object) -> Iterator[str]:

@@ -9,6 +9,8 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from pydantic import Field
+
 from agents.types import Json, Request, Value
 from bot.slack.outbox import PATIENCE, SHUT_OUT, Outbox, Refused, SlackError
 from bot.slack.people import Identity
@@ -23,6 +25,10 @@ class Address(Value):
     thread_ts: str | None = None
     files: tuple[dict[str, Json], ...] = ()
     """The request's own files, for when its thread cannot be read."""
+    lead: str = Field(default="", exclude=True)
+    """The host's own markup, to stand unescaped before the answer. It is how a schedule pings."""
+    byline: str = Field(default="", exclude=True)
+    """Small print under the answer."""
 
     @classmethod
     def of(cls, request: Request) -> "Address":
@@ -71,12 +77,16 @@ class Destination:
     """The bot posted nothing for this request before this `ts`."""
     on_deleted: Callable[[], object] | None = None
     """Set when `since` is a person's question. Called when that turns out to be deleted."""
+    lead: str = ""
+    byline: str = ""
 
     @classmethod
     def of(cls, request: Request, outbox: Outbox, me: Identity) -> "Destination":
         address = Address.of(request)
         since = request.position or f"{request.created_at.timestamp() - CLOCK_SKEW:.6f}"
-        return cls(outbox, me, address.channel, address.thread_ts, since)
+        return cls(
+            outbox, me, address.channel, address.thread_ts, since, lead=address.lead, byline=address.byline
+        )
 
     @classmethod
     def from_now(cls, outbox: Outbox, me: Identity, channel: str) -> "Destination":

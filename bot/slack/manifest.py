@@ -24,6 +24,8 @@ SCOPES = (
     "reactions:write",
     "users:read",
 )
+OPTIONAL_SCOPES = ("usergroups:read",)
+"""Without it, a user group is pinged all the same, but cannot be found by its name."""
 EVENTS = (
     "app_home_opened",
     "app_mention",
@@ -61,7 +63,7 @@ def manifest(request_url: str | None = None) -> dict[str, Json]:
             },
             "slash_commands": commands,
         },
-        "oauth_config": {"scopes": {"bot": list(SCOPES)}},
+        "oauth_config": {"scopes": {"bot": sorted([*SCOPES, *OPTIONAL_SCOPES])}},
         "settings": {
             "event_subscriptions": {"bot_events": list(EVENTS), **events_at},
             "interactivity": {"is_enabled": True, **events_at},

@@ -12,9 +12,11 @@ from agents.types import SetupError, ToolError, Toolset, now
 from bot.app import running
 from bot.config import Config
 from bot.data import open_database
+from bot.schedules.events import Event
 from bot.schedules.fires import request_for
 from bot.schedules.scheduler import BEAT_SECONDS
 from bot.schedules.store import OPEN, ScheduleStore, StoredSchedule, Tick
+from bot.schedules.webhooks import event_from
 from bot.slack.connection import connect
 from bot.slack.scheduling.places import SlackPlaces
 from bot.slack.tools import SlackTools
@@ -22,14 +24,34 @@ from bot.terminal.session import TERMINAL, Session
 from bot.terminal.view import TerminalView
 
 
-async def fire(config: Config, stored: StoredSchedule, *, dry_run: bool) -> int:
-    """Returns the exit code."""
+async def fire(config: Config, stored: StoredSchedule, *, dry_run: bool, sample: str | None = None) -> int:
+    """Returns the exit code. A watch is tried on the `sample`, or else on its latest event."""
     if not dry_run:
         with open_database(config) as database:
             if (code := await _by_the_bot(ScheduleStore(database), stored)) is not None:
                 return code
+        if stored.schedule.watch:
+            raise SetupError(
+                "A watch's unhandled events need `dayshift serve`. To try it here, add --dry-run."
+            )
         print("No `dayshift serve` is running, so the result is shown here and not posted.", file=sys.stderr)
-    return await _here(config, stored, dry_run)
+    events = [await _sample(config, stored, sample)] if stored.schedule.watch else []
+    return await _here(config, stored, dry_run, events)
+
+
+async def _sample(config: Config, stored: StoredSchedule, text: str | None) -> Event:
+    if text is None:
+        with open_database(config) as database:
+            latest = await ScheduleStore(database).events.latest(stored.schedule.name)
+        which = f"its event of {stored.schedule.local(latest.time)}" if latest else "an empty sample event"
+        print(f"Trying it on {which}. Give another with --event.", file=sys.stderr)
+        if latest:
+            return latest
+    if not (posts := stored.schedule.posts):
+        return event_from("{}" if text is None else text, now())
+    if text is not None and not posts.matches(text):
+        raise SetupError(f"It would not fire, because that text does not match `{posts.matching}`.")
+    return Event(text=text or "", time=now(), url="https://slack.com/archives/sample", ts="0")
 
 
 async def _by_the_bot(store: ScheduleStore, stored: StoredSchedule) -> int | None:
@@ -52,7 +74,7 @@ async def _by_the_bot(store: ScheduleStore, stored: StoredSchedule) -> int | Non
     return 0 if tick.status == "done" else 1
 
 
-async def _here(config: Config, stored: StoredSchedule, dry_run: bool) -> int:
+async def _here(config: Config, stored: StoredSchedule, dry_run: bool, events: list[Event]) -> int:
     schedule, view, id = stored.schedule, TerminalView(), f"{stored.schedule.name}-{uuid.uuid4().hex[:8]}"
     if schedule.reminder:
         print(f"Reminder: {schedule.reminder}")
@@ -67,7 +89,9 @@ async def _here(config: Config, stored: StoredSchedule, dry_run: bool) -> int:
                 toolsets["slack"] = SlackTools(slack.outbox, slack.people, config.timezone)
                 channel = await SlackPlaces(slack.outbox, slack.people).destination(channel, schedule.owner)
             runs = await stack.enter_async_context(running(config, {TERMINAL: view}, toolsets=toolsets))
-            request = await request_for(stored, runs.parts.gate.catalogue, id, channel, now())
+            request = await request_for(
+                stored, runs.parts.gate.catalogue, id, channel, now(), config.budgets.run, events
+            )
         except ToolError as error:
             raise SetupError(str(error)) from None
         request = request.model_copy(

@@ -45,6 +45,11 @@ class Links(Queries):
         if urls := _urls(text, WHOLE_OR_BARE):
             await self._add(thread, urls)
 
+    async def distrust(self, thread: str, untrusted: Json) -> None:
+        """Let no tool supply a URL on the hosts that this names, as one could by reading it back."""
+        if untrusted and (urls := await asyncio.to_thread(_urls, untrusted, WHOLE)):
+            await self._add(thread, {_host(url) for url in urls})
+
     async def returned(self, caller: Caller, arguments: Json, result: Json) -> None:
         """Take in a tool call. Pass None for the result of one that failed: it may have stored a URL."""
         passed = _urls(arguments, WHOLE_OR_PATH)

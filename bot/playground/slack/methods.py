@@ -13,6 +13,7 @@ from bot.playground.slack.state import APP, BOT, BOT_USER, TEAM, Channel, Messag
 Args = dict[str, Json]
 
 SCOPE_OF = {
+    "usergroups.": "usergroups:read",
     "chat.": "chat:write",
     "conversations.history": "channels:history",
     "conversations.replies": "channels:history",
@@ -57,6 +58,9 @@ class Methods:
 
     def users_list(self, args: Args) -> Args:
         return self._page("members", [u.wire() for u in self._state.users.values() if u.team == TEAM], args)
+
+    def usergroups_list(self, args: Args) -> Args:
+        return {"usergroups": self._state.groups}
 
     def conversations_info(self, args: Args) -> Args:
         return {"channel": self._channel(args.get("channel"), member=False).wire()}

@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass, field
 
 from agents.types import Json
-from bot.slack.manifest import SCOPES
+from bot.slack.manifest import OPTIONAL_SCOPES, SCOPES
 
 TEAM = "T0PLAYGROUND"
 APP = "A0DAYSHIFT"
@@ -173,7 +173,8 @@ class State:
         self.bot_token = f"xoxb-{secrets.token_hex(12)}"
         self.app_token = f"xapp-{secrets.token_hex(12)}"
         self.signing_secret = secrets.token_hex(16)
-        self.scopes = set(SCOPES)
+        self.scopes = {*SCOPES, *OPTIONAL_SCOPES}
+        self.groups: list[Json] = []
         self.page_size = 100
         self.users = {BOT_USER: User(BOT_USER, "Dayshift", bot_id=BOT)}
         self.channels: dict[str, Channel] = {}

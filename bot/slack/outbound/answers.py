@@ -1,7 +1,7 @@
 """An outcome as messages and files. Whatever `posted` already holds is not sent again."""
 
 from agents.types import Json, Outcome
-from bot.slack.blocks import button, small_print
+from bot.slack.blocks import button, section, small_print
 from bot.slack.destination import Destination, Tag
 from bot.slack.markdown import clip, escape, split, unescape
 from bot.slack.outbound import uploads
@@ -26,7 +26,8 @@ async def post_answer(destination: Destination, outcome: Outcome, posted: list[J
         parts = ["Here is the file." if len(outcome.files) == 1 else "Here are the files."]
     for number, part in enumerate(parts, 1):
         tag = Tag("answer", outcome.run_id, f"{outcome.id}/{number}")
-        last = await _post_part(destination, tag, part, outcome if number == len(parts) else None, posted)
+        closing, lead = outcome if number == len(parts) else None, destination.lead if number == 1 else ""
+        last = await _post_part(destination, tag, part, closing, posted, lead)
     if outcome.files:
         await post_files(destination, outcome, posted, after=last["ts"])
 
@@ -60,7 +61,7 @@ def _footer(outcome: Outcome) -> list[Json]:
 
 
 async def _post_part(
-    destination: Destination, tag: Tag, part: str, closing: Outcome | None, posted: list[Json]
+    destination: Destination, tag: Tag, part: str, closing: Outcome | None, posted: list[Json], lead: str
 ) -> Json:
     def plain_tag(number: int) -> Tag:
         return Tag(tag.kind, tag.run_id, f"{tag.key}/plain/{number}")
@@ -68,13 +69,21 @@ async def _post_part(
     if message := tag.among(posted):
         return message
     if not plain_tag(0).among(posted):
-        blocks = [{"type": "markdown", "text": part}, *(_footer(closing) if closing else [])]
+        blocks = [
+            *([section(lead)] if lead else []),
+            {"type": "markdown", "text": part},
+            *([small_print(destination.byline)] if closing and destination.byline else []),
+            *(_footer(closing) if closing else []),
+        ]
         try:
-            return await destination.post(tag, clip(escape(unescape(part)), 3000), blocks)
+            return await destination.post(
+                tag, clip(f"{lead} " * bool(lead) + escape(unescape(part)), 3000), blocks
+            )
         except Refused as error:
             if error.code not in BAD_BLOCKS:
                 raise
     texts = [escape(unescape(text)) for text in split(part, PLAIN_SIZE)]
+    texts[0] = f"{lead} " * bool(lead) + texts[0]
     receipt = f" {closing.receipt}" if closing and closing.receipt else ""
     texts[-1] += "".join(f"\n\n{escape(line)}" for line in (closing.caveats if closing else []))
     texts[-1] += f"\n\n_Slack refused the formatting, so this is plain text._{receipt}"

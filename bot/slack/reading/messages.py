@@ -27,6 +27,8 @@ async def readable(message: Json, people: People) -> str:
         if target[0] == "#":
             # Tools want the id.
             return f"#{label} ({target[1:]})" if label else target
+        if target.startswith("!subteam^"):
+            return f"{label or '@group'} ({target.partition('^')[2]})"
         if target[0] == "!":
             return label or f"@{target[1:]}"
         if not re.match(r"\w+:\S+$", target):

@@ -80,6 +80,8 @@ class ScheduleList:
         if not person.admin and person.id != stored.schedule.owner:
             return "Only a schedule's owner, or an admin, can change it."
         match verb:
+            case "run" if stored.schedule.watch and name not in await store.events.counts("unhandled"):
+                return f"{name} fires on events, and has no unhandled ones to run."
             case "run":
                 await store.add(Tick.by_hand(stored.schedule, self.scheduler.clock()))
                 return f"Running {name} now."

@@ -1,14 +1,18 @@
 """Slack as the place that schedules post to."""
 
 import asyncio
+import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 
 import structlog
 
 from agents.types import Caller, Json, ToolError, Unavailable
+from bot.schedules.events import Event
 from bot.schedules.store import Notice
+from bot.schedules.triggers import Posts
 from bot.slack.access import Access
 from bot.slack.blocks import button, section
 from bot.slack.channels import ID, Channels, find
@@ -16,6 +20,7 @@ from bot.slack.destination import CLOCK_SKEW, Destination, Tag
 from bot.slack.markdown import clip, escape, split, unescape
 from bot.slack.outbox import SHUT_OUT, Outbox, Refused, Unreachable
 from bot.slack.people import NotAllowed, People
+from bot.slack.scheduling import naming, posts
 
 ACTION = "schedule:"
 """A button's action id is this and a verb. Its value is the schedule's name."""
@@ -27,6 +32,10 @@ log = structlog.get_logger()
 
 def schedule_button(verb: str, name: str) -> Json:
     return button(LABELS[verb], f"{ACTION}{verb}", name)
+
+
+def pings(ids: Sequence[str]) -> str:
+    return " ".join(f"<!subteam^{id}>" if id.startswith("S") else f"<@{id}>" for id in dict.fromkeys(ids))
 
 
 class SlackPlaces:
@@ -71,6 +80,28 @@ class SlackPlaces:
         info = await self._outbox.info(channel, PATIENCE)
         return "this DM" if info.get("is_im") or info.get("is_mpim") else f"#{info['name']}"
 
+    async def posts(self, wanted: Posts, channel: str, since: datetime) -> AsyncIterator[Event]:
+        async for message in self._history(channel, since):
+            if posts.is_from(wanted, message, channel, self._people.me) and (
+                event := await posts.event_for(wanted, message, channel, self._people)
+            ):
+                yield event
+
+    async def senders(self, written: Sequence[str], channel: str, since: datetime) -> dict[str, str]:
+        return await naming.senders(written, self._history(channel, since), self._people)
+
+    async def pinged(self, written: Sequence[str]) -> dict[str, str]:
+        with _refusals(""):
+            return await naming.pinged(written, self._outbox, self._people)
+
+    async def _history(self, channel: str, since: datetime) -> AsyncIterator[Json]:
+        top = Destination.from_now(self._outbox, self._people.me, channel)
+        with _refusals("I cannot see that channel."):
+            # Given `oldest` alone, the pages would run forwards.
+            latest = f"{time.time() + CLOCK_SKEW:.6f}"
+            async for message in top.read(oldest=f"{since.timestamp():.6f}", latest=latest):
+                yield message
+
     async def timezone(self, user: str) -> str | None:
         return (await self._people.get(user)).timezone if user else None
 
@@ -79,7 +110,7 @@ class SlackPlaces:
 
     async def tell(self, notice: Notice) -> None:
         if notice.is_reminder:
-            text = clip(f"<@{notice.user}> Reminder: {escape(notice.text)}", 3000)
+            text = clip(f"{pings([notice.user, *notice.notify])} Reminder: {escape(notice.text)}", 3000)
             blocks = [section(text)]
         else:
             body = split(notice.text)[0]

@@ -7,12 +7,13 @@ from agents.cards import kind_of
 from agents.runs.records import Records
 from agents.toolbox import placeholders
 from agents.toolbox.journal import Journal
-from agents.trace.events import Trace
+from agents.trace.events import WAKE, Trace
 from agents.types import Card, Context, Outcome, Progress, Request
 from bot.slack.destination import Destination, Tag
 from bot.slack.outbound.answers import post_files
 from bot.slack.outbox import Outbox
 from bot.slack.people import People
+from bot.slack.scheduling.places import pings
 from bot.slack.view import SlackView
 
 HELD = "held post"
@@ -49,13 +50,15 @@ class FireView:
     async def _publish_if_finished(self, request: Request, outcome: Outcome) -> Outcome:
         """Returns what is left for the owner. A script's output is held until its staged writes are sent."""
         trace, nothing = Trace(self.records.database), {"answer": "", "files": []}
-        if request.script is not None and outcome.card and outcome.id.endswith(".1"):
+        events = await trace.of(request.id)
+        is_scripted = request.script is not None and not any(event.kind == WAKE for event in events)
+        if is_scripted and outcome.card and outcome.id.endswith(".1"):
             trace.add(request.id, HELD, answer=outcome.answer)
             await trace.flush()
             return outcome.model_copy(update=nothing)
         if outcome.status != "done":
             return outcome
-        held = next((event.data for event in await trace.of(request.id) if event.kind == HELD), None)
+        held = next((event.data for event in events if event.kind == HELD), None)
         if held is None:
             await self._publish(request, outcome)
             return outcome.model_copy(update=nothing)
@@ -74,13 +77,18 @@ class FireView:
             "files": [],
             "receipt": outcome.receipt and outcome.receipt.model_copy(update=first_cost),
         }
-        await self.slack.deliver(request, outcome.model_copy(update=message))
+        frame = {"lead": pings(request.address.get("notify", [])), "byline": _byline(request)}
+        framed = request.model_copy(update={"address": request.address | frame})
+        await self.slack.deliver(framed, outcome.model_copy(update=message))
         channel = Destination.of(request, self.outbox, self.people.me)
         key, posted = f"{outcome.id}/1", await channel.posted()
         tags = (Tag("answer", request.id, key), Tag("answer", request.id, f"{key}/plain/0"))
         if post := tags[0].among(posted) or tags[1].among(posted):
-            await self.records.alias(f"{request.channel}-{post['ts']}", request.thread)
-            thread = replace(channel, thread_ts=post["ts"])
+            thread = replace(channel, thread_ts=channel.thread_ts or post["ts"])
+            name = f"{request.channel}-{thread.thread_ts}"
+            # People may be talking to the bot under an alert already, and keep that history.
+            if not (await self.records.unfinished(name) or (await self.records.history(name)).messages):
+                await self.records.alias(name, request.thread)
             await post_files(thread, outcome, await thread.posted(), after=post["ts"])
 
     async def _for_owner(self, request: Request, card: Card | None) -> Request:
@@ -89,3 +97,9 @@ class FireView:
             return request
         direct = await Destination.of(request, self.outbox, self.people.me).direct(request.user)
         return request.model_copy(update={"address": {"channel": direct.channel}})
+
+
+def _byline(request: Request) -> str:
+    if count := len(request.events):
+        return f"Watch `{request.schedule}`" + (f", on {count} events" if count > 1 else "")
+    return "" if request.script is None else f"Routine `{request.schedule}`"

@@ -1,0 +1,75 @@
+"""What makes a watch fire: the `when` of a schedule."""
+
+import re
+from typing import Annotated, Self
+
+import regex  # type: ignore[import-untyped]
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
+
+from agents.types import Json, Settings
+
+MATCH_SECONDS = 0.05
+OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+
+def _sender_id(sender: str) -> str:
+    if not re.fullmatch(r"[ABUW][A-Z0-9]{2,}", sender):
+        raise ValueError(
+            "write the id of a bot, an app or a member, such as B0MONITOR. "
+            "The member id is in the profile's menu, for an app too"
+        )
+    return sender
+
+
+def _pattern(written: str) -> str:
+    try:
+        re.compile(written)  # `regex` would unroll a huge repeat count as it compiles.
+    except (re.error, OverflowError) as error:
+        raise ValueError(f"this is not a regular expression: {error}. Put \\ before ( [ * + and ?") from None
+    if re.search(r"\{\d{3,}", written):
+        raise ValueError("a repeat may ask for at most 99, as in x{99}")
+    return written
+
+
+def _secret(value: Json) -> str:
+    if not isinstance(value, str | int) or not str(value).strip():
+        raise ValueError('a webhook needs a secret, such as "${HOOK_SECRET}", and it must not be empty')
+    return str(value).strip()
+
+
+Pattern = Annotated[str, Field(max_length=500), AfterValidator(_pattern)]
+
+
+class Posts(Settings):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    senders: Annotated[list[Annotated[str, AfterValidator(_sender_id)]], OneOrMore] = Field(
+        alias="from", min_length=1, max_length=50
+    )
+    """The ids of the bots, apps or members whose top-level posts in `channel` count."""
+    matching: Pattern | None = None
+    """A regular expression, in any case, to find in the post's text, blocks or attachments."""
+
+    def matches(self, text: str) -> bool:
+        try:
+            return bool(regex.search(self.matching or "", text, regex.I | regex.M, timeout=MATCH_SECONDS))
+        except TimeoutError:  # Better a fire too many than an alert that nobody saw.
+            return True
+
+
+class Webhook(Settings):
+    secret: Annotated[SecretStr | None, BeforeValidator(_secret)] = Field(default=None, exclude=True)
+    """Required. The sender signs with it as GitHub does, or sends it as a bearer token."""
+
+
+class Trigger(Settings):
+    message: Posts | None = None
+    """Fire on posts in the schedule's channel, and reply in their threads."""
+    webhook: Webhook | None = None
+    """Fire on `POST /hooks/NAME`."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.message is None) == (self.webhook is None):
+            raise ValueError("give either `message`, with `from`, or `webhook`, with `secret`")
+        return self
