@@ -18,9 +18,10 @@ from agents.runs.inbox import steers
 from agents.runs.parts import Parts
 from agents.runs.records import UNFINISHED, WORKING, Run
 from agents.runs.workflows import Workflows
+from agents.skills.named import named_in
 from agents.trace.account import Account
 from agents.trace.archive import Archive
-from agents.types import Card, Decision, Progress, Receipt, Request, now
+from agents.types import Caller, Card, Decision, Progress, Receipt, Request, now
 
 PLAN = re.compile(r"\s*plan\s*:\s*", re.IGNORECASE)
 START_SECONDS = 0.5
@@ -49,6 +50,10 @@ class Runs:
             request = request.model_copy(
                 update={"plan": True, "text": request.text[prefix.end() if prefix else 0 :]}
             )
+        if request.is_talk and not (self.parts.model.provider.is_configured or keywords.keyword(request)):
+            library = await self.parts.skills.seen_by(Caller.of(request))
+            skill = named_in(request.text, await asyncio.to_thread(library.all))
+            request = request.model_copy(update={"skill": skill})
         thread = await self.parts.records.thread_behind(request.thread)
         refusal = self._too_many(request) or await self._would_void(request, thread)
         request = request.model_copy(update={"thread": thread, "refusal": refusal})

@@ -116,7 +116,7 @@ class Old(Queries):
 
     @transaction
     def delete_runs(self, db: Connection, ids: list[str]) -> int:
-        for table in (events, cards, tables.grants, tables.completions):
+        for table in (events, cards, tables.grants, tables.completions, tables.frozen_files):
             db.execute(table.delete().where(table.c.run_id.in_(ids)))
         # The numbers stay taken while the thread lasts, or an old placeholder would name a new write.
         emptied = {"arguments": {}, "state": "failed", "result": "Its record was pruned."}

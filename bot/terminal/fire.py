@@ -80,15 +80,18 @@ async def _here(config: Config, stored: StoredSchedule, dry_run: bool, events: l
         print(f"Reminder: {schedule.reminder}")
         return 0
     async with AsyncExitStack() as stack:
+        database = stack.enter_context(open_database(config))
         toolsets: dict[str, Toolset] = {}
         channel = schedule.channel
         try:
             if os.environ.get("SLACK_BOT_TOKEN"):
                 settings = config.slack.model_copy(update={"host": "127.0.0.1", "port": 0})
                 slack = await stack.enter_async_context(connect(settings, config.access, os.environ))
-                toolsets["slack"] = SlackTools(slack.outbox, slack.people, config.timezone)
+                toolsets["slack"] = SlackTools(slack.outbox, slack.people, config.timezone, database)
                 channel = await SlackPlaces(slack.outbox, slack.people).destination(channel, schedule.owner)
-            runs = await stack.enter_async_context(running(config, {TERMINAL: view}, toolsets=toolsets))
+            runs = await stack.enter_async_context(
+                running(config, {TERMINAL: view}, toolsets=toolsets, database=database)
+            )
             request = await request_for(
                 stored, runs.parts.gate.catalogue, id, channel, now(), config.budgets.run, events
             )

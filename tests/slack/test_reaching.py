@@ -8,8 +8,11 @@ import pytest
 from sqlalchemy import select
 
 from agents.sandbox.sandbox import as_current
+from agents.skills.library import Library
+from agents.skills.named import named_in
 from agents.store.tables import frozen_files
 from agents.types import ToolError
+from bot.playground.slack.render import content
 from bot.playground.slack.state import BOT_USER
 from bot.playground.slack.workspace import ANA, BEN, GENERAL
 from bot.slack.tools import SlackTools
@@ -195,3 +198,22 @@ async def test_files_have_limits_and_a_failed_upload_says_what_was_posted(
     assert "is gone" in await refusal(calling(tools, run_id="other"), "post", **staged.arguments)
     workspace.fail("files.getUploadURLExternal", "file_uploads_disabled")
     assert "The text was posted" in await refusal(calling(tools), "post", **staged.arguments)
+
+
+async def test_with_no_model_a_csv_is_analysed_by_mention_or_by_report(serve, workspace):
+    await serve(model={"base_url": None})
+    asked = await workspace.mention("run `data-analysis` on this", files={"first.csv": SALES})
+    assert "first.csv" in content(await workspace.answer(asked, 90))
+    await workspace.say("", files={"second.csv": SALES})
+    await workspace.say("", files={"cat.png": b"png"})
+    await workspace.say("", user=BEN, files={"his.csv": SALES})
+    opener = await workspace.thread_from("/report data-analysis")
+    assert "`data-analysis` on second.csv" in opener.text
+    assert "47" in content(await workspace.answer(opener, 90))
+
+
+def test_a_skill_counts_as_named_only_whole_and_alone():
+    skills = Library([]).all()
+    assert named_in("Data analysis, please", skills) == "data-analysis"
+    for text in ("analysis", "metadata-analysis", "data-analysis or weekly-report", "research this"):
+        assert named_in(text, skills) is None
