@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 app = typer.Typer(help="See what past runs did, and run their code again.", no_args_is_help=True)
 RunId = Annotated[str | None, typer.Argument(help="A run's id, or the start of one. Default: the latest.")]
 EXAMPLES = 3
+WHERE_ELSE = (
+    "See `dayshift runs list`. A demo's runs are kept apart, and only until it ends: use the command that "
+    "its Details shows."
+)
 
 
 @app.command("list")
@@ -175,9 +179,7 @@ async def _find(archive: "Archive", wanted: str | None) -> "Account":
             f"{wanted} could be {', '.join(run.request.id for run in found)}. Give more of the id."
         )
     if not (found and (account := await archive.account(found[0].request.id))):
-        raise SetupError(
-            f"There is no run {wanted}. See `dayshift runs list`." if wanted else "There are no runs yet."
-        )
+        raise SetupError(f"There is no run {wanted}. {WHERE_ELSE}" if wanted else "There are no runs yet.")
     return account
 
 

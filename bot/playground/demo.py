@@ -15,6 +15,7 @@ from agents.sandbox.settings import SandboxSettings
 from agents.skills.library import Library
 from agents.skills.settings import SkillSettings
 from agents.toolbox.builtin.settings import GitSettings
+from agents.toolbox.databases.settings import DatabaseSettings
 from agents.toolbox.settings import McpServerSettings
 from bot.app import serving
 from bot.config import Config
@@ -23,8 +24,8 @@ from bot.playground import seed
 from bot.playground.model import ScriptedModel
 from bot.playground.page.server import open_page
 from bot.playground.slack import render
-from bot.playground.slack.workspace import ADMIN, Workspace, open_workspace
-from bot.playground.stops import STOPS
+from bot.playground.slack.workspace import ADMIN, ANA, Workspace, open_workspace
+from bot.playground.stops import STEPS
 from bot.playground.tour import Derailed, Tour
 from bot.playground.turns import Turns
 from bot.slack.settings import SlackSettings
@@ -65,7 +66,7 @@ async def _serve(tour: Tour, notes: list[str]) -> int:
 
 async def _play(tour: Tour, folder: Path) -> int:
     failed = False
-    for number, stop in enumerate(STOPS, 1):
+    for number, stop in STEPS.values():
         print(f"\n=== {number}. {stop.title} ===", flush=True)
         try:
             async for messages in tour.play(stop):
@@ -112,20 +113,24 @@ async def _playground(config: Config, own: bool) -> AsyncIterator[tuple[Tour, li
             if not own:
                 config = config.model_copy(update={"sandbox": SandboxSettings(backend="local")})
         bot = await stack.enter_async_context(serving(config, workspace.environ, unconfined=unconfined))
-        yield Tour(workspace, bot), notes
+        (pointer := folder / "runs.yaml").write_text(f"data_dir: data\ntimezone: {config.timezone}\n")
+        yield Tour(workspace, bot, pointer), notes
 
 
 def _on_scratch(config: Config, folder: Path, workspace: Workspace) -> Config:
     """The config on the local workspace and on data that is thrown away, with the samples added."""
     sample = McpServerSettings(command=sys.executable, args=["-m", "bot.playground.sample"], cwd=folder)
-    admins = [*config.access.admins, ADMIN]
+    seed.make_database(folder / "shop.db")
+    shop = DatabaseSettings(url="sqlite:///shop.db", notes="Generated sample data. Totals are in dollars.")
+    roles = {"admins": [*config.access.admins, ADMIN], "teachers": [*config.access.teachers, ANA]}
     changes: dict[str, object] = {
         "data_dir": folder / "data",
         "database_url": None,
         "slack": SlackSettings(port=0, api_url=workspace.api_url),
         "operation": OperationSettings(),  # The port of the metrics may be that of a `serve` beside it.
-        "access": config.access.model_copy(update={"admins": admins}),
+        "access": config.access.model_copy(update=roles),
         "mcpServers": {**config.mcpServers, "sample": sample},
+        "databases": {**config.databases, "sample_db": shop.rooted_at(folder)},
     }
     if not config.git.repositories and REPORT not in config.skills:
         has_history = seed.make_repository(folder / "shop")

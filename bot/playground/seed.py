@@ -5,7 +5,9 @@ import io
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
 from random import Random
@@ -31,6 +33,18 @@ CHATTER = (
 """Days ago, who, and what."""
 CHANGES = ("Speed up", "Add tests for", "Fix a crash in", "Simplify", "Translate")
 AREAS = ("checkout", "search", "invoices", "refunds", "carts")
+ALERTS, MONITOR = "C0ALERTS", "U0MONITOR"
+PAST_ALERTS = (
+    (2.1, "Triggered: payments are slow (a generated alert)"),
+    (2.0, "Recovered: payments are quick again (a generated alert)"),
+    (0.1, "Triggered: some payments failed (a generated alert)"),
+)
+TABLES = """
+CREATE TABLE customers (id INTEGER PRIMARY KEY, is_test BOOLEAN);
+CREATE TABLE orders (customer INTEGER REFERENCES customers, placed DATE, product TEXT, total REAL);
+CREATE TABLE payments (provider TEXT, failed BOOLEAN);
+"""
+FAILURE_RATES = {"Acorn Pay": 0.02, "Birch Bank": 0.6, "Cedar Cards": 0.03}
 
 
 def sales_csv() -> bytes:
@@ -46,10 +60,36 @@ def sales_csv() -> bytes:
 
 
 def add_chatter(workspace: Workspace) -> None:
-    channel = workspace.add_channel("shop")
-    for days, user, text in CHATTER:
+    shop = workspace.add_channel("shop")
+    workspace.add_user("Monitor", app=True)
+    workspace.add_channel("alerts")
+    posts = [(shop, *post) for post in CHATTER] + [
+        (ALERTS, days, MONITOR, text) for days, text in PAST_ALERTS
+    ]
+    for channel, days, user, text in posts:
         message = workspace.state.add_message(channel, user, text=text)
         message.ts = f"{(now() - timedelta(days=days)).timestamp():.6f}"
+
+
+def make_database(file: Path) -> None:
+    """A shop's customers, 90 days of their orders, and payments of which one provider fails many."""
+    dice, today = Random("database"), now().date()
+    customers = [(id, id % 20 == 0) for id in range(400)]
+    orders = [
+        (
+            dice.randrange(len(customers)),
+            str(today - timedelta(days=dice.randrange(90))),
+            dice.choice(["Tea", "Rice", "Soap", "Honey"]),
+            round(dice.uniform(5, 120), 2),
+        )
+        for _ in range(1284)
+    ]
+    payments = [(name, dice.random() < FAILURE_RATES[name]) for name in dice.choices([*FAILURE_RATES], k=240)]
+    with closing(sqlite3.connect(file)) as db, db:
+        db.executescript(TABLES)
+        db.executemany("INSERT INTO customers VALUES (?, ?)", customers)
+        db.executemany("INSERT INTO orders VALUES (?, ?, ?, ?)", orders)
+        db.executemany("INSERT INTO payments VALUES (?, ?)", payments)
 
 
 def make_repository(folder: Path) -> bool:
@@ -84,6 +124,7 @@ def add_named(workspace: Workspace, config: Config) -> None:
     """Make the people and channels that a config and its schedules name."""
     schedules, rules = definitions.read(config.schedules_file, config.timezone), config.tools.values()
     users = [*config.access.admins, *config.access.approvers, *(schedule.owner for schedule in schedules)]
+    users += config.access.teachers
     users += [user for rule in rules for user in [*(rule.users or []), *(rule.approvers or [])]]
     channels = [*config.approvals.plan_channels, *(schedule.channel for schedule in schedules)]
     channels += [channel for rule in rules for channel in rule.channels or []]

@@ -3,16 +3,18 @@
 import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from agents.budget.settings import micros
 from agents.cards import kind_of
 from agents.types import Card
 from bot.app import Bot
 from bot.playground import stops
-from bot.playground.seed import sales_csv
+from bot.playground.seed import ALERTS, MONITOR, sales_csv
 from bot.playground.slack.state import BOT_USER, Message
 from bot.playground.slack.workspace import ANA, GENERAL, Workspace
 from bot.playground.stops import Stop
+from bot.schedules.definitions import Schedule
 
 ONE_CENT = micros(0.01)
 MAX_CARDS = 5
@@ -26,15 +28,26 @@ class Derailed(Exception):
 class Tour:
     workspace: Workspace
     bot: Bot
+    config_file: Path | None = None
+    """Leads `dayshift runs` to the demo's own data."""
+
+    async def channel(self, stop: Stop) -> str:
+        """Where it takes place."""
+        if stop is stops.FIRE and (routine := await self._routine()):
+            return routine.channel
+        return ALERTS if stop in (stops.WATCH, stops.ALERT) else GENERAL
 
     async def begin(self, stop: Stop, user: str = ANA) -> Message | None:
         """Returns the first message of its thread, if it has one."""
         workspace, ledger = self.workspace, self.bot.runs.parts.ledger
+        channel = await self.channel(stop)
         if stop.text.startswith("/"):
-            return await workspace.thread_from(stop.text, user=user)
+            return await workspace.thread_from(stop.text, user=user, channel=channel)
+        if stop is stops.ALERT:
+            return await workspace.say(stop.text, user=MONITOR, channel=channel)
         if stop is not stops.BUDGET:
             files = {"sales.csv": sales_csv()} if stop is stops.SALES else {}
-            return await workspace.mention(stop.text, user=user, files=files)
+            return await workspace.mention(stop.text, user=user, channel=channel, files=files)
         message = workspace.state.add_message(GENERAL, user, text=f"<@{BOT_USER}> {stop.text}")
         run_id = f"{GENERAL}-{message.ts}"
         await ledger.top_up(f"tour/{run_id}", f"run:{run_id}", ONE_CENT - micros(ledger.settings.run))
@@ -66,18 +79,20 @@ class Tour:
             raise
         yield [message for message in workspace.thread(first) if message.kind != "dayshift_progress"]
 
+    async def _routine(self) -> Schedule | None:
+        """One that was pinned here."""
+        kept = (stored.schedule for stored in await self.bot.scheduler.store.all())
+        return next((each for each in kept if each.is_routine and each.cron and not each.in_file), None)
+
     async def _fire(self, listing: Message) -> Message:
         workspace = self.workspace
-        routines = [
-            kept.schedule for kept in await self.bot.scheduler.store.all() if kept.schedule.is_routine
-        ]
-        if not routines:
+        if (routine := await self._routine()) is None:
             raise Derailed("No routine was pinned.")
-        await self._press("Run now", listing, routines[0].name)
+        await self._press("Run now", listing, routine.name)
 
         def post() -> Message | None:
-            answers = (m for m in workspace.state.visible(GENERAL) if m.kind == "dayshift_answer")
-            return next((m for m in answers if _run_id(m).startswith(f"{routines[0].name}@")), None)
+            answers = (m for m in workspace.state.visible(routine.channel) if m.kind == "dayshift_answer")
+            return next((m for m in answers if _run_id(m).startswith(f"{routine.name}@")), None)
 
         return await workspace.until(post, "the routine's post")
 
@@ -121,7 +136,7 @@ def _is_harmless(card: Card) -> bool:
     """Whether it may be approved unseen. With --config, a model could reach for the user's own servers."""
     tools = {write.tool for write in card.writes} | {allowance.tool for allowance in card.allow}
     if len(card.writes) == 1 and card.grants == []:
-        tools.discard("schedules.create")
+        tools -= {"schedules.create", "memory.remember"}
     is_small = card.ceiling is None or card.ceiling.limit == ONE_CENT
     return is_small and all(tool.startswith("sample.") for tool in tools)
 

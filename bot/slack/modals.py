@@ -36,8 +36,9 @@ def field(id: str, label: str, element: Json, hint: str = "", *, optional: bool 
     return block | {"element": element | {"action_id": id}} | ({"hint": _plain(hint)} if hint else {})
 
 
-def option(label: str, value: str) -> Json:
-    return {"text": _plain(clip(label, 75)), "value": value}
+def option(label: str, value: str, description: str = "") -> Json:
+    described = {"description": _plain(clip(description, 75))} if description else {}
+    return {"text": _plain(clip(label, 75)), "value": value} | described
 
 
 def values(view: Json) -> dict[str, Json]:

@@ -85,9 +85,17 @@ async def test_with_no_terminal_jail_or_git_the_demo_plays_its_tour_and_nothing_
         "Ana added $1.00",
     ]
     shown += ["Slack posts: **7**", "New routine", "$0.00 (the first run cost"]
+    shown += ["| Honey |", "customers are active", "Not traced to any result: `$412.37`"]
+    assert played.out.count("Not traced") == 1
+    assert (tmp_path / ".dayshift/demo/moss_and_quil.pdf").read_bytes().startswith(b"%PDF")
     assert [words for words in shown if words not in played.out] == []
     assert "My own skill" not in played.out and "my-own" not in played.out
     assert (tmp_path / ".dayshift/demo/sales_by_city.png").read_bytes().startswith(b"\x89PNG")
+
+
+async def test_the_help_of_ask_says_what_json_does_at_a_card(tmp_path):
+    shown = " ".join((await dayshift(tmp_path, "ask", "--help")).out.split())
+    assert "exits with 1" in shown and "needs_approval" in shown and "again without --json" in shown
 
 
 def test_help_imports_no_heavy_library():

@@ -1,8 +1,14 @@
+import asyncio
 import os
+import re
+import shlex
 import shutil
 
 import pytest
 from playwright.async_api import async_playwright, expect
+
+from bot.playground.seed import sales_csv
+from tests.processes import dayshift
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 SCRIPTED_FILE = b"<title>still</title><script>document.title = 'ran'</script>"
@@ -21,7 +27,7 @@ async def page():
 
 
 @pytest.mark.timeout(240)
-async def test_a_visitor_clicks_through_the_tour(demo, page):
+async def test_a_visitor_clicks_through_the_tour(demo, page, tmp_path):
     running, errors, requested = await demo(), [], []
     page.on("pageerror", errors.append)
     page.on("request", lambda request: requested.append(request.url))
@@ -36,15 +42,39 @@ async def test_a_visitor_clicks_through_the_tour(demo, page):
     await page.goto(running.url)
     await see("not Slack")
     await press("Start the tour")
+    await see("Total by city")
+    await page.get_by_label("Message").fill("@Dayshift and by product?")
+    await page.get_by_role("button", name="Send").dblclick()
     await expect(log.get_by_role("row", name="Yangon")).to_contain_text("100,361.40")
     await see("Scripted model")
+    await expect(log.get_by_text("and by product?")).to_have_count(1)
+    await expect(log).not_to_contain_text("added_while_you_work")
+    await expect(page.get_by_role("alert")).to_be_hidden()
     await expect(log.get_by_alt_text("sales_by_city.png")).not_to_have_js_property("naturalWidth", 0)
-    await press("Details")
+    await log.get_by_role("button", name="Details").first.click()
     await see('read_table("inputs/sales.csv")', modal)
+    hint = shlex.split(await modal.get_by_text(re.compile("^dayshift .*runs show")).inner_text())
+    showing = asyncio.create_task(dayshift(tmp_path, *hint[1:]))
     await press("Close")
 
     await press("Next stop")
+    await expect(log.get_by_role("row", name="Honey")).to_contain_text("$")
+
+    await press("Next stop")
+    await see("Add a note for the whole workspace")
+    await press("Approve")
+    await see("Learned.")
+    await press("Ask in a new thread")
+    await see("customers are active")
+
+    await press("Next stop")
+    await see("Not traced to any result: $412.37")
+
+    await press("Next stop")
     await see("QUIL news")
+    pdf = await log.get_by_role("link", name="moss_and_quil.pdf").evaluate("link => link.href")
+    assert (await (await page.request.get(pdf)).body()).startswith(b"%PDF")
+    assert "Adding up sales by city" in (await showing).out
 
     await press("Approve writes")
     await see("Approve 6 writes?")
@@ -67,20 +97,38 @@ async def test_a_visitor_clicks_through_the_tour(demo, page):
     await see("Commits:")
     await see("Refunds are blocked")
 
-    await press("Pin a routine")
+    await press("Next stop")
     await see("issues are open")
     await press("Repeat this")
     await modal.get_by_label("When").select_option("On the first of each month")
+    await modal.get_by_label("Where").select_option("#shop")
     await press("Rehearse")
     await press("Approve")
     await see("Pinned.")
 
     await page.set_viewport_size({"width": 390, "height": 800})
-    await press("Menu")
     await press("Fire the routine")
+    await expect(page.get_by_role("heading", name="#shop")).to_be_visible()
+    await expect(log.get_by_role("button", name="Run now")).to_be_in_viewport()
     await press("Run now")
     await see("$0.00 (the first run cost")
     assert await page.evaluate("document.documentElement.scrollWidth") == 390
+
+    await press("Menu")
+    await page.get_by_label("You are").select_option("Ben")
+    await expect(page.get_by_role("link", name="DM with Dayshift")).to_have_attribute("href", "#D0BEN")
+    await page.get_by_role("link", name="DM with Dayshift").click()
+    await page.reload()
+    await expect(page.get_by_role("heading", name="DM with Dayshift")).to_be_visible()
+    await expect(page.get_by_label("You are")).to_have_value("U0BEN")
+    await page.get_by_label("Message").fill("Run data-analysis on this")
+    table = {"name": "mine.csv", "mimeType": "text/csv", "buffer": sales_csv()}
+    await page.get_by_label("Attach files").set_input_files(table)
+    await press("Send")
+    await see("Rows: 1,000")
+    await press("Menu")
+    await page.get_by_role("link", name="#general").click()
+    await expect(page.get_by_role("heading", name="#general")).to_be_visible()
 
     await page.get_by_label("Message").fill("@Dayshift <b>Why</b> is the sky blue?")
     file = {"name": "a b#.html", "mimeType": "text/html", "buffer": SCRIPTED_FILE}

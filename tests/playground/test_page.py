@@ -6,8 +6,8 @@ import aiohttp
 import pytest
 from yarl import URL
 
-from bot.playground import stops
-from bot.playground.model import code, say
+from bot.playground import stops, turns
+from bot.playground.model import Asked, code, say
 from bot.playground.page.markup import Texts
 from bot.playground.page.server import open_page
 from bot.playground.slack.state import State
@@ -83,6 +83,17 @@ def test_html_and_script_links_in_a_message_stay_text():
     )
 
 
+@pytest.mark.parametrize("after_the_answer", [False, True])
+def test_a_mention_during_a_scripted_run_leaves_no_markup_in_the_answer(after_the_answer):
+    added = {"type": "text", "text": '<added_while_you_work from="Ana">\nAnd?\n</added_while_you_work>'}
+    result = {"type": "tool_result", "tool_use_id": "1", "content": "Yangon sold the most."}
+    said = [f'<request from="Ana">\n{stops.SALES.text}\n</request>', "Adding up"]
+    said += [[result], "Yangon.", [added]] if after_the_answer else [[result, added]]
+    messages = [{"role": ("user", "assistant")[at % 2], "content": it} for at, it in enumerate(said)]
+    reply = turns.Turns({})(Asked({"messages": messages, "tools": [{"name": "execute_code"}]}, 0))
+    assert reply.text.split("\n\n") == ["Yangon sold the most.", turns.NOT_HEEDED, turns.LABEL]
+
+
 async def test_the_unattended_tour_never_approves_a_write_to_another_server(
     serve, workspace, model, tmp_path
 ):
@@ -118,6 +129,10 @@ async def test_with_a_config_it_runs_the_users_tools_skills_and_schedules(projec
     visitor = Visitor(session, running.url)
     assert "Writes to your servers are REAL" in running.printed
     await visitor.see("10 companies", await visitor.say("/report mine"))
+    upload = aiohttp.FormData({"user": ANA, "place": GENERAL, "text": ""})
+    upload.add_field("file", b"Fruit,Sold\nPlum,3\nFig,4\n", filename="fruit.csv")
+    await session.post(f"{running.url}say", data=upload, headers=visitor.headers, raise_for_status=True)
+    await visitor.see("Analysis of fruit.csv", await visitor.say("/report data-analysis"))
     nav = await visitor.look()
     assert "#C0FINANCE" in nav and "U0LEAD" in nav
     ops = nav.partition(">#ops<")[0].rpartition('href="#')[2].partition('"')[0]

@@ -2,9 +2,11 @@ const $ = (id) => document.getElementById(id);
 const place = () => location.hash.slice(1) || "C0GENERAL";
 const ENDED = "The demo has ended. Start it again, and open its new address.";
 const sources = new WeakMap();
-let user = "U0ANA";
+let user = sessionStorage.getItem("user") ?? "U0ANA";
+let sending = false;
 let following = true;
 let latest = 0;
+let scrolled = 0;
 
 // Only what changed is replaced, so that typing, scrolling and selections survive.
 function show(region, parts) {
@@ -42,7 +44,10 @@ async function call(path, body) {
 async function send(path, body) {
   $("problem").textContent = "";
   const answer = await call(path, body);
-  if (answer?.place) location.hash = answer.place;
+  if (answer?.place) {
+    following = true;
+    location.hash = answer.place;
+  }
   await refresh();
   return answer;
 }
@@ -51,7 +56,7 @@ const act = (what) => send("act", JSON.stringify({ user, ...what }));
 
 function arrive() {
   following = true;
-  $("log").scrollTop = 0;
+  $("log").scrollTop = scrolled = 0; // Or this would be taken for the visitor scrolling up.
   $("say").hidden = place() === "home";
   place() === "home" ? act({ do: "home" }) : refresh();
 }
@@ -59,21 +64,31 @@ function arrive() {
 document.addEventListener("click", ({ target }) => {
   if (target.id === "menu") return document.body.classList.toggle("menu");
   if (target.closest("nav a, nav button")) document.body.classList.remove("menu");
+  if (target.dataset.confirm && !confirm(target.dataset.confirm)) return;
   if (target.dataset.do) act({ ...target.dataset, ts: target.closest("article")?.dataset.ts });
 });
 $("nav").onchange = ({ target }) => {
   user = target.value;
+  sessionStorage.setItem("user", user);
   if (place().startsWith("D")) location.hash = `D${user.slice(1)}`;
   arrive();
 };
 $("say").onsubmit = async (event) => {
   event.preventDefault();
+  if (sending) return;
+  sending = true;
   const form = new FormData($("say"));
   form.set("user", user);
   form.set("place", place());
   following = true;
-  if (await send("say", form)) $("say").reset();
+  try {
+    if (await send("say", form)) $("say").reset();
+  } finally {
+    sending = false;
+  }
 };
+// The first click may have been answered already, and the second would then send an empty form.
+$("say").querySelector("button").onclick = (event) => event.detail < 2;
 $("say").text.onkeydown = (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
@@ -93,7 +108,6 @@ $("modal").oncancel = (event) => {
   event.preventDefault();
   act({ do: "close" });
 };
-let scrolled = 0;
 $("log").onscroll = ({ target }) => {
   if (target.scrollTop < scrolled) following = false;
   scrolled = target.scrollTop;

@@ -1,8 +1,10 @@
 """Serves the page, and turns what is done on it into acts in the local workspace."""
 
+import html
 import mimetypes
 import re
 import secrets
+import shlex
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -17,8 +19,7 @@ from bot.playground.loopback import is_named_as_local
 from bot.playground.page.markup import Texts
 from bot.playground.slack import rules
 from bot.playground.slack.state import BOT_USER, Message
-from bot.playground.slack.workspace import GENERAL
-from bot.playground.stops import STOPS
+from bot.playground.stops import STEPS, STOPS
 from bot.playground.tour import Tour
 from bot.slack.markdown import escape
 
@@ -69,8 +70,8 @@ class Page:
         self.token = secrets.token_urlsafe(16)
         # A file can learn its own address, so that must not hold the token which drives the bot.
         files = f"/{secrets.token_urlsafe(16)}"
-        self._stops: dict[str, int] = {}
-        """Which stop of the tour each place shows."""
+        self._stops: dict[str, str] = {}
+        """The title of the step of the tour that each place shows."""
         self._templates = Environment(
             loader=FileSystemLoader(HERE), autoescape=True, trim_blocks=True, lstrip_blocks=True
         )
@@ -122,11 +123,18 @@ class Page:
         people = [person for person in state.users.values() if not person.bot_id]
         regions = {
             "nav": [parts.nav(channels, people)],
-            "head": [parts.head(self._stops.get(place))],
+            "head": [parts.head(*STEPS.get(self._stops.get(place, ""), (0, None)))],
             "log": items,
-            "modal": [parts.modal(view, channels)] if (view := state.modals.get(user)) else [],
+            "modal": [self._pointed(parts.modal(view, channels))] if (view := state.modals.get(user)) else [],
         }
         return web.json_response(regions)
+
+    def _pointed(self, modal: str) -> str:
+        """Details names a command, which would look for the run among the user's own."""
+        if self._tour.config_file is None:
+            return modal
+        option = html.escape(shlex.quote(str(self._tour.config_file)))
+        return str(modal).replace("<code>dayshift runs show ", f"<code>dayshift --config {option} runs show ")
 
     async def _say(self, request: web.Request) -> web.Response:
         """Answers with the place to show next."""
@@ -155,10 +163,10 @@ class Page:
         user = self._state.users[act["user"]].id
         match act["do"]:
             case "stop":
-                number = int(act["number"])
-                first = await self._tour.begin(STOPS[number], user)
-                answer["place"] = _place(first) if first else GENERAL
-                self._stops[answer["place"]] = number
+                _, step = STEPS[act["title"]]
+                first = await self._tour.begin(step, user)
+                answer["place"] = _place(first) if first else await self._tour.channel(step)
+                self._stops[answer["place"]] = step.title
             case "press":
                 message, wanted = self._message(act["ts"]), (act["action"], act["value"])
                 found = [

@@ -122,10 +122,14 @@ def _check_node(node: dict[str, Json]) -> None:
         case "button":
             _within("button text", _text(node, "text"), 75)
             _within("button value", node.get("value", "-"), 2000)
+            if "confirm" in node:
+                for key, most in (("title", 100), ("text", 300), ("confirm", 30), ("deny", 30)):
+                    _within(f"confirm {key}", _text(node["confirm"], key), most)
         case "static_select" | "multi_static_select" | "checkboxes" | "radio_buttons":
             _within("options", node.get("options", []), 100 if "select" in node["type"] else 10)
             for option in node["options"]:
                 _within("option text", _text(option, "text"), 75)
+                _within("option description", _text(option, "description"), 75, 0)
         case "table":
             _within("table rows", node.get("rows", []), 100)
             for row in node["rows"]:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -20,6 +21,7 @@ from bot.slack.responder import Command, Reply, Responder
 CALLBACK = "report"
 READS_FILES = "data-analysis"
 """The other bundled reports work from tools."""
+USUAL = "weekly-report"
 JUST_POSTED_SECONDS = 3600
 MEDIA = ("image/", "video/", "audio/")
 
@@ -86,9 +88,16 @@ class Reports:
         skills = await asyncio.to_thread((await self.library.seen_by(command.caller)).all)
         if not skills:
             return "There are no skills yet. `dayshift skills new` starts one."
+        first = USUAL
+        with suppress(TimeoutError):
+            async with asyncio.timeout(1):  # The form must open within three seconds.
+                first = READS_FILES if await self._files(command) else USUAL
         # A skill with a script of its own is a report, so those come first.
-        offered = sorted(skills, key=lambda skill: not skill.script)[: modals.MAX_OPTIONS]
-        select = {"type": "static_select", "options": [modals.option(s.name, s.name) for s in offered]}
+        offered = sorted(skills, key=lambda skill: (skill.name != first, not skill.script))[
+            : modals.MAX_OPTIONS
+        ]
+        options = [modals.option(skill.name, skill.name, skill.description) for skill in offered]
+        select = {"type": "static_select", "options": options, "initial_option": options[0]}
         hint = "For one that is not listed, use /report NAME." if len(offered) < len(skills) else ""
         fields = [
             modals.field("skill", "Report", select, hint, optional=False),
