@@ -39,7 +39,7 @@ jail:
 
 test-tools:
 	@command -v git >/dev/null || scripts/install-system git
-	@! command -v npm >/dev/null || [ -d tests/node_modules ] || npm install --silent --no-package-lock --prefix tests
+	@! command -v npm >/dev/null || [ -d tests/node_modules/oidc-provider ] || npm install --silent --no-package-lock --prefix tests
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Dayshift needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'

@@ -29,6 +29,8 @@ SHAPES = (
 URL_PASSWORD = r"(://[\w.%+-]*:)(?!(?i:password|pass)@|[$*])([\w%.~!$*+=^-]+)@"
 """But not the stand-ins that examples use."""
 
+_lasting: set[str] = set()
+_rotating: dict[str, tuple[set[str], set[str]]] = {}
 _known: list[str] = []
 """The longest first, since one may hold another."""
 _suspects: list[str] = []
@@ -36,7 +38,21 @@ _suspects: list[str] = []
 
 def learn(secrets: Iterable[str]) -> None:
     """From now on this process redacts these, as they are and as JSON, URLs and HTML spell them."""
-    spellings = {
+    _lasting.update(spellings := _spellings(secrets))
+    _known[:] = sorted({*_known, *spellings}, key=len, reverse=True)
+
+
+def rotate(holder: str, secrets: Iterable[str]) -> None:
+    """As `learn`, for tokens that keep being replaced. Only a holder's last two sets are searched for."""
+    latest, (current, previous) = _spellings(secrets), _rotating.get(holder, (set(), set()))
+    if latest not in (current, previous):
+        _rotating[holder] = latest, current
+        gone = previous - current - _lasting
+        _known[:] = sorted(set(_known) - gone | latest, key=len, reverse=True)
+
+
+def _spellings(secrets: Iterable[str]) -> set[str]:
+    return {
         spelling
         for secret in secrets
         if len(secret) >= SHORTEST
@@ -47,7 +63,6 @@ def learn(secrets: Iterable[str]) -> None:
             html.escape(secret, quote=False),
         )
     }
-    _known[:] = sorted({*_known, *spellings}, key=len, reverse=True)
 
 
 def suspect(values: Iterable[str]) -> None:

@@ -52,7 +52,7 @@ from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.databases.toolset import DatabaseTools
 from agents.toolbox.gate import Gate
 from agents.toolbox.journal import Journal
-from agents.toolbox.mcp import McpToolset
+from agents.toolbox.mcp import open_server
 from agents.toolbox.usage import Usage
 from agents.trace.archive import Archive
 from agents.trace.corrections import Corrections
@@ -83,6 +83,7 @@ from bot.slack.scheduling.places import SlackPlaces
 from bot.slack.scheduling.repeat import Repeat
 from bot.slack.scheduling.view import FireView
 from bot.slack.scheduling.watching import Watching
+from bot.slack.sign_in import Connections
 from bot.slack.teaching.audience import SlackAudience
 from bot.slack.teaching.not_right import NotRight
 from bot.slack.teaching.taught import Taught
@@ -163,7 +164,10 @@ async def serving(
         slack.view.stop_run = runs.stop
         slack.http.route("POST", ROUTE, Webhooks(scheduler).receive)
         watching = Watching(scheduler, slack.people)
-        await intake.enter_async_context(_listening(watching, slack, runs, scheduler))
+        connections = Connections(runs.parts.gate.catalogue.toolsets, runs, slack.outbox, slack.people)
+        periodic = await intake.enter_async_context(Periodic())
+        periodic.every(5, "telling admins of lapsed sign-ins", connections.tell_of_lapses)
+        await intake.enter_async_context(_listening(watching, slack, runs, connections, scheduler))
         await intake.enter_async_context(watching.catching_up())
 
         async def drain() -> None:
@@ -278,7 +282,8 @@ async def open_tools(
         toolsets[name] = DatabaseTools(name, entry, config.timezone)
     async with AsyncExitStack() as stack:
         for name, settings in config.mcpServers.items():
-            toolsets[name] = await stack.enter_async_context(McpToolset(name, settings))
+            server = open_server(name, settings, database, teaching.audience.is_alone)
+            toolsets[name] = await stack.enter_async_context(server)
         catalogue, access = Catalogue(toolsets, config.tools), config.access
         usage = Usage(database)
         stack.push_async_callback(usage.save)
@@ -303,13 +308,14 @@ async def open_tools(
 
 
 def _listening(
-    watching: Watching, slack: Slack, runs: Runs, scheduler: Scheduler
+    watching: Watching, slack: Slack, runs: Runs, connections: Connections, scheduler: Scheduler
 ) -> AbstractAsyncContextManager[None]:
     parts, outbox, people = runs.parts, slack.outbox, slack.people
     responder, ledger, catalogue = Responder(outbox, people), parts.ledger, parts.gate.catalogue
     archive, memory, teaching = Archive(ledger.database), parts.knowledge.memory, parts.knowledge.teaching
     taught = Taught(teaching, parts.gate.approvers, responder)
     not_right = NotRight(runs, archive, Corrections(ledger.database), teaching.audience, responder)
+    home = Home(parts.cards, scheduler, Spending(ledger), outbox, people, connections)
     return slack.receive(
         watching.register,
         Clicks(runs, slack.view, outbox, people).register,
@@ -324,12 +330,14 @@ def _listening(
             catalogue,
             taught.show,
             not_right.show,
+            connections.show,
         ).register,
         Repeat(runs, scheduler.places, responder).register,
         Details(archive, responder).register,
         taught.register,
+        partial(connections.register, refresh=home.redraw),
         not_right.register,
-        Home(parts.cards, scheduler, Spending(ledger), outbox, people).register,
+        home.register,
         Intake(runs, outbox, people).register,  # Last, as it takes whatever is left.
     )
 

@@ -45,7 +45,7 @@ class ProposePlan(Action):
 
     @staticmethod
     async def _allowance(context: RunContext, name: str, asked: int | Fixed) -> tuple[Entry, Allowance]:
-        entry = await context.gate.catalogue.resolve(name)
+        entry = await context.gate.catalogue.resolve(name, listed_for=context.caller)
         fixed = Fixed(count=asked) if isinstance(asked, int) else asked
         if entry.name not in {entry.name for entry in await usable(context)}:
             raise ToolError(f"{entry.name} may not be used here.")

@@ -4,6 +4,7 @@ from agents.cards.budget import BudgetCard
 from agents.cards.kind import Kind
 from agents.cards.plan import PlanCard
 from agents.cards.question import QuestionCard
+from agents.cards.sign_in import SignInCard
 from agents.cards.writes import WritesCard
 from agents.types import Card
 
@@ -11,6 +12,7 @@ KINDS: dict[str, type[Kind]] = {
     "writes": WritesCard,
     "plan": PlanCard,
     "budget": BudgetCard,
+    "sign_in": SignInCard,
     "question": QuestionCard,
 }
 

@@ -55,7 +55,7 @@ class BudgetCard(Kind):
         amount = decision.amount or self.card.amount
         top_up = partial(context.ledger.top_up, self.card.id, self.ceiling.account, amount)
         await context.steps.run("top up", None, top_up)
-        if sent := await context.steps.run("recall", list[Journaled], partial(_recall, context)):
+        if sent := await context.steps.run("recall", list[Journaled], partial(recall, context)):
             messages.append(user(prompts.render("writes", writes=sent[-100:])))
         return await send(context, self.card, decision, messages) if self.card.writes else None
 
@@ -63,8 +63,8 @@ class BudgetCard(Kind):
         return False
 
 
-async def _recall(context: RunContext) -> list[Journaled]:
-    """The run's writes so far: the ceiling may have cut a cell short after it had made some."""
+async def recall(context: RunContext) -> list[Journaled]:
+    """The run's writes so far: the card may have cut a cell short after it had made some."""
     journal, run_id = context.gate.journal, context.request.id
     sent = await journal.attempted_by(run_id)
     if context.state.scripted:  # A script starts again from the top, so its writes now need a card.

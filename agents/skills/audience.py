@@ -10,5 +10,9 @@ class Audience:
         """Why what the workspace was taught is withheld from this caller, if it is."""
         return None
 
+    async def is_alone(self, caller: Caller) -> bool:
+        """Whether the conversation is the caller's alone, so that their own accounts may be used in it."""
+        return caller.user == caller.channel == "terminal"
+
     async def is_private(self, channel: str) -> bool:
         return False

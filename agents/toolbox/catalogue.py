@@ -6,9 +6,13 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Literal
 
+from agents.toolbox.personal import Personal
 from agents.toolbox.settings import ToolRule
 from agents.toolbox.stubs import make_stub, python_names, signature
 from agents.types import Caller, Json, NoSuchTool, ServerDown, Stub, Tool, ToolError, Toolset, Value
+
+MAX_PERSONAL = 200
+"""How many people's own listings are kept."""
 
 
 class Entry(Value):
@@ -47,10 +51,11 @@ class Catalogue:
             name: server for server, module in self._modules.items() for name in (server, module)
         }
         self._listed = {server: _Listed() for server in toolsets}
+        self._personal: dict[tuple[str, str], _Listed] = {}
 
     async def entries(self, caller: Caller | None = None) -> list[Entry]:
         """The tools that `caller` may use, by server and name. With no caller, all that are not denied."""
-        listings = [await self._list(server) for server in sorted(self.toolsets)]
+        listings = [await self._list(server, caller) for server in sorted(self.toolsets)]
         return [entry for listed in listings for entry in listed.entries if not _refusal(entry, caller)]
 
     async def stubs(self, caller: Caller | None = None) -> list[Stub]:
@@ -61,14 +66,21 @@ class Catalogue:
             if toolset.problem
         ]
 
-    async def resolve(self, name: str, caller: Caller | None = None) -> Entry:
-        """The tool called `server.tool`, in the server's spelling or Python's, if `caller` may use it."""
-        down = None
+    async def resolve(
+        self, name: str, caller: Caller | None = None, *, listed_for: Caller | None = None
+    ) -> Entry:
+        """The tool called `server.tool`, in the server's spelling or Python's, if `caller` may use it.
+
+        With `listed_for` in its place no rule refuses it, but that person's own tools are found.
+        """
+        down, person = None, caller or listed_for
         for server, tool in self._readings(name):
-            if entry := (await self._list(server)).by_name.get(tool):
+            if entry := (await self._list(server, person)).by_name.get(tool):
                 if refusal := _refusal(entry, caller):
                     raise ToolError(f"{entry.name} {refusal}.")
                 return entry
+            if person and isinstance(toolset := self.toolsets[server], Personal):
+                await toolset.require(person)
             if problem := self.toolsets[server].problem:
                 down = f"{name} cannot be called, because {server} is down: {problem}"
         if down:
@@ -95,16 +107,29 @@ class Catalogue:
             if (server := self._servers.get(prefix)) is not None
         ]
 
-    async def _list(self, server: str) -> _Listed:
-        tools = tuple(await self.toolsets[server].list())
-        if (known := self._listed[server].tools) is not tools and known != tools:
-            unique = {tool.name: tool for tool in tools}
-            functions = python_names(unique)
-            entries = [self._entry(server, unique[name], functions[name]) for name in sorted(unique)]
-            by_name = {name: entry for entry in entries for name in (entry.tool.name, entry.stub.function)}
-            self._listed[server] = _Listed(tools, entries, by_name)
-        self._listed[server].tools = tools
-        return self._listed[server]
+    async def _list(self, server: str, caller: Caller | None) -> _Listed:
+        toolset = self.toolsets[server]
+        if not (caller and isinstance(toolset, Personal)):
+            tools = tuple(await toolset.list())
+            self._listed[server] = self._updated(server, self._listed[server], tools)
+            return self._listed[server]
+        if not (tools := tuple(await toolset.list_for(caller))):
+            return _Listed()
+        key = server, caller.user
+        self._personal[key] = listed = self._updated(server, self._personal.pop(key, _Listed()), tools)
+        if len(self._personal) > MAX_PERSONAL:
+            del self._personal[next(iter(self._personal))]
+        return listed
+
+    def _updated(self, server: str, known: _Listed, tools: Sequence[Tool]) -> _Listed:
+        if known.tools is tools or known.tools == tools:
+            known.tools = tools
+            return known
+        unique = {tool.name: tool for tool in tools}
+        functions = python_names(unique)
+        entries = [self._entry(server, unique[name], functions[name]) for name in sorted(unique)]
+        by_name = {name: entry for entry in entries for name in (entry.tool.name, entry.stub.function)}
+        return _Listed(tools, entries, by_name)
 
     def _rule(self, server: str, tool: str, function: str) -> ToolRule:
         lefts = (server, self._modules[server])

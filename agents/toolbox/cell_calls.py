@@ -121,7 +121,9 @@ class CellCalls:
         if isinstance(toolset, Explains):
             explained = await toolset.explain(entry.tool.name, arguments, self.caller)
         given, arguments, summary = arguments, explained.arguments, explained.summary
-        grants = [(await self.gate.catalogue.resolve(tool)).name for tool in explained.grants]
+        grants = [
+            (await self.gate.catalogue.resolve(tool, listed_for=caller)).name for tool in explained.grants
+        ]
         planned = Write(number=0, tool=entry.name, arguments={}, teaches=explained.teaches)
         self.gate.approvers.of([*self.staged, planned], [*grants, *self._grants])
         write = await journal.enter(caller.thread, caller.run_id, self.step, entry.name, arguments)

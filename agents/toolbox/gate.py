@@ -17,6 +17,7 @@ from agents.toolbox.builtin.base import Builtin
 from agents.toolbox.builtin.links import Links
 from agents.toolbox.catalogue import Catalogue, Entry
 from agents.toolbox.journal import Journal, Journaled
+from agents.toolbox.personal import SignInNeeded
 from agents.toolbox.usage import Usage
 from agents.trace.events import Trace
 from agents.types import (
@@ -70,6 +71,8 @@ class Gate:
             entry = await self.resolve(write.tool, write.arguments, caller)
             results = await self.journal.results(caller.thread, placeholders.mentioned(write.arguments))
             filled = write.model_copy(update={"arguments": placeholders.fill(write.arguments, results)})
+        except SignInNeeded:
+            raise  # It stays approved, and goes after the sign-in.
         except ToolError as error:
             await self.journal.end(caller.thread, write, "failed", str(error))
         else:
@@ -92,6 +95,12 @@ class Gate:
             return OutcomeUnknown(UNKNOWN)
         try:
             result = await self.invoke(caller, entry, write.arguments)
+        except SignInNeeded as needed:
+            if needed.may_repeat:
+                await self.journal.end(caller.thread, write, "staged", None)
+            else:
+                await self.journal.end(caller.thread, write, "failed", "It needed more permissions.")
+            raise
         except OutcomeUnknown as error:
             await self.journal.revoke(caller.run_id, [write.tool])
             return OutcomeUnknown(f"{UNKNOWN} ({error})")

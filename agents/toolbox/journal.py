@@ -2,6 +2,7 @@
 
 A write moves from `staged` to `sending` once, in a transaction that commits before the call leaves.
 One that is found still `sending` may or may not have happened, and is never sent again.
+Only a 401 from a personal connection makes it `staged` once more.
 """
 
 from collections.abc import Collection, Sequence

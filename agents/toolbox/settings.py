@@ -1,5 +1,6 @@
 """The `mcpServers` and `tools` sections of dayshift.yaml."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -19,6 +20,14 @@ def _as_text(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) else value
 
 
+def _whole(url: str | None) -> str | None:
+    if url is not None:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("write the whole address, starting with https:// or http://")
+    return url
+
+
 def _check_glob(glob: str) -> str:
     if "." not in glob and "*" not in glob:
         raise ValueError(f'this matches no tool, as names are server.tool. Write "{glob}.*" or "*.{glob}"')
@@ -27,6 +36,47 @@ def _check_glob(glob: str) -> str:
 
 Text = Annotated[str, BeforeValidator(_as_text)]
 Glob = Annotated[str, AfterValidator(_check_glob)]
+
+
+class OAuthSettings(Settings):
+    """For a server that takes a sign-in. It needs `DAYSHIFT_SECRET_KEY`."""
+
+    identity: Literal["shared", "personal"] = "shared"
+    """One account for everyone, or each person's own, which works only in their DM."""
+    client_id: Text | None = None
+    """Of a client that you registered. Default: Dayshift registers itself."""
+    client_secret: Text | None = Field(default=None, repr=False)
+    """That client's secret, if it has one."""
+    issuer: str | None = None
+    """The authorization server. Needed with `client_id`, and for one at a private address."""
+    grant: Literal["authorization_code", "client_credentials"] = "authorization_code"
+    """With `client_credentials` the client is the account, and nobody signs in."""
+    scopes: list[str] | None = None
+    """Default: those that the server suggests."""
+    redirect_uri: str | None = None
+    """Where the browser ends up. Nothing needs to listen there. Default: an address on 127.0.0.1."""
+    client_metadata_url: str | None = None
+    """A Client ID Metadata Document that you publish, used in place of registering."""
+    authorization_params: dict[str, Text] = Field(default_factory=dict)
+    """Added to the sign-in link, such as Google's `access_type: offline`."""
+
+    @field_validator("issuer", "redirect_uri", "client_metadata_url")
+    @classmethod
+    def _check_url(cls, url: str | None) -> str | None:
+        return _whole(url)
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.client_id and not self.issuer:
+            raise ValueError(
+                "`client_id` needs `issuer`, the authorization server that it is registered with, "
+                "so that its secret goes nowhere else"
+            )
+        if self.client_secret and not self.client_id:
+            raise ValueError("`client_secret` needs `client_id`")
+        if self.grant == "client_credentials" and not (self.client_secret and self.identity == "shared"):
+            raise ValueError("`client_credentials` needs `client_id`, `client_secret` and `identity: shared`")
+        return self
 
 
 class McpServerSettings(Settings):
@@ -44,6 +94,7 @@ class McpServerSettings(Settings):
     """The address of a running server."""
     headers: dict[str, Text] = Field(default_factory=dict, repr=False)
     """Sent with every request to `url`."""
+    oauth: OAuthSettings | None = None
     timeout_seconds: PositiveFloat = 60
     """How long one call may take."""
     unwrap: bool = False
@@ -82,11 +133,7 @@ class McpServerSettings(Settings):
     @field_validator("url")
     @classmethod
     def _check_url(cls, url: str | None) -> str | None:
-        if url is not None:
-            parts = urlsplit(url)
-            if parts.scheme not in ("http", "https") or not parts.hostname:
-                raise ValueError("write the whole address, starting with https:// or http://")
-        return url
+        return _whole(url)
 
     @field_validator("headers")
     @classmethod
@@ -105,6 +152,14 @@ class McpServerSettings(Settings):
             raise ValueError("`args`, `env` and `cwd` go with `command`. With `url`, use `headers`")
         if self.command and self.headers:
             raise ValueError("`headers` go with `url`. With `command`, use `env`")
+        if self.oauth and not self.url:
+            raise ValueError("`oauth` goes with `url`. With `command`, pass a credential in `env`")
+        if self.oauth and "authorization" in map(str.lower, self.headers):
+            raise ValueError("`oauth` sends the Authorization header itself. Remove one of the two")
+        if self.oauth and not re.match(
+            r"(?i)https:|http://(localhost|127\.0\.0\.1|\[::1\])([:/]|$)", self.url or ""
+        ):
+            raise ValueError("with `oauth`, `url` must start with https://, as tokens are sent to it")
         return self
 
 

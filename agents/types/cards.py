@@ -54,7 +54,7 @@ class Decision(Value):
 class Question(Value):
     """What a run needs a person to decide."""
 
-    kind: Literal["writes", "plan", "budget", "question"]
+    kind: Literal["writes", "plan", "budget", "question", "sign_in"]
     summary: str = ""
     options: list[str] = Field(default_factory=list)
     """The answers that a question offers."""
@@ -63,6 +63,8 @@ class Question(Value):
     writes: list[Write] = Field(default_factory=list)
     steps: list[str] = Field(default_factory=list)
     allow: list[Allowance] = Field(default_factory=list)
+    server: str = ""
+    """The one to sign in to."""
     ceiling: Ceiling | None = None
     amount: Micros = 0
     """How much budget to offer to add."""

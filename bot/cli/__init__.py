@@ -18,6 +18,7 @@ def main() -> None:
         doctor,
         eval,
         init,
+        login,
         options,
         runs,
         schedules,
@@ -40,6 +41,8 @@ def main() -> None:
     for command in (serve.serve, ask.ask, demo.demo, init.init, connect.connect, doctor.doctor, spend.spend):
         app.command()(command)
     app.command()(audit.audit)
+    app.command()(login.login)
+    app.command()(login.logout)
     app.command("eval")(eval.evaluate)
     app.add_typer(tools.app, name="tools")
     app.add_typer(skills.app, name="skills")

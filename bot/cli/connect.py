@@ -40,4 +40,8 @@ def connect(
     steps = preset.missing(os.environ)
     if (program := preset.server.get("command")) and not shutil.which(program):
         steps.append(f"Install {program}, which starts this server.")
+    if "oauth" in preset.server:
+        if not os.environ.get("DAYSHIFT_SECRET_KEY"):
+            steps.append("In .env, set DAYSHIFT_SECRET_KEY to what `openssl rand -hex 32` prints.")
+        steps.append(f"Run `dayshift login {name}`.")
     print("\nNext:", *steps, "Run `dayshift doctor`, then restart `dayshift serve`.", sep="\n- ")

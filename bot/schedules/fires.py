@@ -13,6 +13,7 @@ from agents.budget.settings import micros
 from agents.runs.desk import Runs
 from agents.runs.records import UNFINISHED, WORKING, Records
 from agents.toolbox.catalogue import Catalogue
+from agents.toolbox.personal import Personal
 from agents.types import Allowance, Caller, Request, ServerDown, ToolError, Unavailable
 from bot.schedules.events import Event
 from bot.schedules.places import VIEW, Places
@@ -34,8 +35,10 @@ async def request_for(
 ) -> Request:
     """Raises ToolError if `allow` names no tool."""
     schedule, state = stored.schedule, stored.state
+    owner = Caller(run_id=id, user=schedule.owner, channel=channel)
     allow = [
-        Allowance(tool=(await catalogue.resolve(tool)).name, count=n) for tool, n in schedule.allow.items()
+        Allowance(tool=(await catalogue.resolve(tool, listed_for=owner)).name, count=n)
+        for tool, n in schedule.allow.items()
     ]
     since = state.last_good and state.last_good.astimezone(ZoneInfo(schedule.timezone))
     shown, daily = [event.shown for event in events], schedule.most_a_day(usual_budget)
@@ -170,7 +173,9 @@ class Fires:
                 notice = notice.model_copy(update={"notify": schedule.notify})
                 await self.results.succeed(stored, tick, notice)
                 return
-            await self._check_servers(stored)
+            await self._check_servers(
+                stored, Caller(run_id=tick.run_id, user=schedule.owner, channel=channel)
+            )
             request = await request_for(
                 stored, self.catalogue, tick.run_id, channel, self.clock(), self.budget, events
             )
@@ -187,7 +192,7 @@ class Fires:
             request = request.model_copy(update={"budget": max(whole - tick.spent, 0)})
         await self.runs.submit(request)
 
-    async def _check_servers(self, stored: StoredSchedule) -> None:
+    async def _check_servers(self, stored: StoredSchedule, owner: Caller) -> None:
         """A job needs the servers that it names or called last time. A new prompt may need any."""
         schedule, toolsets = stored.schedule, self.catalogue.toolsets
         text = " ".join([schedule.prompt, schedule.script or "", *schedule.allow, *(schedule.tools or [])])
@@ -198,6 +203,13 @@ class Fires:
         }
         is_known = named or stored.state.last_good or (schedule.script is not None and not schedule.skill)
         for name in sorted({*named, *stored.state.servers} & toolsets.keys() if is_known else toolsets):
+            # A prompt that only has the word is no reason to fail where the account cannot be used.
+            if (
+                isinstance(personal := toolsets[name], Personal)
+                and is_known
+                and (f"tools.{name}" in text or await personal.list_for(owner))
+            ):
+                await personal.require(owner)
             await toolsets[name].list()
             if problem := toolsets[name].problem:
                 raise ServerDown(f"The server {name} is down: {problem}")

@@ -16,7 +16,9 @@ from agents.sandbox.guest.text import clip
 from agents.sandbox.pool import Sandboxes
 from agents.skills.library import Library
 from agents.toolbox.catalogue import Catalogue
+from agents.toolbox.mcp import McpToolset
 from agents.toolbox.mcp.toolset import STARTING
+from agents.toolbox.personal import Personal
 from agents.types import Caller, Json, SetupError, Stub, dollars
 from bot.config import Config
 from bot.setup import presets
@@ -101,8 +103,9 @@ async def toolsets(catalogue: Catalogue, servers: Collection[str]) -> AsyncItera
         own = [entry for entry in entries if entry.server == name]
         if toolset.problem:
             remedy = _remedy(name, toolset.problem, is_server=name in servers)
-            yield failed(f"tools: {name}", f"It is down: {toolset.problem}.\n{remedy}")
-        elif name in servers:
+            remedy = "" if isinstance(toolset, McpToolset) and toolset.needs_sign_in else f"\n{remedy}"
+            yield failed(f"tools: {name}", f"It is down: {toolset.problem}.{remedy}")
+        elif name in servers and not isinstance(toolset, Personal):
             writes = [entry for entry in own if entry.effect == "write"]
             yield ok(
                 f"tools: {name}", f"{count(len(own) - len(writes), 'read')}, {count(len(writes), 'write')}"

@@ -36,6 +36,8 @@ async def examine(config: Config) -> AsyncIterator[Finding]:
                     yield finding
                 for finding in server_checks.examine(tools.gate.catalogue.toolsets):
                     yield finding
+                async for finding in server_checks.sign_ins(tools.gate.catalogue.toolsets):
+                    yield finding
                 async for finding in database_checks.examine(tools.gate.catalogue.toolsets):
                     yield finding
     for finding in checks.skills(library):

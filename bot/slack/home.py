@@ -20,6 +20,7 @@ from bot.slack.markdown import escape, one_line
 from bot.slack.outbound import card_blocks
 from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import NotAllowed, People, Person
+from bot.slack.sign_in import Connections
 
 EXAMPLES = """Mention me in a channel, or send me a message:
 • With a spreadsheet: _Total by city, with a chart_
@@ -46,6 +47,7 @@ class Home:
     spending: Spending
     outbox: Outbox
     people: People
+    connections: Connections
 
     def register(self, app: AsyncApp) -> None:
         app.event("app_home_opened")(self.on_opened)
@@ -83,6 +85,7 @@ class Home:
             header("Schedules"),
             *listing(schedules or ["None yet. *Repeat this*, under an answer, makes one."], ""),
             small_print("To run, pause or delete one, use `/dayshift schedules` in its channel."),
+            *await self.connections.blocks(person),
             header("Spending"),
             section("\n".join(gauges(statement, person))),
             small_print("`/dayshift spend` shows more."),

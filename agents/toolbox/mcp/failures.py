@@ -15,6 +15,10 @@ from agents.types import OutcomeUnknown, ResultTooLarge, ServerDown, ToolError, 
 
 NEVER_LEFT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 TOO_LARGE = f"its reply is over {MAX_FRAME >> 20} MB"
+USE_OAUTH = (
+    "It takes an OAuth sign-in: give the server `oauth: {identity: shared}` in dayshift.yaml, "
+    "and run `dayshift login` with its name"
+)
 Response = httpx2.Response | None
 
 
@@ -28,6 +32,7 @@ def call_failure(server: str, tool: str, error: Exception, response: Response, s
     if isinstance(error, TimeoutError):
         reason = f"no reply within {seconds:g} s"
     elif _is_refusal(error, status):
+        reason += f". {USE_OAUTH}" * _asks_for_oauth(response)
         return (Unavailable if status in (401, 403, 429) else ToolError)(f"{tool} was refused: {reason}")
     return OutcomeUnknown(f"The outcome of {tool} is unknown: {reason}. It was not sent again.")
 
@@ -53,6 +58,10 @@ def why_down(error: BaseException, response: Response, settings: McpServerSettin
     status, reason = response.status_code if response else 0, clean(_reason(error, response))
     if status in (404, 405) and not was_up:
         return f"{reason}. Check `url`: it must speak streamable HTTP, not legacy SSE"
+    if _asks_for_oauth(response) and not (settings.oauth or settings.headers):
+        return f"{reason}. {USE_OAUTH}"
+    if _asks_for_oauth(response) and not settings.oauth:
+        return f"{reason}. Check the credential in `headers`, or remove it. {USE_OAUTH}"
     return f"{reason}. Check the credential in `headers`" if status in (401, 403) else reason
 
 
@@ -81,6 +90,13 @@ def _reason(error: BaseException, response: Response) -> str:
         ):
             reason = body
     return f"{reason} (HTTP {response.status_code})"
+
+
+def _asks_for_oauth(response: Response) -> bool:
+    challenge = response.headers.get("www-authenticate", "") if response else ""
+    return bool(response and response.status_code == 401) and (
+        "resource_metadata" in challenge or 'realm="oauth"' in challenge.lower()
+    )
 
 
 def _is_too_large(error: Exception) -> bool:

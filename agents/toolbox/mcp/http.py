@@ -18,12 +18,14 @@ http_responses: ContextVar[deque[httpx2.Response]] = ContextVar("http_responses"
 
 
 @asynccontextmanager
-async def open_http(url: str, headers: dict[str, str]) -> AsyncIterator[tuple[Any, Any]]:
+async def open_http(
+    url: str, headers: dict[str, str], auth: httpx2.Auth | None = None
+) -> AsyncIterator[tuple[Any, Any]]:
     # Each request has its own deadline, and the stream of notifications may be silent for ever.
     timeout = httpx2.Timeout(30, connect=10, read=None)
     hooks = {"response": [_bound_body, _note_response]}
     async with (
-        httpx2.AsyncClient(headers=headers, timeout=timeout, event_hooks=hooks) as http,
+        httpx2.AsyncClient(headers=headers, auth=auth, timeout=timeout, event_hooks=hooks) as http,
         streamable_http_client(
             url, http_client=http, max_sse_event_size=MAX_FRAME, keep_open_on_network_error=True
         ) as streams,

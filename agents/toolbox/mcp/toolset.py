@@ -12,6 +12,7 @@ import httpx2
 import mcp_types
 import structlog
 from mcp import Client
+from mcp.client.oauth import AuthorizationRequiredError, OAuthError
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
@@ -27,6 +28,7 @@ from agents.toolbox.mcp.failures import call_failure, clean, suspects_connection
 from agents.toolbox.mcp.http import http_responses, open_http
 from agents.toolbox.mcp.mending import mend_result, mend_tools
 from agents.toolbox.mcp.results import error_text, said_beside, to_tool, to_value, wraps_blocks
+from agents.toolbox.mcp.sign_in import SHARED, SignedOut, SignIn
 from agents.toolbox.mcp.stderr import Stderr
 from agents.toolbox.mcp.stdio import open_stdio
 from agents.toolbox.settings import McpServerSettings
@@ -47,9 +49,12 @@ STARTING = "still connecting"
 class McpToolset:
     """Use as `async with McpToolset(name, settings) as toolset`. Entering does not wait for the server."""
 
-    def __init__(self, name: str, settings: McpServerSettings) -> None:
+    def __init__(
+        self, name: str, settings: McpServerSettings, sign_in: SignIn | None = None, owner: str = SHARED
+    ) -> None:
         self.name = name
-        self.settings = settings
+        self.settings, self.sign_in, self._owner = settings, sign_in, owner
+        self.needs_sign_in = False
         self.summary, self.notes = "", settings.notes
         self.problem: str | None = STARTING
         self.flaws: list[str] = []
@@ -68,6 +73,7 @@ class McpToolset:
         """Clear while the first attempt, or the first after a loss, is awaited."""
         self._check = asyncio.Event()
         """Set to have the tools listed again, which also tests the connection."""
+        self._retry = asyncio.Event()
 
     async def __aenter__(self) -> Self:
         self._lifetime = anyio.CancelScope()
@@ -86,13 +92,29 @@ class McpToolset:
         await self._tried.wait()
         return self._tools
 
-    async def call(self, name: str, arguments: dict[str, Json], caller: Caller) -> Json:
+    async def ready(self, tool: str = "") -> Client:
+        """Raises ServerDown."""
         if not self._settled.is_set():
             with anyio.move_on_after(PATIENCE_SECONDS):
                 await self._settled.wait()
-        tool = f"{self.name}.{name}"
         if self._client is None:
-            raise ServerDown(f"{tool} was not called, because {self.name} is down: {self.problem}")
+            because = f"{tool} was not called, because " if tool else ""
+            raise (SignedOut if self.needs_sign_in else ServerDown)(
+                f"{because}{self.name} is down: {self.problem}"
+            )
+        return self._client
+
+    async def verify(self) -> None:
+        """As `ready`, after asking the server."""
+        self._recheck()
+        await self.ready()
+
+    def sign_in_changed(self, owner: str) -> None:
+        self._recheck()
+        self._retry.set()
+
+    async def call(self, name: str, arguments: dict[str, Json], caller: Caller) -> Json:
+        client = await self.ready(tool := f"{self.name}.{name}")
         try:
             # The transport would fail on these for every call in flight, not just this one.
             mcp_types.CallToolRequestParams(name=name, arguments=arguments).model_dump_json()
@@ -107,8 +129,13 @@ class McpToolset:
                 if self.settings.resources and any(
                     t.name == name and t in self._tools for t in resources.TOOLS
                 ):
-                    return await resources.call(self._client, name, arguments)
-                result, question = await exchange(self._client, name, arguments)
+                    return await resources.call(client, name, arguments)
+                result, question = await exchange(client, name, arguments)
+        except OAuthError as error:
+            assert self.sign_in
+            self._recheck()
+            last = responses[-1] if responses else None
+            raise await self.sign_in.call_failure(self._owner, tool, error, last) from None
         except (MCPError, TimeoutError, ValidationError, RuntimeError) as error:
             response = responses[-1] if responses else None
             if suspects_connection(error, response):
@@ -161,9 +188,7 @@ class McpToolset:
                 try:
                     await self._connect()
                 except Exception as error:  # A boundary: no fault of a server may end its supervision.
-                    problem = why_down(
-                        error, responses[-1] if responses else None, self.settings, self._was_up
-                    )
+                    problem = await self._why_down(error, responses[-1] if responses else None)
                     if last := self._stderr.take_last_lines():
                         problem += f". Its last output: {last}"
                     if problem != self.problem:
@@ -173,8 +198,19 @@ class McpToolset:
                     self._settle(None, self.problem)
                 elif anyio.current_time() - began > CHECK_SECONDS:
                     failures = 0
-                await anyio.sleep(RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)])
+                with anyio.move_on_after(RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)]):
+                    await self._retry.wait()
+                self._retry.clear()
                 failures += 1
+
+    async def _why_down(self, error: BaseException, response: httpx2.Response | None) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        self.needs_sign_in = isinstance(error, AuthorizationRequiredError)
+        if self.sign_in and isinstance(error, OAuthError):
+            await self.sign_in.note(self._owner, error)
+            return self.sign_in.why(error)
+        return why_down(error, response, self.settings, self._was_up)
 
     async def _connect(self) -> None:
         """Connect and stay connected. Ends only by raising what went wrong."""
@@ -185,8 +221,9 @@ class McpToolset:
                 return mend_tools(reply, client.protocol_version, self._new_flaws.append)
             return mend_result(reply, client.protocol_version) if message.method == "tools/call" else reply
 
+        auth = self.sign_in.auth(self._owner) if self.sign_in else None
         client: Client = Client(
-            open_http(self.settings.url, self.settings.headers)
+            open_http(self.settings.url, self.settings.headers, auth)
             if self.settings.url
             else open_stdio(self.settings, self._stderr, self._recheck),
             message_handler=self._on_message,
@@ -200,7 +237,7 @@ class McpToolset:
                 await self._read_tools(client)
                 scope.deadline = math.inf
                 self.summary = _summary(client)
-                self._was_up = True
+                self._was_up, self.needs_sign_in = True, False
                 log.info("mcp server is up", server=self.name, tools=len(self._tools))
                 tasks.start_soon(self._listen, client)
                 try:
@@ -257,7 +294,7 @@ class McpToolset:
 
     async def _listen(self, client: Client) -> None:
         """From the 2026 protocol on, changes must be subscribed to. Failing that, `_watch` finds them."""
-        with suppress(ListenNotSupportedError, SubscriptionLost, MCPError):
+        with suppress(ListenNotSupportedError, SubscriptionLost, MCPError, OAuthError):
             async with client.listen(tools_list_changed=True) as changes:
                 self._check.set()
                 async for _ in changes:

@@ -1,6 +1,7 @@
 """The files that a new project starts with."""
 
 import os
+import secrets
 from pathlib import Path
 
 from agents.types import SetupError
@@ -24,7 +25,9 @@ def write(config: Path) -> dict[Path, bool]:
         config.with_name(".env"): here / "env",
         config.with_name(".gitignore"): here / "gitignore",
     }
-    return {path: _create(path, source.read_bytes()) for path, source in sources.items()}
+    contents = {path: source.read_bytes() for path, source in sources.items()}
+    contents[config.with_name(".env")] += f"DAYSHIFT_SECRET_KEY={secrets.token_hex(32)}\n".encode()
+    return {path: _create(path, content) for path, content in contents.items()}
 
 
 def _create(path: Path, content: bytes) -> bool:

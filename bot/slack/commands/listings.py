@@ -4,6 +4,7 @@ import asyncio
 
 from agents.skills.library import Library
 from agents.toolbox.catalogue import Catalogue
+from agents.toolbox.personal import Personal
 from bot.slack.blocks import listing
 from bot.slack.markdown import escape, one_line
 from bot.slack.responder import Command, Reply
@@ -39,6 +40,8 @@ async def tools(catalogue: Catalogue, command: Command) -> Reply:
             names = [entry.tool.name + " (write)" * (entry.effect == "write") for entry in entries]
             more = f" and {len(names) - SHOWN_TOOLS} more" if len(names) > SHOWN_TOOLS else ""
             lines.append(f"• *{escape(server)}* is up: {one_line(', '.join(names[:SHOWN_TOOLS]), 400)}{more}")
+        elif isinstance(toolset, Personal):
+            lines.append(f"• *{escape(server)}* uses your own account, so it works only in your DM with me")
         else:
             lines.append(f"• *{escape(server)}* is up, with no tools for you here")
     return listing(lines, "`dayshift tools list` has them all.")

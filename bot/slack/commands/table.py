@@ -54,6 +54,7 @@ class Commands:
         catalogue: Catalogue,
         taught: Handler,
         corrections: Handler,
+        connections: Handler,
     ) -> None:
         self._responder, outbox, people = responder, responder.outbox, responder.people
         threads = Threads(runs.submit, outbox, people)
@@ -67,6 +68,7 @@ class Commands:
             Subcommand("report [NAME] [words]", "runs a skill; `/report` does too", self._reports.report),
             Subcommand("skills", "lists the skills", partial(listings.skills, skills)),
             Subcommand("tools", "lists the tools, and their health", partial(listings.tools, catalogue)),
+            Subcommand("connect", "lists your sign-ins to servers, to connect or disconnect", connections),
             Subcommand("schedules", "lists this channel's schedules, to run or change", self._schedules.show),
             Subcommand("memory", "lists this channel's notes, to read or delete", self._notes.show),
             Subcommand("taught [words]", "lists the notes and skills that the workspace was taught", taught),

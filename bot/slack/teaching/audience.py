@@ -1,6 +1,7 @@
 """Who can see a Slack conversation. Where Slack cannot say, the answer is the one that gives least away."""
 
 import time
+from contextlib import suppress
 
 import structlog
 
@@ -18,6 +19,15 @@ class SlackAudience(Audience):
     def __init__(self, access: Access) -> None:
         self._access = access
         self._known: dict[tuple[str, str, str], tuple[float, str | None]] = {}
+        self._dms: dict[str, str] = {}
+        """Whose each is, which never changes."""
+
+    async def is_alone(self, caller: Caller) -> bool:
+        if caller.channel.startswith("D") and caller.channel not in self._dms:
+            with suppress(SlackError):
+                if (here := await self._access.here(caller)).get("is_im"):
+                    self._dms[caller.channel] = here["user"]
+        return self._dms.get(caller.channel) == caller.user
 
     async def confinement(self, caller: Caller) -> str | None:
         """A run asks several times as it starts, and Slack is asked once."""

@@ -1,0 +1,76 @@
+import pytest
+
+from agents.toolbox.catalogue import Catalogue
+from agents.toolbox.mcp import open_server, personal
+from agents.toolbox.personal import SignInNeeded
+from agents.toolbox.settings import McpServerSettings
+from agents.types import Caller, NoSuchTool, ToolError
+from tests.harness import until
+
+
+def caller(person, channel=None):
+    return Caller(run_id="r", user=person, channel=channel or f"dm-{person}")
+
+
+async def is_alone(caller):
+    return caller.channel == f"dm-{caller.user}"
+
+
+@pytest.fixture
+async def wiki(provider, database):
+    settings = McpServerSettings(url=provider.url, oauth={"identity": "personal"})
+    async with open_server("wiki", settings, database, is_alone) as wiki:
+        yield wiki
+
+
+async def connect(provider, wiki, *people):
+    for person in people:
+        link = await wiki.sign_in.link(person, person)
+        await wiki.sign_in.finish(person, person, provider.consent(link, person))
+
+
+async def test_a_persons_tools_are_offered_to_nobody_else_and_nowhere_else(provider, wiki):
+    await connect(provider, wiki, "ana", "ben")
+    catalogue = Catalogue({"wiki": wiki}, {})
+
+    async def offered(caller):
+        return {entry.tool.name for entry in await catalogue.entries(caller)}
+
+    for person in ("ana", "ben", "ana"):
+        assert await offered(caller(person)) == {"whoami", "echo_token", "add_page", f"pages_of_{person}"}
+        assert await wiki.call("whoami", {}, caller(person)) == {f"diary_of_{person}": person}
+    with pytest.raises(NoSuchTool):
+        await catalogue.resolve("wiki.pages_of_ana", caller("ben"))
+    assert await offered(None) == set() and await offered(caller("cy")) == {"connect_account"}
+    with pytest.raises(SignInNeeded):
+        await wiki.call("whoami", {}, caller("cy"))
+    for elsewhere in (caller("ana", "general"), caller("ben", "dm-ana")):
+        assert await offered(elsewhere) == set()
+        for attempt in (wiki.call("whoami", {}, elsewhere), catalogue.resolve("wiki.whoami", elsewhere)):
+            with pytest.raises(ToolError, match="only in their DM"):
+                await attempt
+
+
+async def test_connections_open_on_demand_are_capped_and_close_when_idle(provider, wiki, monkeypatch):
+    monkeypatch.setattr(personal, "MAX_OPEN", 2)
+    await connect(provider, wiki, "ana", "ben", "cy")
+    assert not wiki.open
+    for person in ("ana", "ben", "ana", "cy"):
+        await wiki.call("whoami", {}, caller(person))
+    assert list(wiki.open) == ["ana", "cy"]
+    monkeypatch.setattr(personal, "IDLE_SECONDS", 0.01)
+    for person in ("ben", "cy"):
+        await wiki.call("whoami", {}, caller(person))
+    await until(lambda: not wiki.open)
+    assert len(await wiki.list_for(caller("ben"))) == 4 and not wiki.open
+
+
+async def test_a_tool_that_needs_more_scopes_gets_them_at_the_next_sign_in(provider, wiki):
+    provider.writes_need = "write"
+    await connect(provider, wiki, "ana")
+    with pytest.raises(SignInNeeded) as needed:
+        await wiki.call("add_page", {"text": "a"}, caller("ana"))
+    assert not needed.value.may_repeat
+    await connect(provider, wiki, "ana")
+    await wiki.call("add_page", {"text": "b"}, caller("ana"))
+    assert provider.written == [("ana", "b")]
