@@ -38,6 +38,7 @@ NOT_RUN = (
     "If you were asked only for the code, repeat your answer.]"
 )
 CUT_OFF = "[Your reply was cut off or malformed, and no call in it was run. Try again, more briefly.]"
+NOT_POSTED = "[That reply was not posted, as more was said meanwhile. Your answer must still include it.]"
 WRAP_UP = "[This run has reached its limit. Call no tool. Say what you found, and what is left to do.]"
 DIRECT = (
     "\n[Code has failed this way three times and is switched off for this request. "
@@ -66,6 +67,8 @@ class Agent:
     """What a skill handed over as the answer, in the last call of a turn."""
     _draft: Ending | None = None
     """The answer that went back for its figures."""
+    _is_draft_behind: bool = False
+    """Whether the requester has said more since, and so has to hear if that came to nothing."""
 
     async def run(self) -> Ending:
         """The check never costs an answer: if a second try fails or cannot be paid for, the first stands."""
@@ -73,12 +76,19 @@ class Agent:
             ending = await self._turns()
         except Halt as halt:
             ending = halt.ending
-        return self._draft if self._draft and ending.status in ("failed", "over_budget") else ending
+        if not self._draft or ending.status not in ("failed", "over_budget"):
+            return ending
+        if not self._is_draft_behind:
+            return self._draft
+        answer = f"{self._draft.answer}\n\n{ending.answer}".strip()
+        return ending.model_copy(update={"answer": answer, "check": self._draft.check})
 
     async def _turns(self) -> Ending:
         while True:
             if limit := self._limit_reached():
-                return self._draft or await self._wrap_up(limit)
+                if self._draft and not self._is_draft_behind:
+                    return self._draft
+                return await self._wrap_up(limit)
             reply = await self._think()
             if (
                 reply.stop == "end"
@@ -117,6 +127,7 @@ class Agent:
 
         has_news, checked = await self.context.steps.run("hand over", tuple[bool, Check | None], check)
         if has_news:
+            self.messages.append(user(NOT_POSTED))
             return None
         self.messages.append(Message(role="assistant", text=text))
         return self._answer(text, checked)
@@ -156,7 +167,9 @@ class Agent:
         await self.context.report("Thinking")
         if (reply := await steps.run("think", Thought | None, ask_if_ready, guard)) is None:
             if inbox:
+                known = len(self.messages)
                 await inbox.take_in(guard)
+                self._is_draft_behind |= bool(self._draft) and len(self.messages) > known
                 if self.messages[-1].role == "user" and not self.messages[-1].image:
                     self._said_beside = ""
             await self._compact()

@@ -1,6 +1,6 @@
 """The check in a run: what goes back to the model, and what people are shown."""
 
-from agents import figures
+from agents import figures, loop
 from agents.trace.archive import Archive
 from bot.evals import judge
 from bot.evals.cases import Case
@@ -85,3 +85,23 @@ async def test_slack_names_what_is_left_and_counts_the_writes(serve, workspace, 
     asked = await workspace.mention("File it")
     await workspace.click("Approve", await workspace.card(asked))
     assert "1 write sent" in content(await workspace.answer(asked))
+
+
+async def test_a_message_that_comes_as_an_answer_is_ready_loses_neither(start, model):
+    bot = await start()
+
+    def interrupted(reply):
+        async def turn(asked):
+            await bot.send("And March?")
+            return reply
+
+        return turn
+
+    model.script(interrupted(code("from dayshift_guest.reports import reply\nreply('Quiet')")), say("Both."))
+    assert (await bot.ask("Digest")).answer == "Both."
+    assert loop.NOT_POSTED in model.asked[1].text and "And March?" in model.asked[1].last
+
+    model.script(interrupted(say("It is $29,999.")), fail(400), fail(400))
+    outcome = await bot.ask("Total?")
+    assert (outcome.status, outcome.untraced) == ("failed", ["$29,999"])
+    assert outcome.answer.startswith("It is $29,999.\n\n")
