@@ -1,14 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+INSTALL := scripts/install-python
+PYTEST := $(BIN)/pytest -q -rfEs -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-live lint bench docs jail test-tools pins
+.PHONY: demo test test-slow test-live lint bench docs jail test-tools pins
 
 demo: .venv/.installed jail
 	@$(BIN)/dayshift demo
 
 test: .venv/.dev-installed jail test-tools
-	$(BIN)/pytest -q -rfEs -n auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) -m 'not live and not slow'
+
+# The tests that need Postgres or a browser, the chaos test among them.
+test-slow: .venv/.dev-installed jail test-tools
+	$(PYTEST) -m 'not live and slow'
 
 # Spends real money: it uses the model in dayshift.yaml, and Modal if there are credentials.
 test-live: .venv/.dev-installed jail test-tools
@@ -31,7 +36,7 @@ docs: .venv/.installed
 # Rewrites constraints.txt from the environment. The newest soupsieve, bracex and wcmatch stay unpinned:
 # they need Python 3.11.5, and Debian 12 has 3.11.2.
 pins:
-	$(BIN)/python -m pip list --format freeze $(addprefix --exclude ,dayshift pip setuptools soupsieve bracex wcmatch) > constraints.txt
+	$(BIN)/python -m pip list --format freeze $(addprefix --exclude ,dayshift pip setuptools uv soupsieve bracex wcmatch) > constraints.txt
 
 # Without bubblewrap the scripted demo still plays, and Dayshift says how to get a jail.
 jail:
@@ -47,11 +52,11 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing Dayshift into .venv. This takes a minute or two."
+	@echo "Installing Dayshift into .venv."
 	@$(INSTALL) --editable .
 	@touch $@
 
 .venv/.dev-installed: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing Dayshift and its test tools into .venv. This takes a minute or two."
+	@echo "Installing Dayshift and its test tools into .venv."
 	@$(INSTALL) --editable '.[dev]'
 	@touch $@ .venv/.installed

@@ -22,6 +22,13 @@ def pytest_configure():
     gc.set_threshold(50_000)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"postgres", "page"} & set(item.fixturenames) or "postgres" in item.name.partition("[")[2]:
+            item.add_marker("slow")
+
+
 @pytest.fixture(autouse=True)
 def no_real_services(request, monkeypatch):
     """Only a `live` test may see the developer's own keys."""
