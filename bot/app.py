@@ -12,6 +12,7 @@ from functools import partial
 
 import structlog
 
+from agents.actions.ask import AskUser
 from agents.actions.code import ExecuteCode
 from agents.actions.delegate import Collect, Delegate
 from agents.actions.image import ViewImage
@@ -77,7 +78,9 @@ from bot.slack.connection import Slack, connect
 from bot.slack.details import Details
 from bot.slack.home import Home
 from bot.slack.inbound.clicks import Clicks
+from bot.slack.inbound.follow_ups import FollowUps
 from bot.slack.inbound.intake import Intake
+from bot.slack.outbound.card_copies import Copies
 from bot.slack.responder import Responder
 from bot.slack.scheduling.places import SlackPlaces
 from bot.slack.scheduling.repeat import Repeat
@@ -100,6 +103,7 @@ ACTIONS = (
     CallTool,
     SkipPost,
     ProposeRoutine,
+    AskUser,
 )
 log = structlog.get_logger()
 
@@ -154,6 +158,7 @@ async def serving(
                 config, views, "serve", toolsets, database=database, unconfined=unconfined, audience=audience
             )
         )
+        slack.view.copies = Copies(runs.parts.cards, slack.outbox, slack.people)
         await _warn_of_gaps(runs.parts)
         metrics_port = await stack.enter_async_context(
             operation.running(config.operation, runs.parts, slack.http)
@@ -167,7 +172,7 @@ async def serving(
         connections = Connections(runs.parts.gate.catalogue.toolsets, runs, slack.outbox, slack.people)
         periodic = await intake.enter_async_context(Periodic())
         periodic.every(5, "telling admins of lapsed sign-ins", connections.tell_of_lapses)
-        await intake.enter_async_context(_listening(watching, slack, runs, connections, scheduler))
+        await intake.enter_async_context(_listening(config, watching, slack, runs, connections, scheduler))
         await intake.enter_async_context(watching.catching_up())
 
         async def drain() -> None:
@@ -308,7 +313,12 @@ async def open_tools(
 
 
 def _listening(
-    watching: Watching, slack: Slack, runs: Runs, connections: Connections, scheduler: Scheduler
+    config: Config,
+    watching: Watching,
+    slack: Slack,
+    runs: Runs,
+    connections: Connections,
+    scheduler: Scheduler,
 ) -> AbstractAsyncContextManager[None]:
     parts, outbox, people = runs.parts, slack.outbox, slack.people
     responder, ledger, catalogue = Responder(outbox, people), parts.ledger, parts.gate.catalogue
@@ -316,9 +326,10 @@ def _listening(
     taught = Taught(teaching, parts.gate.approvers, responder)
     not_right = NotRight(runs, archive, Corrections(ledger.database), teaching.audience, responder)
     home = Home(parts.cards, scheduler, Spending(ledger), outbox, people, connections)
+    follow_ups = FollowUps(runs, outbox, people, config.slack.follow_ups, config.channels)
     return slack.receive(
         watching.register,
-        Clicks(runs, slack.view, outbox, people).register,
+        Clicks(runs, slack.view, outbox, people, home.redraw).register,
         Commands(
             responder,
             runs,
@@ -338,7 +349,7 @@ def _listening(
         partial(connections.register, refresh=home.redraw),
         not_right.register,
         home.register,
-        Intake(runs, outbox, people).register,  # Last, as it takes whatever is left.
+        Intake(runs, outbox, people, follow_ups).register,  # Last, as it takes whatever is left.
     )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agents import figures, prompts
 from agents.actions.base import State
+from agents.cards import KINDS, kind_of
 from agents.durable.steps import Guard, Steps, step_id
 from agents.model.messages import Message
 from agents.runs import keywords
@@ -13,9 +14,13 @@ from agents.runs.hints import hints
 from agents.runs.parts import Parts
 from agents.runs.records import History
 from agents.sandbox.sandbox import Sandbox
-from agents.types import Caller, Request, ToolError
+from agents.types import Caller, Question, Request, ToolError
 
 MAX_PREVIEWS = 8
+CARD_WAITS = (
+    "[An earlier card still waits, and this message did not decide it. Do not ask for the same again. "
+    "To approve, change or reject it, they must use its buttons.]"
+)
 
 
 class Reading(Message):
@@ -41,6 +46,10 @@ class Inbox:
     async def has_news(self) -> bool:
         return bool(await self._waiting())
 
+    async def overtakes(self, question: Question) -> bool:
+        hears_all = KINDS[question.kind].hears_plain_replies
+        return any(hears_all or not request.plain_reply for request in await self._waiting())
+
     async def take_in(self, guard: Guard) -> None:
         """Take in the requester's later mentions. Any that no run reads become runs of their own."""
         requests = await self.steps.run("listen", list[Request], self._claim, guard)
@@ -49,15 +58,15 @@ class Inbox:
         for request in requests:
             await self.read(request, guard=None)
 
-    async def _waiting(self) -> list[str]:
+    async def _waiting(self) -> list[Request]:
         return [
-            run.request.id
+            run.request
             for run in (await self.parts.records.unfinished(self.own.thread) if self.is_open else [])
             if run.status == "queued" and run.stopped_by is None and steers(run.request, self.own)
         ]
 
     async def _claim(self) -> list[Request]:
-        await self.parts.records.merge(await self._waiting(), step_id())
+        await self.parts.records.merge([request.id for request in await self._waiting()], step_id())
         return await self.parts.records.merged_by(self.own.thread, step_id())
 
     async def _read(self, request: Request) -> Reading:
@@ -99,6 +108,9 @@ class Inbox:
             plan=self.state.needs_plan,
         )
         figures.show(parts.trace, self.own.id, "a message or a preview", text, is_data=bool(paths))
+        waiting = await parts.cards.in_thread(request.thread, "open") if request.plain_reply else []
+        if any(not kind_of(card).hears_plain_replies for card in waiting):
+            text += f"\n{CARD_WAITS}"
         return Reading(role="user", text=text, position=context.position)
 
 

@@ -8,6 +8,9 @@ timezone: UTC
 # model:
 #   name: anthropic:claude-sonnet-5-5   # any LangChain provider:model
 
+slack:
+  follow_ups: requester                 # alone with the bot in a thread, you need not mention it
+
 sandbox:
   max_timeout_seconds: 900              # the most that one cell can ask for
   # backend: modal                      # needed on macOS

@@ -35,7 +35,7 @@ class Clicks:
         view: SlackView,
         outbox: Outbox,
         people: People,
-        redraw_home: Callable[[str], None] = lambda user: None,
+        redraw_home: Callable[[str], None],
     ) -> None:
         self._runs, self._view, self._outbox, self._people = runs, view, outbox, people
         self._redraw_home = redraw_home
