@@ -50,6 +50,7 @@ class State(BaseModel):
     woken: bool = False
     """Whether that script has ended, and asked for the model."""
     ran_code: bool = False
+    """Whether its latest cell ended well."""
     direct: bool = False
     """Whether the run has dropped from code to direct tool calls."""
     needs_plan: bool = False

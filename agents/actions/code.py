@@ -114,7 +114,7 @@ class ExecuteCode(Action):
             )
         observation = await super().take(context)
         context.has_variables = True
-        context.state.ran_code |= not observation.failure
+        context.state.ran_code = not observation.failure
         return observation
 
     async def perform(self, context: RunContext) -> Observation:

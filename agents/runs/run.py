@@ -23,6 +23,7 @@ from agents.runs.knowledge import without_taught
 from agents.runs.parts import Parts
 from agents.runs.progress import Reporter
 from agents.runs.records import History, Run
+from agents.runs.repeating import is_repeatable
 from agents.runs.subagents import Start, Subagents
 from agents.sandbox.cells import CellResult
 from agents.sandbox.sandbox import Sandbox
@@ -249,7 +250,8 @@ class Runner:
         parts.trace.add(request.id, kind, status=ending.status, cause=ending.cause, answer=answer)
         if ending.check:
             parts.trace.add_quietly(request.id, "check", **ending.check.model_dump())
-        sent = sum(write.state == "sent" for write in await parts.gate.journal.attempted_by(request.id))
+        writes = await parts.gate.journal.attempted_by(request.id)
+        sent = sum(write.state == "sent" for write in writes)
         return ending, Outcome(
             **ending.check.model_dump(exclude={"traced"}) if ending.check else {},
             id=self.id,
@@ -258,7 +260,7 @@ class Runner:
             answer=answer,
             receipt=(await self.reporter.receipt()).model_copy(update={"writes": sent}),
             card=ending.question and await outcomes.post_card(parts, request, self.id, ending.question),
-            ran_code=self.state.ran_code and request.routine is None,
+            ran_code=request.routine is None and is_repeatable(self.state, ending.answer, writes),
         )
 
     async def _deliver(self, ending: Ending, outcome: Outcome) -> None:

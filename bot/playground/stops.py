@@ -83,7 +83,7 @@ PIN = Stop(
     "Press Repeat this, then Rehearse, then Approve. Then fire the routine.",
     FIRE,
 )
-STOPS = (SALES, DATABASE, TEACH, FIGURE, STOCKS, WRITES, BUDGET, REPORT, PIN)
+STOPS = (SALES, DATABASE, TEACH, FIGURE, STOCKS, WRITES, BUDGET, REPORT, WATCH, PIN)
 STEPS = {
     step.title: (number, step) for number, stop in enumerate(STOPS, 1) for step in (stop, stop.then) if step
 }

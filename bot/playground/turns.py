@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from agents.runs.run import RUN_FILE
+from agents.skills.named import named_in
 from agents.skills.skill import Skill
 from bot.playground import cells, stops
 from bot.playground.model import Asked, Reply, code, say, use
@@ -104,8 +105,7 @@ class Turns:
         if text in PLAYS:
             return PLAYS[text]
         followed = re.match(r"Follow the skill ([\w-]+)\.", text)
-        names = [followed[1]] if followed else re.findall(r"[\w-]+", text.lower())
-        skill = next((self.skills[name] for name in names if name in self.skills), None)
+        skill = self.skills.get(followed[1] if followed else named_in(text, self.skills.values()) or "")
         if not (skill and skill.script):
             return None
         run = code(RUN_FILE.format(path=f"skills/{skill.name}/{skill.script}"), "Running the skill's script")

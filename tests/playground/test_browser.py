@@ -97,6 +97,15 @@ async def test_a_visitor_clicks_through_the_tour(demo, page, tmp_path):
     await see("Commits:")
     await see("Refunds are blocked")
 
+    await press("Triage an alert")
+    await see("would have fired 2 times")
+    await see("Birch Bank")
+    await press("Approve")
+    await see("I am watching")
+    await press("Send an alert")
+    await see("payments are failing")
+    await see("The likely cause is the payment provider Birch Bank")
+
     await press("Next stop")
     await see("issues are open")
     await press("Repeat this")
@@ -113,6 +122,11 @@ async def test_a_visitor_clicks_through_the_tour(demo, page, tmp_path):
     await press("Run now")
     await see("$0.00 (the first run cost")
     assert await page.evaluate("document.documentElement.scrollWidth") == 390
+    page.once("dialog", lambda asking: asking.accept())
+    async with page.expect_event("dialog") as asking:
+        await press("Delete")
+    assert "cannot be undone" in (await asking.value).message
+    await see("Deleted open-issues.")
 
     await press("Menu")
     await page.get_by_label("You are").select_option("Ben")

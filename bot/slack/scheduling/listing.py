@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
+from agents.budget.breakers import Switches
 from agents.budget.ledger import Ledger
 from agents.types import Json
 from bot.schedules import summaries
@@ -33,9 +34,11 @@ class ScheduleList:
         verb, _, name = command.text.strip().partition(" ")
         if verb.lower() in LABELS:
             return await self._act(command, verb.lower(), name.strip())
+        return await self.blocks(await self._in(command.channel)) or NONE_YET
+
+    async def _in(self, channel: str) -> list[StoredSchedule]:
         places, every = self.scheduler.places, await self.scheduler.store.all()
-        here = [stored for stored in every if await places.is_same(stored.schedule.channel, command.channel)]
-        return await self.blocks(here) if here else NONE_YET
+        return [stored for stored in every if await places.is_same(stored.schedule.channel, channel)]
 
     async def blocks(self, shown: list[StoredSchedule]) -> list[Json]:
         blocks: list[Json] = []
@@ -52,12 +55,9 @@ class ScheduleList:
                 f"{schedule.when}; {state}.",
                 f"Last: {last}.{owner}",
             ]
-            verbs = [
-                "run",
-                "resume" if stored.state.paused else "pause",
-                *([] if schedule.in_file else ["delete"]),
-            ]
+            verbs = ["run", "resume" if stored.state.paused else "pause"]
             buttons = [schedule_button(verb, schedule.name) for verb in verbs]
+            buttons += [] if schedule.in_file else [_delete_button(schedule.name)]
             blocks += [section(escape("\n".join(lines))), {"type": "actions", "elements": buttons}]
         if rest := [stored.schedule.name for stored in shown[MAX_SHOWN:]]:
             blocks.append(
@@ -66,10 +66,15 @@ class ScheduleList:
         return blocks
 
     async def on_click(self, ack: AsyncAck, body: dict[str, Json], action: dict[str, Json]) -> None:
-        async def act(command: Command) -> Reply:
-            return await self._act(command, action["action_id"].removeprefix(ACTION), action["value"])
+        # A notice has such buttons too, and is no list.
+        is_list = bool(body["container"].get("is_ephemeral"))
 
-        await self.responder.answer_click(act, body)
+        async def act(command: Command) -> Reply:
+            said = await self._act(command, action["action_id"].removeprefix(ACTION), action["value"])
+            shown = await self._in(command.channel) if is_list else []
+            return [*await self.blocks(shown), section(escape(said))]
+
+        await self.responder.answer_click(act, body, replace=is_list)
         await ack()
 
     async def _act(self, command: Command, verb: str, name: str) -> str:
@@ -80,6 +85,8 @@ class ScheduleList:
         if not person.admin and person.id != stored.schedule.owner:
             return "Only a schedule's owner, or an admin, can change it."
         match verb:
+            case "run" if await Switches(self.ledger.database).paused_by():
+                return f"Dayshift is paused, so {name} was not run. An admin can type `/dayshift resume`."
             case "run" if stored.schedule.watch and name not in await store.events.counts("unhandled"):
                 return f"{name} fires on events, and has no unhandled ones to run."
             case "run":
@@ -100,3 +107,14 @@ class ScheduleList:
             case _:
                 await store.delete(name)
                 return f"Deleted {name}."
+
+
+def _delete_button(name: str) -> Json:
+    words = {
+        "title": "Delete this schedule?",
+        "text": f"Deleting {name} cannot be undone. Pause would keep it.",
+        "confirm": "Delete",
+        "deny": "Keep it",
+    }
+    confirm = {key: {"type": "plain_text", "text": text} for key, text in words.items()}
+    return schedule_button("delete", name) | {"confirm": confirm | {"style": "danger"}}

@@ -1,0 +1,16 @@
+"""Whether a run's code did a job that would be worth doing again on a schedule."""
+
+from collections.abc import Sequence
+
+from agents.actions.base import State
+from agents.types import Write
+
+DONE_ONCE = ("schedules.", "memory.", "skills.")
+"""Writes that set something up, such as a reminder or a note."""
+
+
+def is_repeatable(state: State, answer: str, writes: Sequence[Write]) -> bool:
+    """A result that closes with an offer is still one, so only a lone paragraph counts as a question."""
+    is_question = answer.rstrip().endswith(("?", "\uff1f")) and "\n" not in answer.strip()
+    sets_up = bool(writes) and all(write.tool.startswith(DONE_ONCE) for write in writes)
+    return state.ran_code and not (is_question or state.refused or sets_up)
