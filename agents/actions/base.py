@@ -100,6 +100,9 @@ class Listens(Protocol):
 
     async def has_news(self) -> bool: ...
 
+    async def overtakes(self, question: Question) -> bool:
+        """Whether they have said something that must be read before this is asked."""
+
     async def take_in(self, guard: Guard) -> None:
         """Add them to the history."""
 
@@ -163,7 +166,7 @@ class Action(BaseModel):
 
         async def step() -> Observation:
             seen = await self.perform(context)
-            if seen.question and context.inbox and await context.inbox.has_news():
+            if seen.question and context.inbox and await context.inbox.overtakes(seen.question):
                 return seen.model_copy(update={"question": None, "text": f"{seen.text}\n{OVERTAKEN}"})
             return seen
 

@@ -7,6 +7,7 @@ from bot.playground.slack.render import content
 from bot.playground.slack.workspace import ADMIN, ANA, BEN, GENERAL
 from bot.slack.inbound.follow_ups import is_courtesy
 from tests.slack.test_approvals import closed, told
+from tests.slack.test_conversations import held
 
 WHICH = use("ask_user", question="Which year? <!here>", options=["Calendar", "Fiscal"])
 NOTE = code("from tools.memory import remember\nremember('Sales are in euros')")
@@ -74,12 +75,15 @@ async def test_a_plain_reply_counts_until_someone_else_joins(serve, workspace, m
     await answers(workspace, asked, 3)
 
 
-async def test_a_plain_reply_neither_decides_nor_voids_a_card(serve, workspace, model):
+async def test_a_plain_reply_neither_overtakes_nor_decides_nor_voids_a_card(serve, workspace, model):
     bot = await serve(channels=REQUESTER)
-    model.script(NOTE, say("Use the card."), say("Click Approve."), say("Kept."))
+    turn, release = held(NOTE)
+    model.script(turn, say("Use the card."), say("Click Approve."), say("Kept."))
     asked = await workspace.mention("Remember that sales are in euros")
-    card = await workspace.card(asked)
+    await model.wait_for(1)
     await workspace.say("No hurry", thread=asked)
+    release.set()
+    card = await workspace.card(asked)
     await answers(workspace, asked, 1)
     await workspace.say("Yes, approve", thread=asked)
     await answers(workspace, asked, 2)
