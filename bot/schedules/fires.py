@@ -164,7 +164,8 @@ class Fires:
             await self.store.move(tick, "skipped", "it had no unhandled events")
             return
         if stored.state.echoes >= MAX_ECHOES and is_echo(stored, events) and not tick.is_by_hand:
-            await self.results.skip(stored, tick, ECHOING, echoes=0)
+            # With no owner the notice goes to the channel, where the app's answer would start it all again.
+            await self.results.skip(stored, tick, ECHOING, echoes=0 if schedule.owner else MAX_ECHOES)
             return
         try:
             channel = await self.places.destination(schedule.channel, schedule.owner)

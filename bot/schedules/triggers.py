@@ -1,5 +1,6 @@
 """What makes a watch fire: the `when` of a schedule."""
 
+import math
 import re
 from typing import Annotated, Self
 
@@ -9,6 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, SecretS
 from agents.types import Json, Settings
 
 MATCH_SECONDS = 0.05
+MAX_UNROLLED = 20_000
+FLAGS = regex.I | regex.M
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 
@@ -22,13 +25,27 @@ def _sender_id(sender: str) -> str:
 
 
 def _pattern(written: str) -> str:
+    _check_size(written)
     try:
-        re.compile(written)  # `regex` would unroll a huge repeat count as it compiles.
-    except (re.error, OverflowError) as error:
-        raise ValueError(f"this is not a regular expression: {error}. Put \\ before ( [ * + and ?") from None
-    if re.search(r"\{\d{3,}", written):
-        raise ValueError("a repeat may ask for at most 99, as in x{99}")
+        re.compile(written)  # So that none of the extras of `regex`, such as recursion, is taken.
+        regex.compile(written, FLAGS)
+    except (re.error, regex.error, ValueError) as error:
+        raise ValueError(
+            f"this is not a regular expression: {error}. Put \\ before ( [ {{ * + and ?"
+        ) from None
     return written
+
+
+def _check_size(pattern: str) -> None:
+    """`regex` unrolls repeats as it compiles, with no time limit, and those of nested groups multiply."""
+    if re.search(r"\(\?[a-zA-Z]*x", pattern):  # Spaces and comments could hide a count.
+        raise ValueError("write the pattern on one line, without (?x)")
+    if re.search(r"\{\d{3,}", pattern):
+        raise ValueError("a repeat may ask for at most 99, as in x{99}")
+    flat = len(pattern) + sum(map(int, re.findall(r"\{(\d+)", pattern)))
+    copies = math.prod(int(count or 1) + 1 for count in re.findall(r"\)(?:\+|\{(\d+))", pattern))
+    if flat * copies > MAX_UNROLLED:
+        raise ValueError("this pattern repeats its groups too much. Use fewer of )+ and ){n}")
 
 
 def _secret(value: Json) -> str:
@@ -52,7 +69,7 @@ class Posts(Settings):
 
     def matches(self, text: str) -> bool:
         try:
-            return bool(regex.search(self.matching or "", text, regex.I | regex.M, timeout=MATCH_SECONDS))
+            return bool(regex.search(self.matching or "", text, FLAGS, timeout=MATCH_SECONDS))
         except TimeoutError:  # Better a fire too many than an alert that nobody saw.
             return True
 

@@ -131,6 +131,19 @@ async def test_an_app_that_answers_every_reply_is_left_unanswered(serve, workspa
     assert "keeping each other going" in notice
 
 
+async def test_an_app_that_answers_the_notice_too_is_left_unanswered(serve, workspace, monitor, tmp_path):
+    write(tmp_path, {"script": "print('Seen.')", "owner": None})
+    bot = await serve()
+    store = bot.scheduler.store
+    await store.change("triage", echoes=MAX_ECHOES, replied_at=now() - timedelta(seconds=1))
+    for _ in range(2):
+        await workspace.say("Triggered", user=monitor)
+        await settle(bot)
+    [notice] = said(workspace, GENERAL)
+    assert "keeping each other going" in content(notice)
+    assert await store.events.counts("unhandled") == {"triage": 2}
+
+
 async def test_a_watch_made_in_words_shows_its_week_a_rehearsal_and_its_cost(
     serve, workspace, model, monitor, tmp_path
 ):

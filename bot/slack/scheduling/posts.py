@@ -1,5 +1,6 @@
 """Which Slack messages are a watch's events."""
 
+import asyncio
 import json
 import re
 from datetime import UTC, datetime
@@ -40,6 +41,7 @@ async def event_for(wanted: Posts, message: Json, channel: str, people: People) 
     except Exception:  # Any app may post any shape of message, and none may hide the posts behind it.
         log.exception("a post could not be read", channel=channel, ts=ts)
         text = json.dumps({key: message.get(key) for key in ("text", "blocks", "attachments")})
+    await asyncio.sleep(0)  # A slow pattern on a page of history must not hold up everything else.
     if not wanted.matches(text):
         return None
     return Event(
