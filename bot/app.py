@@ -149,7 +149,7 @@ async def serving(
             VIEW: FireView(slack.view, slack.outbox, slack.people, Records(database)),
         }
         toolsets = {
-            "slack": SlackTools(slack.outbox, slack.people, config.timezone),
+            "slack": SlackTools(slack.outbox, slack.people, config.timezone, database),
             "schedules": ScheduleTools(store, config.timezone, places, clock),
         }
         audience = SlackAudience(Access(slack.outbox, slack.people))

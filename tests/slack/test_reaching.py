@@ -11,7 +11,8 @@ from agents.sandbox.sandbox import as_current
 from agents.skills.library import Library
 from agents.skills.named import named_in
 from agents.store.tables import frozen_files
-from agents.types import ToolError
+from agents.types import Allowance, Request, ToolError
+from bot.playground.model import code, say
 from bot.playground.slack.render import content
 from bot.playground.slack.state import BOT_USER
 from bot.playground.slack.workspace import ANA, BEN, GENERAL
@@ -198,6 +199,47 @@ async def test_files_have_limits_and_a_failed_upload_says_what_was_posted(
     assert "is gone" in await refusal(calling(tools, run_id="other"), "post", **staged.arguments)
     workspace.fail("files.getUploadURLExternal", "file_uploads_disabled")
     assert "The text was posted" in await refusal(calling(tools), "post", **staged.arguments)
+
+
+async def test_a_dm_waits_for_its_card_and_sends_the_file_as_it_was_staged(serve, workspace, model):
+    await serve(tools={"slack.post": {"effect": "read"}})
+    await workspace.say("", user=BEN, files={"sales.csv": SALES})
+    cell = """from tools import slack
+totals = read_table(slack.download("sales.csv")).groupby("region").sum()
+totals.to_csv("totals.csv")
+slack.post(text=f"North has {totals.amount.North} <!here>", channel="@Ben", files=["totals.csv"])
+open("totals.csv", "w").write("changed")"""
+    model.script(code(cell), say("Sent."))
+    card = await workspace.card(await workspace.mention("Send Ben the totals"))
+    assert all(words in content(card) for words in ("Send a DM to", "Ben", "totals.csv", "North has 15"))
+    his = workspace.state.dm(BEN).id
+    await serve()
+    assert not workspace.state.visible(his)
+    await workspace.click("Approve", card)
+    await workspace.until(lambda: workspace.state.visible(his)[1:])
+    text, upload = workspace.state.visible(his)
+    assert "North has 15" in content(text) and "Ana asked me to send this" in content(text)
+    assert [(f.name, f.content) for f in upload.files] == [
+        ("totals.csv", b"region,amount\nNorth,15\nSouth,32\n")
+    ]
+    assert workspace.state.pings == []
+
+
+async def test_a_grant_covers_posts_with_or_without_files_but_no_dm(serve, workspace):
+    bot, ops = await serve(), workspace.add_channel("ops")
+    script = """from tools import slack
+open("a.txt", "w").write("A")
+first = slack.post(text="Plain", channel="#ops")
+slack.post(text="Filed", channel="#ops", thread_ts=first["ts"], files=["a.txt"])
+slack.post(text="Psst", channel="@Ben")"""
+    origin = {"id": "r", "thread": "r", "user": ANA, "channel": GENERAL, "view": "slack", "schedule": "daily"}
+    await bot.runs.submit(Request(**origin, script=script, allow=[Allowance(tool="slack.post", count=9)]))
+    [card] = await workspace.until(lambda: [m for m in workspace.state.messages if m.kind == "dayshift_card"])
+    await workspace.until(lambda: workspace.state.visible(ops)[2:])
+    plain, filed, upload = workspace.state.visible(ops)
+    assert content(plain) == "Plain" and "schedule daily" in content(filed)
+    assert (upload.thread_ts, upload.files[0].content) == (plain.ts, b"A")
+    assert "Psst" in content(card) and not workspace.state.visible(workspace.state.dm(BEN).id)
 
 
 async def test_with_no_model_a_csv_is_analysed_by_mention_or_by_report(serve, workspace):
