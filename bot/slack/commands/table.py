@@ -60,7 +60,7 @@ class Commands:
         threads = Threads(runs.submit, outbox, people)
         self._reports = Reports(skills, threads, self._responder)
         self._notes = Notes(memory, self._responder)
-        self._schedules = ScheduleList(scheduler, ledger, self._responder)
+        self._schedules = ScheduleList(scheduler, ledger, switches, self._responder)
         spend = Spend(Spending(ledger), outbox, people)
         audit = AuditCommand(Audit(ledger.database), ledger.zone, outbox, people)
         table = [

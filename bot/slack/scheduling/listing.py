@@ -23,6 +23,7 @@ NONE_YET = "This channel has no schedules. Mention me with one, as in: every wee
 class ScheduleList:
     scheduler: Scheduler
     ledger: Ledger
+    switches: Switches
     responder: Responder
 
     def register(self, app: AsyncApp) -> None:
@@ -85,7 +86,7 @@ class ScheduleList:
         if not person.admin and person.id != stored.schedule.owner:
             return "Only a schedule's owner, or an admin, can change it."
         match verb:
-            case "run" if await Switches(self.ledger.database).paused_by():
+            case "run" if await self.switches.paused_by():
                 return f"Dayshift is paused, so {name} was not run. An admin can type `/dayshift resume`."
             case "run" if stored.schedule.watch and name not in await store.events.counts("unhandled"):
                 return f"{name} fires on events, and has no unhandled ones to run."
