@@ -66,3 +66,18 @@ async def test_a_card_leaves_a_private_channel_only_when_its_requester_sends_it(
     assert [await closed(workspace, shown) for shown in (card, copy)] == ["Approved by Ben."] * 2
     await workspace.until(lambda: "No approvals are waiting" in render.blocks(workspace.state.homes[BEN]))
     assert content(await workspace.answer(card)).startswith("Kept.")
+
+
+async def test_a_teaching_card_in_a_dm_can_be_sent_to_the_admins(serve, workspace, model):
+    await serve()
+    model.script(code("from tools.memory import remember\nremember('Tax is 19%', 'workspace')"), say("Kept."))
+    card = await workspace.card(await workspace.dm("Teach everyone the secret rate"))
+    assert "Admin cannot see this conversation" in content(card) and copies(workspace, ADMIN) == []
+    await workspace.click("Send to approver", card)
+    await workspace.until(lambda: "Sent to Admin in a DM." in content(card))
+    [copy] = copies(workspace, ADMIN)
+    assert "Tax is 19%" in content(copy) and "secret" not in content(copy)
+    await workspace.click("Approve", copy, user=ADMIN)
+    assert [await closed(workspace, shown) for shown in (card, copy)] == ["Approved by Admin."] * 2
+    await model.wait_for(2)
+    assert "sent, returned" in model.asked[1].text

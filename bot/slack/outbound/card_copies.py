@@ -1,4 +1,4 @@
-"""Copies of a card, for the named approvers who are not in its conversation."""
+"""Copies of a card, for the approvers who are not in its conversation."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Copies:
         Nothing leaves a private conversation unless the requester asked for that.
         """
         try:
-            absent = await self._absent(card, channel)
+            absent = await self._absent(channel, await self._approvers(card, channel))
             info = await self.outbox.info(channel, PATIENCE) if absent else {}
         except SlackError:
             return Footer("I couldn't check that the approvers can see this.", may_send=bool(card.requester))
@@ -49,9 +49,21 @@ class Copies:
         said += [f"I couldn't send it to {_names(failed)}."] if failed else []
         return Footer(" ".join(said), may_send=bool(failed and card.requester))
 
-    async def _absent(self, card: Card, channel: str) -> list[Person]:
+    async def _approvers(self, card: Card, channel: str) -> list[str]:
+        """Those named, or else the admins if the card needs one and none can read it."""
+        named, admins_approve = kind_of(card).deciders
+        if (others := [id for id in named if id != card.requester]) or not admins_approve:
+            return others
+        if await cards.may_approve_own(self.people, card):
+            return []
+        if is_public(await self.outbox.info(channel, PATIENCE)):
+            return []
+        admins = [id for id in await self.people.admins() if id != card.requester][:MAX_APPROVERS]
+        return admins if len(await self._absent(channel, admins)) == len(admins) else []
+
+    async def _absent(self, channel: str, approvers: list[str]) -> list[Person]:
         channels, absent = Channels(self.outbox, PATIENCE), []
-        for id in [id for id in kind_of(card).deciders[0] if id != card.requester][:MAX_APPROVERS]:
+        for id in approvers[:MAX_APPROVERS]:
             with suppress(NotAllowed):  # Their click would not count.
                 if not await channels.has_member(channel, person := await self.people.admit(id)):
                     absent.append(person)

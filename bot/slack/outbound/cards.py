@@ -62,7 +62,7 @@ async def post(
         blocks.append({"type": "context", "elements": [mrkdwn(deciders)]})
         if footer.text:
             blocks.append(small_print(footer.text))
-        elif destination.channel.startswith("D") and not lead and not await _may_approve_own(people, card):
+        elif destination.channel.startswith("D") and not lead and not await may_approve_own(people, card):
             blocks.append(small_print(UNSEEN))
         blocks += card_blocks.buttons(card, may_send=footer.may_send)
         text = f"{_headline(card)} {deciders}"
@@ -127,6 +127,6 @@ async def _attach(destination: Destination, card: Card, posted: list[Json]) -> s
     return f"The whole is attached as `{name}`."
 
 
-async def _may_approve_own(people: People, card: Card) -> bool:
+async def may_approve_own(people: People, card: Card) -> bool:
     admin = bool(card.requester) and (await people.get(card.requester)).admin
     return kind_of(card).may_decide(card.requester, admin)
