@@ -55,6 +55,8 @@ class Runs:
             skill = named_in(request.text, await asyncio.to_thread(library.all))
             request = request.model_copy(update={"skill": skill})
         thread = await self.parts.records.thread_behind(request.thread)
+        if await self._picks_option(request, thread):
+            request = request.model_copy(update={"text": f'"{request.text}"'})  # In quotes it is no keyword.
         refusal = self._too_many(request) or await self._would_void(request, thread)
         request = request.model_copy(update={"thread": thread, "refusal": refusal})
         if not await self.parts.records.store(request):
@@ -85,6 +87,13 @@ class Runs:
         if is_exempt or sum(user == request.user for _, user in recent) < limit:
             return ""
         return f"That is over {limit} requests in a minute, so I did not start it. Send it again shortly."
+
+    async def _picks_option(self, request: Request, thread: str) -> bool:
+        """Someone who is asked "New or existing?" and says "new" does not want the thread forgotten."""
+        if (said := keywords.keyword(request)) in (None, "stop"):
+            return False
+        theirs = [c for c in await self.parts.cards.in_thread(thread, "open") if c.requester == request.user]
+        return any(option.lower() == said for card in theirs for option in card.options)
 
     async def _would_void(self, request: Request, thread: str) -> str:
         said = keywords.keyword(request)

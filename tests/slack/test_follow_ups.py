@@ -49,6 +49,15 @@ async def test_a_question_survives_a_restart_and_only_the_requester_answers_it_o
     assert workspace.state.pings == []
 
 
+async def test_an_option_that_is_also_a_keyword_answers_the_question(serve, workspace, model):
+    await serve()
+    model.script(use("ask_user", question="Which customers?", options=["New", "Existing"]), say("Ten."))
+    card = await workspace.card(asked := await workspace.mention("Count the customers"))
+    await workspace.say("new", thread=asked)
+    assert await closed(workspace, card) == 'Ana answered: "new"'
+    assert content(await workspace.answer(card)).startswith("Ten.")
+
+
 async def test_a_question_that_expires_is_not_guessed_at(serve, workspace, model):
     await serve(approvals={"expire_hours": 1e-7})
     model.script(WHICH)
