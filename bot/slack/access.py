@@ -3,7 +3,7 @@
 import re
 
 from agents.types import Caller, Json, ToolError
-from bot.slack.channels import Channels, Listing, find
+from bot.slack.channels import Channels, Listing, find, shared_in
 from bot.slack.outbox import Outbox, Refused
 from bot.slack.people import People, Person
 
@@ -59,9 +59,7 @@ class Access:
             if error.code not in NO_SUCH_FILE:
                 raise
             file = {}
-        shares = file.get("shares") or {}
-        public = {*(file.get("channels") or []), *(shares.get("public") or {})}
-        private = {*(file.get("groups") or []), *(file.get("ims") or []), *(shares.get("private") or {})}
+        public, private = shared_in(file)
         if caller.channel in public | private:
             return file
         if reason := await self.confinement(caller, await self.here(caller)):

@@ -88,6 +88,13 @@ class Channels:
         return {channel["id"]: channel | {"is_member": True} async for channel in found}
 
 
+def shared_in(file: Json) -> tuple[set[str], set[str]]:
+    """The public and the private conversations of a file, as `files.info` gives it."""
+    shares = file.get("shares") or {}
+    public = {*(file.get("channels") or []), *(shares.get("public") or {})}
+    return public, {*(file.get("groups") or []), *(file.get("ims") or []), *(shares.get("private") or {})}
+
+
 def find(written: str, among: Listing) -> Json:
     """By id or #name, or None."""
     if ID.fullmatch(written):

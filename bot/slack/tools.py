@@ -236,7 +236,7 @@ class SlackTools(Builtin):
         return self._outbox.pages(method, "messages", channel=channel["id"], patience=PATIENCE, **args)
 
     async def _message(self, channel: Json, message: Json, replies: list[Json], texts: FileTexts) -> Message:
-        said = [await readable(message, self._people), await texts.of(message)]
+        said = [await readable(message, self._people), await texts.of(message, channel["id"])]
         user = message.get("user", "")
         app = message.get("username") or (message.get("bot_profile") or {}).get("name")
         return Message(

@@ -93,6 +93,8 @@ async def test_a_forwarded_message_brings_its_words_and_files(workspace, slack, 
     typed = {"type": "rich_text_section", "elements": [{"type": "text", "text": "March is *in*"}]}
     table = {"type": "table", "rows": [[{"type": "raw_text", "text": cell} for cell in ("Lyon", "12")]]}
     original = {"blocks": [{"type": "rich_text", "elements": [typed]}, table]}
+    march = stored(workspace, "march.csv", b"a,b")
+    workspace.state.add_message(workspace.add_channel("ops"), BEN, files=[march])
     forwarded = {
         "is_share": True,
         "id": 1,
@@ -101,13 +103,27 @@ async def test_a_forwarded_message_brings_its_words_and_files(workspace, slack, 
         "text": text,
         "fallback": "[March 3rd] Ben",
         "message_blocks": [{"team": "T1", "channel": "C1", "ts": "1.1", "message": original}],
-        "files": [stored(workspace, "march.csv", b"a,b").wire()],
+        "files": [march.wire()],
     }
     post = await workspace.say("", attachments=[forwarded])
     asked = await workspace.mention("Total?", thread=post)
     context = await slack.view.context(request_for(asked), None, tmp_path)
     assert context.remarks[0].text == "> Ben\n> March is *in*\n> Lyon | 12\n(shared march.csv)"
     assert [path.read_bytes() for path in context.files] == [b"a,b"]
+
+
+async def test_a_pasted_link_opens_private_files_only_in_their_own_channel(workspace, slack, tmp_path):
+    board = workspace.add_channel("board", private=True)
+    secrets = [stored(workspace, "pay.csv", b"a,b"), canvas(workspace)]
+    workspace.state.add_message(board, BEN, files=secrets)
+    unfurl = {"is_msg_unfurl": True, "files": [file.wire() for file in secrets]}
+    for channel, is_open in ((GENERAL, False), (board, True)):
+        post = workspace.state.add_message(channel, BEN, text="See", attachments=[unfurl])
+        asked = await workspace.mention("Total?", channel=channel, thread=post)
+        context = await slack.view.context(request_for(asked), None, tmp_path)
+        assert len(context.files) == 2 * is_open and ("upload it here" in str(context.problems)) != is_open
+        history = await calling(SlackTools(slack.outbox, slack.people), channel=channel)("history")
+        assert ("Ship café" in context.remarks[0].text) == ("Ship café" in str(history)) == is_open
 
 
 @pytest.mark.parametrize(

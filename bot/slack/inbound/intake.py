@@ -20,7 +20,7 @@ from bot.slack.inbound.follow_ups import FollowUps
 from bot.slack.outbound.progress import STOP
 from bot.slack.outbox import Outbox
 from bot.slack.people import NotAllowed, People
-from bot.slack.reading.files import files_of, shared_files
+from bot.slack.reading.files import FORWARDED, files_of, shared_files
 from bot.slack.reading.messages import readable
 from bot.slack.view import SlackView
 
@@ -107,7 +107,9 @@ class Intake:
                 self._outbox.tell_privately(channel, event.get("thread_ts"), user, str(refusal))
             return
         thread_ts = event.get("thread_ts") or (None if direct else ts)
-        files = tuple({key: file[key] for key in FILE_KEYS if key in file} for file in files_of(event))
+        files = tuple(
+            {key: file[key] for key in (*FILE_KEYS, FORWARDED) if key in file} for file in files_of(event)
+        )
         request = Request(
             id=id,
             thread=f"{channel}-{thread_ts}" if thread_ts else channel,

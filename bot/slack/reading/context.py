@@ -7,10 +7,10 @@ import structlog
 
 from agents.types import Context, Json, Remark, Request, keep_ends
 from bot.slack.destination import Address, Destination, kind
-from bot.slack.outbox import Outbox, SlackError
+from bot.slack.outbox import SlackError
 from bot.slack.people import People
 from bot.slack.reading.downloads import PATIENCE, download
-from bot.slack.reading.files import FileTexts, file_name, files_of
+from bot.slack.reading.files import FileTexts, check_forwarded, file_name, files_of
 from bot.slack.reading.messages import COMINGS_AND_GOINGS, readable
 
 log = structlog.get_logger()
@@ -44,13 +44,13 @@ async def gather(
     for message in reversed(messages):
         try:
             words = "" if message["ts"] == request.position else await readable(message, people)
-            said.append((message, _lines(words, await texts.of(message))))
+            said.append((message, _lines(words, await texts.of(message, destination.channel))))
             shared = [*files_of(message), *shared]
         except Exception:
             # Any app may post any shape of message, and one must not cost the whole thread.
             log.exception("Could not read a message", run_id=request.id, ts=message["ts"])
             problems.append("One message could not be read. Paste what matters into the request.")
-    paths = await _download([*shared, *Address.of(request).files], destination.outbox, folder, problems)
+    paths = await _download([*shared, *Address.of(request).files], destination, folder, problems)
     remarks = [
         await _remark(message, text, paths, people)
         for message, text in reversed(said)
@@ -64,7 +64,9 @@ async def gather(
     )
 
 
-async def _download(files: list[Json], outbox: Outbox, folder: Path, problems: list[str]) -> dict[str, Path]:
+async def _download(
+    files: list[Json], destination: Destination, folder: Path, problems: list[str]
+) -> dict[str, Path]:
     """Where each file was saved, by its id. What was not is added to `problems`."""
     files = list({file["id"]: file for file in files}.values())
     if left_out := files[:-MAX_DOWNLOADS]:
@@ -75,7 +77,8 @@ async def _download(files: list[Json], outbox: Outbox, folder: Path, problems: l
     paths = {}
     for file in files[-MAX_DOWNLOADS:]:
         try:
-            paths[file["id"]] = await download(outbox, file, folder)
+            await check_forwarded(destination.outbox, file, destination.channel)
+            paths[file["id"]] = await download(destination.outbox, file, folder)
         except (SlackError, OSError) as error:
             problems.append(f"{file_name(file)} could not be fetched ({error}).")
     return paths

@@ -5,18 +5,31 @@ import re
 
 from agents.toolbox.builtin.pages import html_text
 from agents.types import Json, keep_ends
+from bot.slack.channels import shared_in
 from bot.slack.outbox import Outbox, Refused, SlackError
 from bot.slack.reading.downloads import PATIENCE, fetch, is_canvas, is_stub
 
 MAX_FETCHED = 20
 MAX_BYTES = 2 * 2**20
 MAX_TEXT = 50_000
+FORWARDED = "forwarded"
+"""The key that marks a file as one of a forwarded message."""
 
 
 def files_of(message: Json) -> list[Json]:
     """Its own files, and those of the messages that it forwards."""
     forwarded = [a for a in message.get("attachments") or [] if a.get("is_share") or a.get("is_msg_unfurl")]
-    return [file for holder in [message, *forwarded] for file in holder.get("files") or []]
+    theirs = [file | {FORWARDED: True} for holder in forwarded for file in holder.get("files") or []]
+    return [*(message.get("files") or []), *theirs]
+
+
+async def check_forwarded(outbox: Outbox, file: Json, channel: str) -> None:
+    """A pasted link can show a private file, which the bot's token would open. Raises SlackError."""
+    if file.get(FORWARDED):
+        info = await outbox.call("files.info", file=file["id"], patience=PATIENCE)
+        public, private = shared_in(info["file"])
+        if not public and channel not in private:
+            raise Refused("it is shared only in another private conversation: upload it here")
 
 
 def file_name(file: Json) -> str:
@@ -35,16 +48,20 @@ class FileTexts:
         self._outbox = outbox
         self._fetched: set[str] = set()
 
-    async def of(self, message: Json) -> str:
+    async def of(self, message: Json, channel: str) -> str:
         texts = []
         for file in files_of(message):
             try:
-                texts.append(keep_ends(await self._read(file), MAX_TEXT))
+                texts.append(keep_ends(await self._read(file, channel), MAX_TEXT))
             except SlackError as error:
                 texts.append(f"[{file_name(file)} was not read: {error}]")
         return "\n".join(filter(None, texts))
 
-    async def _read(self, file: Json) -> str:
+    async def _read(self, file: Json, channel: str) -> str:
+        has_words = is_canvas(file) or file.get("filetype") == "email" or "transcription" in file
+        if file.get(FORWARDED) and (has_words or is_stub(file)):
+            self._count(file)
+            await check_forwarded(self._outbox, file, channel)
         if is_stub(file):
             self._count(file)
             file = (await self._outbox.call("files.info", file=file["id"], patience=PATIENCE))["file"]
