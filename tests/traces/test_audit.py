@@ -152,7 +152,8 @@ def test_the_slash_commands_words_become_a_filter():
 
 
 async def test_an_admin_sees_privately_and_without_the_words_of_other_peoples_dms(serve, workspace, model):
-    await serve(sample=True)
+    bot = await serve(sample=True)
+    await stage(bot.runs.parts.records.database, "fire", "sent", user=BEN, schedule="layoffs")
     for ask, title in ((workspace.mention, "Open"), (workspace.dm, "Salaries")):
         model.script(code(f"from tools.sample import *\ncreate_issue(title={title!r})"), say("Filed."))
         card = await workspace.card(await ask("File it"))
@@ -165,7 +166,9 @@ async def test_an_admin_sees_privately_and_without_the_words_of_other_peoples_dm
     shown = content(workspace.ephemerals(ADMIN)[0])
     assert shown.count("sent, asked by Ana, approved by Ana") == 2
     assert "Open" in shown and "Salaries" not in shown
+    assert "schedule (private) of Ben" in shown and "layoffs" not in shown
     [message] = await workspace.until(lambda: [m for m in workspace.state.messages if m.files])
     assert message.channel == workspace.state.dm(ADMIN).id
     rows = list(openpyxl.load_workbook(io.BytesIO(message.files[0].content)).active.values)[1:]
-    assert [(row[2], row[7] or "") for row in rows] == [(WITHHELD, ""), ('{"title": "Open"}', "#general")]
+    hidden, seen = (WITHHELD, ""), ('{"title": "Open"}', "#general")
+    assert [(row[2], row[7] or "") for row in rows] == [hidden, seen, hidden] and "layoffs" not in str(rows)

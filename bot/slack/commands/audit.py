@@ -96,7 +96,8 @@ def parse(text: str, today: date) -> Filter:
 
 def _withheld(write: AuditedWrite) -> AuditedWrite:
     """An error often repeats the arguments, and a run's id holds its conversation's."""
-    return write.model_copy(update={"arguments": None, "error": None, "channel": "", "run_id": ""})
+    hidden = {"arguments": None, "error": None, "channel": "", "run_id": ""}
+    return write.model_copy(update=hidden | {"schedule": write.schedule and "(private)"})
 
 
 def _line(write: AuditedWrite, names: words.Names) -> str:
