@@ -13,6 +13,8 @@ from agents.budget.settings import micros
 from agents.runs.desk import Runs
 from agents.runs.records import UNFINISHED, WORKING, Records
 from agents.toolbox.catalogue import Catalogue
+from agents.toolbox.mcp import McpToolset
+from agents.toolbox.mcp.sign_in import SignedOut
 from agents.toolbox.personal import Personal
 from agents.types import Allowance, Caller, Request, ServerDown, ToolError, Unavailable
 from bot.schedules.events import Event
@@ -183,7 +185,9 @@ class Fires:
             await self._check_rights(request)
         except ToolError as error:
             why = str(error) if tick.retries else f"{error}\n\nIt did not start, and spent nothing."
-            if isinstance(error, Unavailable):
+            if isinstance(error, SignedOut):
+                await self.results.wait_for_sign_in(stored, tick, why)
+            elif isinstance(error, Unavailable):
                 await self.store.postpone(tick, why, None)
             else:
                 await self.results.fail(stored, tick, why)
@@ -211,6 +215,8 @@ class Fires:
                 and (f"tools.{name}" in text or await personal.list_for(owner))
             ):
                 await personal.require(owner)
+            if isinstance(shared := toolsets[name], McpToolset) and shared.sign_in:
+                await shared.verify()  # Only the server knows of a grant that was just revoked.
             await toolsets[name].list()
             if problem := toolsets[name].problem:
                 raise ServerDown(f"The server {name} is down: {problem}")

@@ -20,6 +20,7 @@ from bot.schedules.store import Notice, ScheduleStore, StoredSchedule, Tick
 
 PAUSE_AFTER = 3
 CEILINGS = {f"budget: {scope}" for scope in get_args(Scope) if scope != "run"}
+SIGN_IN = "it needs a sign-in"
 MAX_ECHOES = 10
 ECHO = timedelta(seconds=60)
 KEPT = "Its events are kept as unhandled, and `/dayshift schedules` counts them. Run now takes them up."
@@ -111,6 +112,15 @@ class Results:
             text += f" {KEPT}" if schedule.watch else ""
             notice = Notice.about(schedule, tick.id, text, "run")
         await self.store.move(tick, "skipped", reason, notice, told=sorted({*told, reason}), **state)
+
+    async def wait_for_sign_in(self, stored: StoredSchedule, tick: Tick, why: str) -> None:
+        """Leave the tick open, as in an outage. Only a person can end this one, so the owner hears now."""
+        schedule, told, notice = stored.schedule, stored.state.told, None
+        if SIGN_IN not in told or (tick.is_by_hand and not tick.reason):
+            due, end = schedule.local(tick.due), schedule.local(tick.due + schedule.catch_up)
+            text = f"The fire of {due} is waiting for a sign-in, until {end}.\n\n{why}"
+            notice = Notice.about(schedule, f"{tick.id}/sign-in", text, None)
+        await self.store.move(tick, tick.status, why, notice, told=sorted({*told, SIGN_IN}))
 
     async def fail(
         self,

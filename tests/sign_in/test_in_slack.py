@@ -123,3 +123,32 @@ async def test_a_schedule_uses_its_owners_account_only_in_their_dm(serve, worksp
     await office.wait(days=1)
     [told] = await until(lambda: [text for text in office.told() if "/dayshift connect" in text])
     assert "spent nothing" in told
+
+
+async def test_a_schedule_tells_its_owner_at_once_of_a_lapsed_shared_sign_in_and_fires_after_the_next(
+    serve, workspace, provider, tmp_path
+):
+    office = Office(serve, workspace, tmp_path)
+    office.write(script="from tools.wiki import whoami\nprint(whoami())")
+    await office.open(mcpServers=servers(provider, "shared"), access={"admins": [ADMIN]})
+    wiki = office.bot.runs.parts.gate.catalogue.toolsets["wiki"]
+
+    async def sign_in():
+        address = provider.consent(await wiki.sign_in.link("shared", ADMIN), "team")
+        await wiki.sign_in.finish("shared", ADMIN, address)
+        wiki.sign_in_changed("shared")
+        await until(lambda: wiki.problem is None)
+
+    await sign_in()
+    provider.revoke("team")
+    await office.wait(hours=1, settle=False)
+    await office.wait(minutes=1, settle=False)
+    [told] = await until(office.told)
+    assert all(words in told for words in ("waiting for a sign-in", "/dayshift connect", "spent nothing"))
+    [tick] = await office.bot.scheduler.store.open_ticks()
+    assert await office.bot.runs.run(tick.id) is None
+
+    await sign_in()
+    await office.wait(minutes=1)
+    assert "diary_of_team" in str(await until(office.posts))
+    assert await office.ticks() == ["done"] and office.told() == [told]
