@@ -7,6 +7,7 @@ from itertools import groupby, zip_longest
 from agents.sandbox.guest.text import clip
 from agents.skills import ranking
 from agents.toolbox.catalogue import Entry
+from agents.toolbox.personal import Personal
 from agents.toolbox.stubs import signature
 from agents.toolbox.usage import Use
 from agents.types import Toolset, keep_ends
@@ -113,6 +114,9 @@ def _by_server(
     # Only the names: a problem's wording changes from one attempt to the next, and would spoil the cache.
     down = sorted(name for name, toolset in toolsets.items() if toolset.problem)
     notice = [f"Down at present: {', '.join(down)}."] if down else []
+    offered = {entry.server for entry in entries}
+    if own := sorted(name for name in toolsets.keys() - offered if isinstance(toolsets[name], Personal)):
+        notice.append(f"Not here, but in a person's DM with you, with their own account: {', '.join(own)}.")
     usable = sorted((e for e in entries if e.server not in down), key=lambda e: (e.server, e.name))
     servers = [list(group) for _, group in groupby(usable, key=lambda entry: entry.server)]
     return servers, notice if servers else ["No tools are available.", *notice]

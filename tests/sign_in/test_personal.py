@@ -1,5 +1,6 @@
 import pytest
 
+from agents.toolbox import search
 from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.mcp import open_server, personal
 from agents.toolbox.personal import SignInNeeded
@@ -49,6 +50,16 @@ async def test_a_persons_tools_are_offered_to_nobody_else_and_nowhere_else(provi
         for attempt in (wiki.call("whoami", {}, elsewhere), catalogue.resolve("wiki.whoami", elsewhere)):
             with pytest.raises(ToolError, match="only in their DM"):
                 await attempt
+
+
+async def test_outside_a_dm_the_model_is_told_where_the_server_works(wiki):
+    catalogue = Catalogue({"wiki": wiki}, {})
+    public, private = [
+        search.overview(await catalogue.entries(each), catalogue.toolsets)
+        for each in (caller("ana", "general"), caller("ana"))
+    ]
+    assert "DM with you, with their own account: wiki." in public and "connect_account" not in public
+    assert "connect_account()" in private and "DM" not in private
 
 
 async def test_connections_open_on_demand_are_capped_and_close_when_idle(provider, wiki, monkeypatch):

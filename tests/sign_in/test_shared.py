@@ -1,11 +1,14 @@
 import asyncio
+import logging
 import re
 import sys
 
 import httpx2
 import pytest
+import structlog
 from pydantic import ValidationError
 from sqlalchemy import select
+from yarl import URL
 
 from agents import secrets
 from agents.store.tables import sign_ins
@@ -62,6 +65,30 @@ async def test_a_shared_sign_in_from_first_need_to_revocation(provider, database
             await server.call("add_page", {"text": "never"}, CALLER)
         await until(lambda: server.needs_sign_in)
         assert "lapsed" in await doctor(server) and len(provider.written) == 1
+
+
+async def test_no_token_or_code_is_logged_even_before_masking(provider, database, caplog):
+    caplog.set_level(logging.DEBUG)
+    caplog.set_level(logging.WARNING, "aiohttp")  # The provider's own log.
+    caplog.handler.setLevel(logging.DEBUG)
+    with structlog.testing.capture_logs() as ours:
+        async with wiki(provider, database) as server:
+            address = provider.consent(await server.sign_in.link(SHARED, "ana"), "team")
+            with pytest.raises(SignInError) as anothers:
+                await server.sign_in.finish(SHARED, "ben", address)
+            await server.sign_in.finish(SHARED, "ana", address)
+            server.sign_in_changed(SHARED)
+            await until(server.list)
+            provider.refuse_next_call = True
+            await server.call("whoami", {}, CALLER)
+            provider.revoke("team")
+            with pytest.raises(ServerDown) as revoked:
+                await server.call("whoami", {}, CALLER)
+            await until(lambda: server.needs_sign_in)
+    said = f"{ours} {caplog.text} {[*map(vars, caplog.records)]} {anothers.value} {revoked.value}"
+    assert "mcp server is down" in said and "OAuth" in caplog.text and len(provider.access) == 2
+    hidden = [*provider.access, *provider.refresh, URL(address).query["code"]]
+    assert [secret for secret in hidden if secret in said] == []
 
 
 async def test_a_link_that_someone_else_completes_connects_nothing(provider, database):
