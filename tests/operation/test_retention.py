@@ -26,15 +26,17 @@ def database_url(request):
     return request.getfixturevalue("postgres_url") if getattr(request, "param", None) == "postgres" else None
 
 
+BACKGROUND = ("counters", "replicas", "commits", "line", "tool_uses")
+"""Tables that fill and empty in the background, and hold nothing of a thread's."""
+
+
 def filled(bot):
     """The number of rows in each table that has any."""
     with bot.runs.parts.records.database.engine.connect() as db:
         counts = {
             t.name: db.scalar(select(func.count()).select_from(t)) for t in tables.metadata.sorted_tables
         }
-    return {
-        name: n for name, n in counts.items() if n and name not in ("counters", "replicas", "commits", "line")
-    }
+    return {name: n for name, n in counts.items() if n and name not in BACKGROUND}
 
 
 async def prune(parts, before):
