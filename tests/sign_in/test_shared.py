@@ -84,7 +84,7 @@ async def test_no_token_or_code_is_logged_even_before_masking(provider, database
             provider.revoke("team")
             with pytest.raises(ServerDown) as revoked:
                 await server.call("whoami", {}, CALLER)
-            await until(lambda: server.needs_sign_in)
+            await until(lambda: server.needs_sign_in and "mcp server is down" in str(ours))
     said = f"{ours} {caplog.text} {[*map(vars, caplog.records)]} {anothers.value} {revoked.value}"
     assert "mcp server is down" in said and "OAuth" in caplog.text and len(provider.access) == 2
     hidden = [*provider.access, *provider.refresh, URL(address).query["code"]]
