@@ -3,6 +3,7 @@ import os
 from contextlib import AsyncExitStack
 
 import pytest
+import structlog
 
 from agents.types import now
 from bot.app import running, serving
@@ -38,6 +39,12 @@ def no_real_services(request, monkeypatch):
                 ("ANTHROPIC_", "OPENAI_", "SLACK_", "MODAL_TOKEN", "LANGSMITH_", "LANGCHAIN_")
             ):
                 monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def usual_logging():
+    """A command that a test runs in this process sets the level for all later tests."""
+    structlog.reset_defaults()
 
 
 @pytest.fixture
