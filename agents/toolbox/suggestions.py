@@ -1,7 +1,7 @@
 """The tools that a request is likely to need. They arrive with it, so that no turn goes on finding them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 from typing import Protocol, runtime_checkable
 
@@ -121,10 +121,9 @@ async def _tables(entries: Sequence[Entry], toolsets: Mapping[str, Toolset], tex
 
 
 def fit(lines: Iterable[str], room: int) -> list[str]:
-    def fitting(room: int) -> Iterator[str]:
-        for line in lines:
-            if (size := len(line.encode()) + 1) <= room:
-                room -= size
-                yield line
-
-    return list(fitting(room))
+    kept = []
+    for line in lines:
+        if (size := len(line.encode()) + 1) <= room:
+            room -= size
+            kept.append(line)
+    return kept

@@ -15,14 +15,14 @@ from weakref import WeakValueDictionary
 import structlog
 
 from agents.types import Card, Context, Json, Outcome, Progress, Request
-from bot.slack.destination import Destination, Orphaned, Tag, payload
+from bot.slack.destination import Address, Destination, Orphaned, Tag, payload
 from bot.slack.markdown import escape
 from bot.slack.outbound import cards, progress
 from bot.slack.outbound.answers import post_answer
 from bot.slack.outbound.card_copies import Copies
 from bot.slack.outbound.progress import Ticker
 from bot.slack.outbox import SHUT_OUT, Outbox, Refused, SlackError
-from bot.slack.people import People
+from bot.slack.people import People, Person
 from bot.slack.reading import context
 
 log = structlog.get_logger()
@@ -34,6 +34,22 @@ FIXES = {
     "is_archived": "Unarchive the channel, or ask me somewhere else.",
     "restricted_action": "Ask an admin to let me post there.",
 }
+
+
+def request_from(person: Person, address: Address, **fields: Json) -> Request:
+    """A person's request, to be answered at `address`."""
+    channel, thread_ts = address.channel, address.thread_ts
+    usual = {
+        "thread": f"{channel}-{thread_ts}" if thread_ts else channel,
+        "user": person.id,
+        "user_name": person.name,
+        "timezone": person.timezone,
+        "admin": person.admin,
+        "channel": channel,
+        "view": SlackView.name,
+        "address": address.model_dump(mode="json"),
+    }
+    return Request(**usual | fields)
 
 
 class SlackView:

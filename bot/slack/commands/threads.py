@@ -13,7 +13,7 @@ from bot.slack.people import People
 from bot.slack.reading.files import file_name
 from bot.slack.reading.messages import readable
 from bot.slack.responder import Command, Reply
-from bot.slack.view import FIXES, SlackView
+from bot.slack.view import FIXES, request_from
 
 
 class Threads:
@@ -38,16 +38,10 @@ class Threads:
             again = f"Then try again, or use the command in a DM with me.\n```{text}```" if text else ""
             return f"I can't post here ({refusal}). {fix} {again or 'Then try again.'}"
         await self._submit(
-            Request(
+            request_from(
+                person,
+                Address(channel=channel, thread_ts=ts, files=tuple(files)),
                 id=command.id,
-                thread=f"{channel}-{ts}",
-                user=person.id,
-                user_name=person.name,
-                timezone=person.timezone,
-                admin=person.admin,
-                channel=channel,
-                view=SlackView.name,
-                address=Address(channel=channel, thread_ts=ts, files=tuple(files)).model_dump(mode="json"),
                 position=ts,
                 text=text,
                 skill=skill,

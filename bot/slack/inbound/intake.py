@@ -22,7 +22,7 @@ from bot.slack.outbox import Outbox
 from bot.slack.people import NotAllowed, People
 from bot.slack.reading.files import FORWARDED, files_of, shared_files
 from bot.slack.reading.messages import readable
-from bot.slack.view import SlackView
+from bot.slack.view import request_from
 
 ANYTHING = re.compile("")
 SPOKEN = (None, "file_share", "thread_broadcast")
@@ -110,16 +110,11 @@ class Intake:
         files = tuple(
             {key: file[key] for key in (*FILE_KEYS, FORWARDED) if key in file} for file in files_of(event)
         )
-        request = Request(
+        request = request_from(
+            person,
+            Address(channel=channel, thread_ts=thread_ts, files=files),
             id=id,
-            thread=f"{channel}-{thread_ts}" if thread_ts else channel,
             user=user,
-            user_name=person.name,
-            timezone=person.timezone,
-            admin=person.admin,
-            channel=channel,
-            view=SlackView.name,
-            address=Address(channel=channel, thread_ts=thread_ts, files=files).model_dump(mode="json"),
             position=ts,
             plain_reply=plain_reply,
             text=await self._text(event) or shared_files(event),

@@ -11,7 +11,7 @@ from agents.runs.desk import Runs
 from agents.skills.audience import Audience
 from agents.trace.archive import Archive
 from agents.trace.corrections import Correction, Corrections
-from agents.types import Json, Request
+from agents.types import Json
 from bot.slack import modals
 from bot.slack.access import all_seen_by
 from bot.slack.blocks import listing, section
@@ -21,7 +21,7 @@ from bot.slack.markdown import clip, escape, one_line
 from bot.slack.outbound.answers import NOT_RIGHT
 from bot.slack.outbox import SlackError
 from bot.slack.responder import Command, Reply, Responder
-from bot.slack.view import SlackView
+from bot.slack.view import request_from
 
 WRONG = "wrong"
 MAX_LENGTH = 2000
@@ -82,16 +82,10 @@ class NotRight:
         asked = before.asked if before else own
         answer = await self.archive.answer(run_id)
         confinement = await self.audience.confinement(command.caller)
-        request = Request(
+        request = request_from(
+            person,
+            Address(channel=channel, thread_ts=thread_ts),
             id=command.id,
-            thread=f"{channel}-{thread_ts}" if thread_ts else channel,
-            user=person.id,
-            user_name=person.name,
-            timezone=person.timezone,
-            admin=person.admin,
-            channel=channel,
-            view=SlackView.name,
-            address=Address(channel=channel, thread_ts=thread_ts).model_dump(mode="json"),
             text=f"Not right: {command.text}",
             brief=prompts.render("correction", asked=asked, answer=answer, may_teach=not confinement),
         )
