@@ -83,8 +83,8 @@ async def call(
 
 @asynccontextmanager
 async def _gate(config: "Config") -> "AsyncIterator[Gate]":
-    from bot.app import open_tools
     from bot.data import open_database
+    from bot.toolbox import open_tools
 
     with open_database(config) as database:
         async with open_tools(config, database, uuid.uuid4().hex) as tools:

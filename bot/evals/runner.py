@@ -9,10 +9,10 @@ from agents.runs.desk import Runs
 from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.settings import McpServerSettings
 from agents.types import Micros, Progress, Request, SetupError, Value
-from bot.app import running
 from bot.config import Config
 from bot.evals import judge
 from bot.evals.cases import Case
+from bot.running import running
 from bot.terminal.view import TerminalView
 
 EVAL = "eval"

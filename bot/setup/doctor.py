@@ -7,11 +7,11 @@ from contextlib import ExitStack
 
 from agents.skills.library import Library
 from agents.types import SetupError
-from bot.app import open_tools
 from bot.config import Config
 from bot.data import open_database
 from bot.setup import checks, database_checks, font_checks, schedule_checks, server_checks, slack_checks
 from bot.setup.findings import Finding, failed, ok
+from bot.toolbox import open_tools
 
 
 async def examine(config: Config) -> AsyncIterator[Finding]:

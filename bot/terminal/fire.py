@@ -9,9 +9,9 @@ from contextlib import AsyncExitStack
 
 from agents.runs.records import Records
 from agents.types import SetupError, ToolError, Toolset, now
-from bot.app import running
 from bot.config import Config
 from bot.data import open_database
+from bot.running import running
 from bot.schedules.events import Event
 from bot.schedules.fires import request_for
 from bot.schedules.scheduler import BEAT_SECONDS

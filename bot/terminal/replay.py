@@ -13,8 +13,8 @@ from agents.skills.library import Library
 from agents.trace.account import Account
 from agents.trace.archive import Archive
 from agents.types import Caller, Request, SetupError, ToolError
-from bot.app import running
 from bot.config import Config
+from bot.running import running
 from bot.terminal.session import TERMINAL, Session
 from bot.terminal.view import TerminalView
 from bot.traces.script import script

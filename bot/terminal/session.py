@@ -12,9 +12,9 @@ from pathlib import Path
 from agents.runs.desk import Runs
 from agents.sandbox.sandbox import MAX_FILE_BYTES
 from agents.types import Outcome, Request, SetupError
-from bot.app import running
 from bot.config import Config
 from bot.data import exclusive
+from bot.running import running
 from bot.terminal import questions
 from bot.terminal.view import TerminalView, show, show_json
 
