@@ -1,12 +1,10 @@
 import zipfile
-from datetime import datetime
+from datetime import datetime, time
 
 import pytest
 
 from agents.sandbox.guest.tables import TableError, read_table
-from tests.harness import SHARED
 
-SAMPLES = SHARED / "data"
 MAY = [["city", "amount"], ["Oslo", 1.234], ["Lima", 2]]
 JUNE = [["June sales"], [], ["Amount", "City"], [5, "Pune"]]
 
@@ -70,12 +68,34 @@ def test_the_content_counts_and_not_the_extension(workbook, save):
     assert read_table(save("a\tb\n1\t2\n", name="export.xls")).shape == (1, 2)
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="needs the sample data beside the checkout")
-@pytest.mark.parametrize("name", ["supermarket_Sales.csv", "supermarket_sales.xlsx"])
-def test_published_sales_give_their_known_figures(name):
-    frame = read_table(SAMPLES / name)
-    assert frame.groupby("City")["Total"].sum().round(2).tolist() == [106_197.67, 110_568.71, 106_200.37]
-    assert frame["Date"].dt.month.value_counts().sort_index().tolist() == [352, 303, 345]
+def sales(month):
+    """Ten sales a day in each city, for 28 days."""
+    return [
+        [f"{month}{day:02}-67-{n:04}", city, price, datetime(2019, month, day), time(10 + n, 8)]
+        for day in range(1, 29)
+        for n in range(10)
+        for city, price in [("Lima", 548.9715), ("Oslo", 80.22), ("Pune", 3.636)]
+    ]
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_a_quarter_of_sales_gives_its_known_figures(save, workbook, kind):
+    head = ["Invoice ID", "City", "Total", "Date", "Time"]
+    if kind == "csv":  # The month comes first, which only the days past the 12th show.
+        rows = [row for month in (1, 2, 3) for row in sales(month)]
+        lines = [
+            f"{id},{city},{total},{day.month}/{day.day}/2019,{at:%H:%M}" for id, city, total, day, at in rows
+        ]
+        path = save("\r\n".join([",".join(head), *lines]))
+    else:  # A sheet for each month, and the first lacks a column.
+        later = {
+            name: [[*head, "Margin"], *([*row, 4.76] for row in sales(month))]
+            for name, month in [("February", 2), ("March", 3)]
+        }
+        path = workbook({"January": [head, *sales(1)], **later})
+    frame = read_table(path)
+    assert frame.groupby("City")["Total"].sum().round(2).tolist() == [461_136.06, 67_384.80, 3_054.24]
+    assert frame["Date"].dt.month.value_counts().sort_index().tolist() == [840, 840, 840]
 
 
 def formatted(workbook, values, code):
