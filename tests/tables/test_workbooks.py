@@ -130,3 +130,12 @@ def test_an_empty_cell_far_to_the_right_does_not_count_towards_the_limit(workboo
         for name in source.namelist():
             copy.writestr(name, source.read(name).replace(b"</sheetData>", far))
     assert read_table(tmp_path / "far.xlsx")["amount"].tolist()[:2] == [1.234, 2]
+
+
+@pytest.mark.parametrize("code", ["General", "0 kg"])
+def test_a_workbook_without_its_root_links_is_read(workbook, tmp_path, code):
+    whole = formatted(workbook, [1, 200], code)
+    with zipfile.ZipFile(whole) as source, zipfile.ZipFile(tmp_path / "bare.xlsx", "w") as copy:
+        for name in set(source.namelist()) - {"_rels/.rels"}:
+            copy.writestr(name, source.read(name))
+    assert read_table(tmp_path / "bare.xlsx")["value"].tolist() == [1, 200]

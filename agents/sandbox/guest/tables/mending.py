@@ -1,4 +1,4 @@
-"""Copies of an xlsx workbook without the formats that calamine misreads."""
+"""Copies of an xlsx workbook without what calamine misreads or refuses."""
 
 import html
 import io
@@ -10,12 +10,25 @@ from collections.abc import Iterable
 from .xlsx import pieces
 
 STYLES = "xl/styles.xml"
+ROOT_LINKS = "_rels/.rels"
+LINK_TO_WORKBOOK = (
+    b'<Relationships><Relationship Id="rId1" Target="xl/workbook.xml" Type="http://schemas.openxmlformats.org'
+    b'/officeDocument/2006/relationships/officeDocument"/></Relationships>'
+)
 FORMAT = re.compile(rb'(?<= formatCode=")[^"]*')
 NOT_CODES = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|e[+-]')
 BEYOND_DATES = re.compile(
     rb'(<(?:\w+:)?c\b[^>]*?) s="\d+"([^>]*>(?:<(?:\w+:)?f\b[^>]*>(?:[^<]*</(?:\w+:)?f>)?)?\s*'
     rb"<(?:\w+:)?v>-?(?:\d{9}|[\d.]+[eE]\+?\d))"
 )
+
+
+def with_root_links(data: bytes) -> bytes:
+    """Some exporters leave out the part that says where the workbook is, and calamine requires it."""
+    with zipfile.ZipFile(copied := io.BytesIO(data), "a") as archive:
+        if ROOT_LINKS not in archive.namelist():
+            archive.writestr(ROOT_LINKS, LINK_TO_WORKBOOK)
+    return copied.getvalue()
 
 
 def without_units(data: bytes) -> bytes:

@@ -19,7 +19,7 @@ from python_calamine import (
 
 from ..kinds import ODS, RESEND, UNLOCK, XLS, XLSB, XLSX, ZIP_DAMAGE
 from .grid import Cells, Grid
-from .mending import without_huge_times, without_units
+from .mending import with_root_links, without_huge_times, without_units
 from .reading import MAX_CELLS, Notes, TableError, check_size, listed
 from .xlsx import Xlsx
 
@@ -30,6 +30,7 @@ DAMAGE = (*ZIP_DAMAGE, CalamineError, SyntaxError, LookupError, ValueError, Over
 
 def read_workbook(data: bytes, kind: str, sheet: str | int | None, notes: Notes) -> list[Grid]:
     try:
+        data = with_root_links(data) if kind == XLSX else data
         with open_workbook(without_units(data) if kind == XLSX else data, kind) as book:
             xlsx = Xlsx(zipfile.ZipFile(io.BytesIO(data))) if kind == XLSX else None
             return [read_sheet(book, name, xlsx, notes) for name in choose(book, sheet, notes)]
