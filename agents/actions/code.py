@@ -35,7 +35,8 @@ async def open_calls(context: RunContext, via: str) -> CellCalls | str:
         return prompts.render("interrupted", writes=attempted)
     caller = context.caller.model_copy(update={"via": via})
     context.calls.made = max(context.calls.made, await context.steps.trace.tool_calls(caller.run_id))
-    return CellCalls(context.gate, caller, step, context.calls, context.state.refused)
+    state = context.state
+    return CellCalls(context.gate, caller, step, context.calls, state.refused, vets=not state.scripted)
 
 
 async def run_cell(

@@ -33,6 +33,8 @@ class CellCalls:
     tally: Tally = field(default_factory=Tally)
     refused: Collection[str] = ()
     """Writes to these tools get no card."""
+    vets: bool = True
+    """Whether a write that looks doomed is refused. A script cannot mend one, so its server is the judge."""
     staged: list[Write] = field(default_factory=list)
     called: set[str] = field(default_factory=set)
     last: str = ""
@@ -136,7 +138,7 @@ class CellCalls:
             if isinstance(result := await self.gate.send(caller, entry, write), ToolError):
                 raise result
             return result
-        if not summary:  # A toolset that explains a write has checked it.
+        if self.vets and not summary:  # A toolset that explains a write has checked it.
             await vet(toolset, entry, given, caller)
         self.staged.append(write.model_copy(update={"summary": summary, "teaches": explained.teaches}))
         self._grants.update(grants)

@@ -70,7 +70,9 @@ def _has_default(schema: Json, name: str) -> bool:
 
 
 def _reads_as(value: Json, kind: str) -> bool:
-    """Python's servers take "5" for a number, 1 for true, and JSON text for a list."""
+    """Servers take "5" for a number, 1 for true, and JSON text for a list. Lax ones take 5 for text."""
+    if kind == "string":
+        return not isinstance(value, dict | list)
     if kind == "boolean":
         return str(value).lower() in TRUTHS
     if isinstance(value, bool):

@@ -3,8 +3,11 @@
 import pytest
 
 from agents.toolbox.vetting import faults
+from agents.types import Tool
+from bot.app import running
 from bot.playground.model import code
 from bot.playground.slack.render import content
+from tests.harness import Harness, RecordingView, make_config
 from tests.runs.turns import repeat
 
 NUMBER, TEXT = {"type": "integer"}, {"type": "string"}
@@ -19,6 +22,7 @@ def about(field, value):
     ("field", "value", "fault"),
     [
         (NUMBER, "many", "x: 'many' is not of type 'integer'"),
+        (TEXT, ["a"], "x: ['a'] is not of type 'string'"),
         (NUMBER, 1.5, "x: 1.5 is not of type 'integer'"),
         ({"enum": ["open", "closed"]}, "shut", "x: 'shut' is not one of ['open', 'closed']"),
         (TEXT | {"maxLength": 3}, "long", "x: 'long' is too long (maxLength 3)"),
@@ -41,6 +45,8 @@ def test_what_is_plainly_wrong_is_named(field, value, fault):
         ({"anyOf": [NUMBER, {"type": "null"}]}, "<<write 3.number>>"),
         (TEXT | {"maxLength": 5}, "#<<write 3.number>>"),
         (NUMBER, "52"),
+        (TEXT, 52),
+        (TEXT, True),
         ({"type": "boolean"}, "true"),
         ({"type": "array"}, '["a"]'),
         (TEXT | {"nullable": True}, None),
@@ -81,3 +87,26 @@ for call in (
     for fault in ("number: 'first' is not", "this has 249", "no note 7", "no public channel", "thread_ts"):
         assert fault in answer
     assert workspace.replies(asked, "card") == []
+
+
+class Lax:
+    summary, problem = "Takes more than it declares", None
+
+    async def list(self):
+        return [Tool(name="close", input_schema={"properties": {"id": TEXT}})]
+
+    async def call(self, name, arguments, caller):
+        return arguments
+
+
+async def test_only_a_model_is_refused_for_a_schema_as_a_script_cannot_mend_its_call(tmp_path, model):
+    view, closing = RecordingView(), "from tools.lax import close\nclose(id=[7])"
+    async with running(make_config(tmp_path, model), {"test": view}, "test", {"lax": Lax()}) as runs:
+        bot = Harness(runs, view, tmp_path)
+        scripted = await bot.ask(script=closing)
+        assert (await bot.decide(scripted)).answer == "Sent 1 write."
+
+        model.script(code(closing), code(closing.replace("[7]", "7")))
+        mended = await bot.ask("Close it", thread="other")
+        assert "id: [7] is not of type" in model.asked[1].last
+        assert [write.arguments for write in mended.card.writes] == [{"id": 7}]
