@@ -10,6 +10,7 @@ from typing import Literal
 
 import structlog
 from dbos import DBOS, DBOSClient
+from dbos._utils import INTERNAL_QUEUE_NAME
 
 from agents.store.database import CONNECTIONS, IDLE_SECONDS
 
@@ -118,6 +119,15 @@ class Engine:
             db.execute(
                 steps.delete().where(steps.c.workflow_uuid.in_(ids), steps.c.child_workflow_id.is_(None))
             )
+
+    def waive_slot(self, ids: list[str]) -> None:
+        """Move those that are still queued to DBOS's own queue, which has no limit. Blocks."""
+        # DBOS's call for this, `resume`, would also queue one that has just begun.
+        system = self._dbos._sys_db
+        rows = system.tables.workflow_status
+        queued = rows.update().where(rows.c.workflow_uuid.in_(ids), rows.c.status == "ENQUEUED")
+        with system.engine.begin() as db:
+            db.execute(queued.values(queue_name=INTERNAL_QUEUE_NAME, queue_partition_key=None))
 
     async def drain(self, seconds: float) -> None:
         """Take no more from the queue, and give the workflows under way `seconds` to end."""

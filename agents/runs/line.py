@@ -121,6 +121,10 @@ class Line(Queries):
     def admitted(self, db: Connection, before: datetime) -> list[Turn]:
         return _turns(db, select(line).where(self._ours, line.c.admitted_at < before))
 
+    @reads
+    def ids_of(self, db: Connection, run_id: str) -> list[str]:
+        return list(db.scalars(select(line.c.id).where(line.c.run_id == run_id)))
+
     async def to_tell(self, before: datetime) -> list[Turn]:
         """Some that have waited since `before`, each only once. One a person, as posts are rate-limited."""
         return [turn for turn in await self._untold(before) if await self._mark_told(turn)]

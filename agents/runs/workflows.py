@@ -57,7 +57,9 @@ class Workflows:
         await self._dispatch(await self.line.join(turn))
 
     async def hurry(self, run_id: str) -> None:
+        """A stopped run needs no slot. If it was given a draining replica's, it would wait for another."""
         await self._dispatch(await self.line.hurry(run_id))
+        await asyncio.to_thread(self.engine.waive_slot, await self.line.ids_of(run_id))
 
     async def review(self) -> None:
         """Start what a crash left admitted, resume what lost its task, and end what cannot go on."""

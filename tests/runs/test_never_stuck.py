@@ -32,6 +32,18 @@ async def test_a_run_that_waits_says_so_and_stops_at_once(serve, workspace, mode
     assert len(model.asked) == 1
 
 
+async def test_a_run_that_was_given_a_slot_which_no_replica_serves_stops(start, model):
+    bot = await start(sandbox={"max_kernels": 1})
+    bot.runs.workflows.line.slots = 2  # As when the other is a draining replica's.
+    model.script(never)
+    await bot.send("Slow", user="ben", thread="other")
+    await model.wait_for(1)
+    asked, bot.patience = await bot.send("Quick"), 15
+    await until(lambda: DBOS.list_workflows_async(status="ENQUEUED"))
+    await bot.runs.stop(asked.id, "ana", admin=False)
+    assert (await bot.outcome(asked.id)).status == "stopped" and len(model.asked) == 1
+
+
 async def test_a_paused_run_stops_while_every_slot_is_taken(start, model):
     bot = await start(sample=True, sandbox={"max_kernels": 1})
     model.script(ONE, never)
