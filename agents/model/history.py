@@ -5,6 +5,7 @@ from agents.endings import Halt
 from agents.model.chat import Model
 from agents.model.failures import AttemptFailed
 from agents.model.messages import Message, Prompt, result, user
+from agents.prompts import blocks
 from agents.types import Caller, keep_ends
 
 BYTES_PER_TOKEN = 3
@@ -26,8 +27,15 @@ def cut(messages: list[Message], limit: int) -> int:
 
 
 async def summarise(model: Model, payer: Caller, older: list[Message]) -> str:
-    """Empty unless the model wrote a whole summary."""
-    turns = [message for message in older if not message.pinned]
+    """Empty unless the model wrote a whole summary.
+
+    It is shown no note or hint: those could not be taken out of its words for a later speaker.
+    """
+    turns = [
+        message.model_copy(update={"text": blocks.HINTED_TOOLS.sub("", blocks.without_taught(message.text))})
+        for message in older
+        if not message.pinned
+    ]
     limit = 2 * BYTES_PER_TOKEN * model.settings.history_tokens
     transcript = keep_ends(prompts.render("transcript", messages=turns), limit)
     prompt = Prompt(system=prompts.render("summarise"), messages=[user(transcript)])
@@ -52,7 +60,16 @@ def compacted(messages: list[Message], index: int, summary: str, request: str) -
         else message
         for message in messages[index:]
     ]
-    return [user(prompts.render("summary", summary=summary, request=request)), *pinned, *recent]
+    summary = prompts.render("summary", summary=summary, request=request)
+    return [user(f"{_latest_notes(messages[:index])}\n{summary}".strip()), *pinned, *recent]
+
+
+def _latest_notes(older: list[Message]) -> str:
+    """The run under way may depend on them."""
+    notes = blocks.workspace_notes_in(message.text for message in older if message.role == "user")
+    while len(notes) > 1 and sum(map(len, notes.values())) > blocks.NOTES_BYTES:
+        del notes[next(iter(notes))]
+    return prompts.render("notes", workspace=notes, more=0, channel=[])
 
 
 def closed(messages: list[Message]) -> list[Message]:

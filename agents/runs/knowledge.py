@@ -6,18 +6,15 @@ from dataclasses import dataclass
 
 from agents import prompts
 from agents.model.messages import Message
+from agents.prompts import blocks
+from agents.prompts.blocks import NOTES_BYTES
 from agents.toolbox.builtin.memory import Memory, Note, as_note, best_first
 from agents.toolbox.builtin.teaching import Teaching
 from agents.types import Caller
 
-NOTES_BYTES = 2500
-"""For one request. The channel's notes and the workspace's best match go in even past this."""
 TAGS_BYTES = 200
 GONE = "No longer holds: "
-WORKSPACE = re.compile(r"\A<workspace_notes>\n(.*?)</workspace_notes>\n?", re.DOTALL)
 CHANNEL = re.compile(r"\A<channel_notes>\n(.*?)\n</channel_notes>", re.DOTALL)
-NOTE = re.compile(r'<note id="(\d+)">(.*?)</note>', re.DOTALL)
-HINTED_SKILLS = re.compile(r"^<skills_that_may_fit>\n.*?^</skills_that_may_fit>\n?", re.DOTALL | re.MULTILINE)
 TAUGHT_SKILL = re.compile(r"<skill [^\n]* taught[ >]")
 
 
@@ -53,11 +50,12 @@ class Knowledge:
 
         notes = [] if withheld else list(map(as_note, await self.teaching.lessons.current("note")))
         chosen = await _chosen(notes, words, NOTES_BYTES - TAGS_BYTES - len("\n".join(own).encode()))
-        shown, current = {} if withheld else _workspace_notes_in(said), {n.id: _plain(n.text) for n in notes}
+        shown = {} if withheld else blocks.workspace_notes_in(said)
+        current = {note.id: _plain(note.text) for note in notes}
         # One that the history holds is mended whatever the request is about.
         due = dict.fromkeys([*(note.id for note in chosen), *shown])
         workspace = {id: current.get(id, "") for id in due if current.get(id, "") != shown.get(id)}
-        is_first = not any(map(WORKSPACE.match, said))
+        is_first = not any(map(blocks.WORKSPACE_NOTES.match, said))
         more = len(notes) - len(chosen) if is_first else 0
         return prompts.render("notes", workspace=workspace, more=more, channel=channel)
 
@@ -65,7 +63,7 @@ class Knowledge:
 def without_taught(messages: Sequence[Message]) -> list[Message]:
     """A history without the notes and skills that were put there for a member of the workspace."""
     return [
-        message.model_copy(update={"text": HINTED_SKILLS.sub("", WORKSPACE.sub("", message.text))})
+        message.model_copy(update={"text": blocks.without_taught(message.text)})
         if message.role == "user"
         else message
         for message in messages
@@ -94,16 +92,11 @@ def _plain(text: str) -> str:
     return re.sub(r"</(?=note>|\w+_notes>)", r"<\\/", text)
 
 
-def _workspace_notes_in(said: list[str]) -> dict[int, str]:
-    blocks = [match[1] for text in said if (match := WORKSPACE.match(text))]
-    last = {int(id): text for block in blocks for id, text in NOTE.findall(block)}
-    return {id: text for id, text in last.items() if text != "[removed]"}
-
-
 def _channel_notes_in(said: list[str]) -> list[str]:
     held: list[str] = []
     for text in said:
-        for line in match[1].splitlines() if (match := CHANNEL.match(WORKSPACE.sub("", text))) else []:
+        block = CHANNEL.match(blocks.WORKSPACE_NOTES.sub("", text))
+        for line in block[1].splitlines() if block else []:
             gone = line.removeprefix(GONE)
             held = [t for t in held if t != gone] if gone != line and gone in held else [*held, line]
     return list(dict.fromkeys(held))

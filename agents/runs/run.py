@@ -18,6 +18,7 @@ from agents.loop import Agent
 from agents.model import history
 from agents.model.messages import Message, user
 from agents.runs import keywords, outcomes
+from agents.runs.hints import without_closed_tools
 from agents.runs.inbox import Inbox, steers
 from agents.runs.knowledge import without_taught
 from agents.runs.parts import Parts
@@ -93,6 +94,7 @@ async def _begin(parts: Parts, run_id: str, card_id: str | None) -> Begun:
     past = await parts.records.history(run.request.thread)
     if past.messages and await parts.knowledge.is_withheld(Caller.of(run.request)):
         past.messages = without_taught(past.messages)
+    past.messages = await without_closed_tools(parts.gate.catalogue, run.request.user, past.messages)
     return run, past, card
 
 

@@ -34,7 +34,7 @@ async def test_shapes_reach_other_threads_after_a_restart_but_no_value_does(tmp_
             earlier, bot = len(model.asked), Harness(runs, view, tmp_path)
             await bot.ask("Which accounts do we have?", **who)
             if who["thread"] == "b":
-                await bot.ask("Which accounts do we have?", thread="c", user="cy")
+                await bot.ask("Which accounts do we have?", thread="b", user="cy")
         return model.asked[earlier].text
 
     model.script(code("from tools.crm import *\naccounts()\ndump()[0]['id']"))
@@ -44,7 +44,7 @@ async def test_shapes_reach_other_threads_after_a_restart_but_no_value_does(tmp_
     told = await first_request(thread="b", user="ben")
     assert "accounts() -> list[{id: int, owner: str}]" in told and "dump() -> str (text" in told
     assert not any(value in told.lower() for value in ("umbrella", "hooli", "71234"))
-    assert "owner: str}" not in model.asked[-1].text
+    assert "owner: str}" not in model.asked[-1].text and model.asked[-1].text.count("Which accounts") == 2
 
 
 async def test_a_request_has_its_place_its_tables_its_skill_and_word_of_a_new_kernel(

@@ -1,8 +1,11 @@
 """What is chosen for a request, what may be taught, and which skill a name leads to."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from agents import figures, prompts
+from agents.model import history
 from agents.model.messages import user
 from agents.runs.knowledge import NOTES_BYTES, Knowledge, without_taught
 from agents.skills.lessons import Content, Lessons, earlier
@@ -73,6 +76,22 @@ def test_a_guest_does_not_inherit_the_skills_that_were_suggested_to_a_member():
     hinted = prompts.render("hints", tools="", skills=["layoffs: Plan the cuts in March"])
     [kept] = without_taught([user(f"<workspace_notes>\n</workspace_notes>\n{hinted}\n<request>Hi</request>")])
     assert kept.text.strip() == "<request>Hi</request>"
+
+
+async def test_a_summary_keeps_notes_apart_so_that_a_guest_does_not_inherit_them(teaching):
+    async def copy_out(payer, prompt, purpose, tokens):
+        return SimpleNamespace(stop="end", message=prompt.messages[0])
+
+    await add(teaching, "The cuts come in March")
+    thread = Thread(teaching)
+    await thread.ask("When?")
+    thread.past.append(user(prompts.render("hints", tools="tools.hr.salaries()", skills=["layoffs: Plan"])))
+    model = SimpleNamespace(settings=SimpleNamespace(history_tokens=500), ask_briefly=copy_out)
+    thread.past = history.compacted(thread.past, 2, await history.summarise(model, ANA, thread.past), "Go")
+    [for_guest] = without_taught(thread.past)
+    assert "When?" in for_guest.text
+    assert not any(word in for_guest.text for word in ("March", "salaries", "layoffs"))
+    assert "March" in thread.past[0].text and await thread.ask("When?") == ""
 
 
 async def test_the_wrong_answer_that_a_correction_quotes_is_no_source_of_figures(database):
