@@ -3,20 +3,20 @@ BIN := .venv/bin
 INSTALL := scripts/install-python
 PYTEST := $(BIN)/pytest -q -rfEs -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-slow test-live lint bench docs jail test-tools pins
+.PHONY: demo test test-slow test-live lint bench docs jail bytecode test-tools pins
 
-demo: .venv/.installed jail
+demo: .venv/.installed jail bytecode
 	@$(BIN)/dayshift demo
 
-test: .venv/.dev-installed jail test-tools
+test: .venv/.dev-installed jail bytecode test-tools
 	$(PYTEST) -m 'not live and not slow'
 
-# The tests that need Postgres or a browser, the chaos test among them.
-test-slow: .venv/.dev-installed jail test-tools
+# The tests of chaos, and those that need Postgres, a browser or a minute of the real clock.
+test-slow: .venv/.dev-installed jail bytecode test-tools
 	$(PYTEST) -m 'not live and slow'
 
 # Spends real money: it uses the model in dayshift.yaml, and Modal if there are credentials.
-test-live: .venv/.dev-installed jail test-tools
+test-live: .venv/.dev-installed jail bytecode test-tools
 	$(BIN)/pytest -v -rs -m live --timeout 1200
 
 lint: .venv/.dev-installed
@@ -26,7 +26,7 @@ lint: .venv/.dev-installed
 	$(BIN)/lint-imports
 
 # Takes about 20 minutes, and wants an idle machine. PARTS=speed runs one part.
-bench: .venv/.installed jail
+bench: .venv/.installed jail bytecode
 	@$(INSTALL) --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(PARTS)
 
@@ -41,6 +41,10 @@ pins:
 # Without bubblewrap the scripted demo still plays, and Dayshift says how to get a jail.
 jail:
 	@[ "$$(uname)" != Linux ] || command -v bwrap >/dev/null || scripts/install-system bubblewrap || true
+
+# The jail cannot write bytecode, so each kernel would compile its own source again.
+bytecode: | $(BIN)/pip
+	@$(BIN)/python -m compileall -q agents bot
 
 test-tools:
 	@command -v git >/dev/null || scripts/install-system git

@@ -1,10 +1,14 @@
 import gc
 import os
-from contextlib import AsyncExitStack
+import shutil
+from contextlib import AsyncExitStack, closing
 
 import pytest
 import structlog
+from dbos import DBOS
 
+from agents.sandbox.kernel import Kernel
+from agents.store.database import Database
 from agents.types import now
 from bot.app import running, serving
 from bot.data import open_database
@@ -60,16 +64,39 @@ def database_url():
     return
 
 
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    file = tmp_path_factory.mktemp("empty") / "dayshift.db"
+    with closing(Database(f"sqlite:///{file}")) as database:
+        database.migrate()
+        DBOS.migrate(database.url)
+    return file
+
+
 @pytest.fixture
-async def start(tmp_path, model, database_url):
+def configure(tmp_path, model, database_url, empty_database, monkeypatch):
+    """Makes a config that is quick to start: the tables are there, and pandas is imported only on demand."""
+    monkeypatch.setattr(Kernel, "warm", lambda self: None)
+
+    def configure(**settings):
+        config = make_config(tmp_path, model, **{"database_url": database_url} | settings)
+        if not config.database_url and not config.data_dir.exists():
+            config.data_dir.mkdir(mode=0o700, parents=True)
+            shutil.copy(empty_database, config.data_dir)
+        return config
+
+    return configure
+
+
+@pytest.fixture
+async def start(tmp_path, configure):
     """`await start(**config)` runs the real app with no Slack. Starting again is a restart."""
     async with AsyncExitStack() as stack:
         view = RecordingView()
 
         async def start(**settings):
             await stack.aclose()
-            config = make_config(tmp_path, model, **{"database_url": database_url} | settings)
-            runs = await stack.enter_async_context(running(config, {"test": view}, "test"))
+            runs = await stack.enter_async_context(running(configure(**settings), {"test": view}, "test"))
             return Harness(runs, view, tmp_path)
 
         yield start
@@ -82,14 +109,14 @@ async def workspace():
 
 
 @pytest.fixture
-async def serve(tmp_path, model, workspace, database_url):
+async def serve(configure, workspace):
     """`await serve(**config)` runs the real bot on the local workspace. Serving again is a restart."""
     async with AsyncExitStack() as stack:
 
         async def serve(mode="socket", clock=now, **settings):
             await stack.aclose()
             slack = {"mode": mode, "host": "127.0.0.1", "port": 0, "api_url": workspace.api_url}
-            config = make_config(tmp_path, model, slack=slack, **{"database_url": database_url} | settings)
+            config = configure(slack=slack, **settings)
             bot = await stack.enter_async_context(serving(config, workspace.environ, clock=clock))
             if mode == "http":
                 workspace.events.request_url = f"http://127.0.0.1:{bot.slack.port}/slack/events"
@@ -99,6 +126,6 @@ async def serve(tmp_path, model, workspace, database_url):
 
 
 @pytest.fixture
-def database(tmp_path, model, database_url):
-    with open_database(make_config(tmp_path, model, database_url=database_url)) as database:
+def database(configure):
+    with open_database(configure()) as database:
         yield database

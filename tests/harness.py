@@ -14,8 +14,6 @@ from agents.runs.desk import Runs
 from agents.types import Context, Decision, Request
 from bot.config import Config
 
-SHARED = Path(__file__).parents[2] / "shared"
-
 
 def settings_for(folder, scripted, /, *, sample=False, **settings):
     """The contents of a dayshift.yaml. With `sample`, the sample MCP server is connected."""

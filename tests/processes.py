@@ -6,35 +6,30 @@ import os
 import re
 import signal
 import sys
+from asyncio.subprocess import DEVNULL, PIPE
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+from tests import forked
 from tests.harness import settings_for, until
 
 DAYSHIFT = str(Path(sys.executable).with_name("dayshift"))
 
 
-@dataclass
-class Finished:
-    code: int
-    out: str
-    err: str
-
-
 async def dayshift(folder, *arguments, typed="", env=None):
+    """A process of its own, forked with its imports done."""
+    return await forked.run(folder, arguments, typed, os.environ | (env or {}))
+
+
+async def installed_dayshift(folder, *arguments):
+    """Takes seconds longer, and shows that a command imports all that it needs."""
     process = await asyncio.create_subprocess_exec(
-        DAYSHIFT,
-        *arguments,
-        cwd=folder,
-        env=os.environ | (env or {}),
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.PIPE,
+        DAYSHIFT, *arguments, cwd=folder, stdin=DEVNULL, stdout=PIPE, stderr=PIPE
     )
-    out, err = await process.communicate(typed.encode())
-    return Finished(process.returncode, out.decode(), err.decode())
+    out, err = await process.communicate()
+    return forked.Finished(process.returncode, out.decode(), err.decode())
 
 
 def write_config(folder, model, /, **settings):

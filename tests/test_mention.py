@@ -3,7 +3,9 @@
 import asyncio
 import subprocess
 import sys
+from decimal import Decimal
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -11,7 +13,6 @@ from bot.playground import seed, stops
 from bot.playground.model import code, say
 from bot.playground.slack.render import content
 from bot.playground.turns import Turns
-from tests.harness import SHARED
 from tests.runs.turns import repeat
 
 EVERYTHING = Path(__file__).parent / "node_modules/.bin/mcp-server-everything"
@@ -53,15 +54,26 @@ async def test_code_calls_the_reference_server_in_every_way(serve, workspace, mo
     assert all(f"is {total}" in answer for total in (3, 42, 55, 56)) and "4 tool calls" in answer
 
 
-@pytest.mark.skipif(not SHARED.exists(), reason="needs the public supermarket data")
 async def test_total_by_city_with_a_chart(serve, workspace, model):
     await serve()
     model.script(code(BY_CITY), repeat)
-    sales = (SHARED / "data/supermarket_Sales.csv").read_bytes()
+    dice, totals = Random(1), dict.fromkeys(("Bergen", "Cork", "Porto"), Decimal())
+    lines = ["Receipt,City,Product line,Unit price,Quantity,Tax 5%,Total,Date,Time"]
+    for number in range(1000):
+        city, price, count = (
+            dice.choice([*totals]),
+            Decimal(dice.randrange(999, 9999)) / 100,
+            dice.randint(1, 9),
+        )
+        tax = price * count / 20
+        totals[city] += (total := price * count + tax)
+        day = f"{dice.randint(1, 3)}/{dice.randint(1, 28)}/2026"
+        lines.append(f"{number:03}-10-4400,{city},Home and garden,{price},{count},{tax},{total},{day},13:08")
+    sales = "\r\n".join(lines).encode()
     mention = await workspace.mention("Total by city, with a chart", files={"sales.csv": sales})
     answer = content(await workspace.answer(mention))
-    for figure in ("Mandalay: 106,197.67", "Naypyitaw: 110,568.71", "Yangon: 106,200.37"):
-        assert figure in answer
+    for city, total in totals.items():
+        assert f"{city}: {total:,.2f}" in answer
     assert (await chart_of(workspace, mention)).startswith(b"\x89PNG")
 
 

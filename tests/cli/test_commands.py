@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bot.playground.model import code, say
 from tests.harness import received_writes
-from tests.processes import dayshift, write_config
+from tests.processes import dayshift, installed_dayshift, write_config
 from tests.runs.turns import repeat
 
 TWO_ISSUES = code("from tools.sample import create_issue\ncreate_issue(title='A')\ncreate_issue(title='B')")
@@ -17,7 +17,9 @@ async def test_ask_prints_one_object_and_a_named_thread_goes_on(tmp_path, model)
     model.script(
         code("open('outputs/o.txt', 'w').write('hi')\nprint(read_table('inputs/a.csv').n.sum())"), repeat
     )
-    done = await dayshift(tmp_path, "ask", "Sum it", "--file", "a.csv", "--thread", "work", "--json")
+    done = await installed_dayshift(
+        tmp_path, "ask", "Sum it", "--file", "a.csv", "--thread", "work", "--json"
+    )
     result = json.loads(done.out)
     assert (done.code, result["status"], result["answer"]) == (0, "done", "42")
     assert (

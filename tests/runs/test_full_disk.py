@@ -31,6 +31,7 @@ async def disk(tmp_path, model, workspace):
             print(serving.log.read_text())
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(180)
 async def test_threads_work_again_after_a_full_disk_and_hear_which_writes_went(
     disk, workspace, model, tmp_path

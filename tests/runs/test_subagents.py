@@ -1,6 +1,8 @@
 import asyncio
 import re
 
+import pytest
+
 from bot.playground.model import Reply, code, fail, say, use
 from bot.playground.slack.render import content
 from tests.harness import until
@@ -114,6 +116,7 @@ async def test_parents_that_hold_every_kernel_do_not_starve_their_subagents(star
     assert findings((await bot.ask("Go")).answer) == {"a": "'aaa'", "b": "'bbb'"}
 
 
+@pytest.mark.slow
 async def test_eight_overlap_and_keep_their_own_results_through_kill_9(serve_process, workspace, model):
     tasks, waiting, restarted = [f"task{n}" for n in range(8)], set(), asyncio.Event()
 

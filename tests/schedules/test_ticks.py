@@ -3,6 +3,8 @@ import json
 import sys
 from datetime import timedelta
 
+import pytest
+
 from agents.types import now
 from bot.playground.model import Reply, code, say, use
 from bot.playground.slack.render import content
@@ -329,6 +331,7 @@ async def test_the_commands_list_preview_and_dry_run_a_schedule(office, model, t
     assert received_writes(tmp_path) == []
 
 
+@pytest.mark.slow
 async def test_a_script_posts_every_minute_from_a_real_serve_with_no_model_key(
     office, serve_process, tmp_path
 ):

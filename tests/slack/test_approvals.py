@@ -167,6 +167,7 @@ async def test_only_an_admin_adds_to_a_daily_budget_and_the_requester_may_stop(s
     assert await closed(workspace, card) == "Stopped by Ben."
 
 
+@pytest.mark.slow
 async def test_kill_before_during_and_after_a_batch_repeats_no_write(serve_process, workspace, model, sent):
     bot = await serve_process(mcpServers=FLAKY)
     turn, release = held(say("Finished."))

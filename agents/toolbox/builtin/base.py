@@ -108,6 +108,7 @@ class Builtin:
         return {name: _describe(name, method) for name, method in methods}
 
 
+@functools.cache
 def _describe(name: str, method: Any) -> _Function:
     hints = get_type_hints(method, include_extras=True)
     fields: dict[str, Any] = {
