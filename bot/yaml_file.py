@@ -12,7 +12,7 @@ import yaml
 from pydantic import AfterValidator, BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from agents.sandbox.guest.text import encoding_of
+from agents.sandbox.guest.text import UNICODE, decode, encoding_of
 from agents.types import SetupError
 
 MAX_BYTES = 2**20
@@ -68,10 +68,9 @@ def read_text(path: Path) -> str:
         raise SetupError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
     if len(raw) > MAX_BYTES:
         raise SetupError(f"{path} is larger than {MAX_BYTES // 2**20} MiB. Check that it is the right file.")
-    encoding = encoding_of(raw) or ""
     try:
-        # A wrong guess would change a password unseen.
-        text = raw.decode(encoding if encoding.startswith("utf") else "utf-8")
+        # Only Unicode, since a wrong guess would change a password unseen.
+        text = decode(raw, encoding_of(raw, UNICODE))
     except UnicodeDecodeError as error:
         line = raw[: error.start].count(b"\n") + 1
         raise SetupError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from agents.sandbox.guest.text import encoding_of
+from agents.sandbox.guest.text import UNICODE, WESTERN, decode, encoding_of
 from agents.skills import front_matter
 from agents.types import Json, Value
 
@@ -84,10 +84,8 @@ def read(file: Path) -> Skill | Skipped:
 
 
 def _decode(data: bytes) -> str:
-    if (encoding := encoding_of(data) or "").startswith("utf"):
-        return data.decode(encoding)
     # Accents come singly or in pairs. Another script is refused, since nobody would see it garbled.
-    return data.decode("utf-8" if re.search(rb"[\x80-\xff]{4}", data) else "cp1252")
+    return decode(data, encoding_of(data, UNICODE if re.search(rb"[\x80-\xff]{4}", data) else WESTERN))
 
 
 def _text(value: Json) -> str:

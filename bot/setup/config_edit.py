@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from agents.sandbox.guest.text import encoding_of
+from agents.sandbox.guest.text import UNICODE, encoding_of
 from agents.types import Json, SetupError
 from bot.setup.presets import Preset
 from bot.yaml_file import read_text
@@ -83,8 +83,7 @@ def _block(entries: dict[str, Json], indent: int) -> str:
 def _replace(path: Path, text: str) -> None:
     """Write the file whole or not at all, with the encoding and line ends that it had."""
     before = path.read_bytes() if path.exists() else b""
-    encoding = encoding_of(before)
-    assert encoding, "it was read as text"
+    encoding = encoding_of(before, UNICODE)
     draft = path.with_name(f".{path.name}.new")
     draft.touch()
     if path.exists():

@@ -67,7 +67,7 @@ def kind_of(path: Path) -> str:
     if re.search(rb"^\W{0,9}%PDF-\d", start[:1024]):  # Some servers put a line end or a mark ahead of it.
         return PDF
     controls = len(re.findall(rb"[\x00-\x08\x0e-\x19]", start))
-    if controls <= 1 + len(start) / 50 or re.match("utf-(16|32)", encoding_of(start, whole=False) or ""):
+    if controls <= 1 + len(start) / 50 or encoding_of(start).startswith(("utf-16", "utf-32")):
         return TEXT
     return "a binary file"
 

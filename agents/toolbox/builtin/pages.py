@@ -10,7 +10,7 @@ from lxml import etree, html
 from pydantic import Field
 from yarl import URL
 
-from agents.sandbox.guest.text import encoding_of
+from agents.sandbox.guest.text import decode, encoding_of
 from agents.toolbox.builtin.download import Download
 from agents.toolbox.builtin.links import web_url
 from agents.types import Json, ToolError, Value
@@ -116,15 +116,11 @@ def _plain(detail: Json) -> str:
     return html_text(detail["value"]) if "html" in detail["type"] else str(detail["value"])
 
 
-def _decode(download: Download) -> str | None:
-    declared = re.search(rb"""<meta[^<>]{1,200}charset=["']?([\w-]+)""", download.body[:2048], re.IGNORECASE)
-    for charset in (download.charset or (declared and declared[1].decode()), None):
-        with suppress(LookupError, UnicodeError):
-            # The cap on size may have cut a character in two.
-            if encoding := charset or encoding_of(download.body, whole=not download.truncated):
-                errors = "strict" if charset and not download.truncated else "replace"
-                return download.body.decode(encoding, errors).lstrip("\ufeff")
-    return None
+def _decode(download: Download) -> str:
+    if download.charset:
+        with suppress(LookupError, UnicodeError):  # Servers name wrong ones.
+            return decode(download.body, download.charset, whole=not download.truncated)
+    return decode(download.body, encoding_of(download.body, None), "replace")
 
 
 def _parse(markup: str) -> html.HtmlElement:

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from .. import kinds
-from ..text import clip, encoding_of
+from ..text import clip, decode, encoding_of
 from .markdown import DocumentError
 
 __all__ = ["DocumentError", "read_document"]
@@ -68,7 +68,7 @@ def _read_text(path: Path) -> str:
             f"it is over {MAX_TEXT_BYTES // 10**6} MB of text. Read it in pieces with open()."
         )
     data = path.read_bytes()
-    text = data.decode(encoding_of(data) or "cp1252", "replace").lstrip("\ufeff")
+    text = decode(data, encoding_of(data), "replace")
     if not text.strip():
         raise DocumentError("it is empty.")
     return read_html(text) if is_html(path, text) else text

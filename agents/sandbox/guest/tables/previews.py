@@ -14,9 +14,8 @@ from ..readers import DocumentError, is_html
 from ..readers.previews import describe_document, describe_zip
 from ..text import clipped
 from .delimited import find_delimiter, read_delimited
-from .files import decode
 from .grid import Grid
-from .reading import Notes, Options, TableError, counted, listed
+from .reading import Notes, Options, TableError, counted, listed, text_of
 from .records import JSON, read_records
 from .table import assemble, check_archive, read_kind, typed
 from .workbooks import read_workbook
@@ -88,7 +87,7 @@ def describe_text(path: Path) -> str:
     with path.open("rb") as file:
         data = file.read(TEXT_BYTES)
     share, notes = len(data) / max(1, path.stat().st_size), Notes()
-    text = decode(data, None, notes, whole=share == 1)
+    text = text_of(data, None, notes, whole=share == 1)
     if not text.strip():
         return "empty."
     suffix, kind = path.suffix.lower(), "text"

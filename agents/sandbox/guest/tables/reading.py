@@ -1,10 +1,11 @@
-"""What every step of a read shares: the caller's options, the notes taken, and the one error."""
+"""What every step of a read shares: the caller's options, the notes taken, the text, and the one error."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..text import clipped
+from ..text import UNICODE, clipped, decode, encoding_of
 
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 16_384
@@ -57,6 +58,19 @@ class Notes:
             about = f"{listed(subjects)}: " if subjects else ""
             lines.append(f"{mark}{about}{remark.removeprefix(mark)}")
         return sorted(lines, key=lambda line: not line.startswith("CHECK "))
+
+
+def text_of(data: bytes, encoding: str | None, notes: Notes, *, whole: bool = True) -> str:
+    used = encoding or encoding_of(data)
+    try:
+        text = decode(data, used, whole=whole)
+    except LookupError:
+        raise TableError(f"{encoding!r} is not an encoding. Try 'utf-8', 'cp1252' or 'gbk'.") from None
+    except UnicodeError as error:
+        raise TableError(f"it is not valid {used} ({error}). Pass another encoding=.") from None
+    if not (encoding or used in UNICODE) and (sample := re.search(r"\w{0,12}[^\x00-\x7f]\w{0,12}", text)):
+        notes.assume(f"Not UTF-8; read as {used}. If {sample[0]!r} looks wrong, pass encoding=.")
+    return text.rstrip("\x00\x1a")
 
 
 def listed(values: Iterable[object], limit: int = 4) -> str:

@@ -9,10 +9,9 @@ import pandas as pd
 from .. import kinds
 from .columns import type_columns
 from .delimited import read_delimited
-from .files import decode
 from .grid import Cells, Grid
 from .layout import Table, find_table
-from .reading import Notes, Options, TableError, counted, listed
+from .reading import Notes, Options, TableError, counted, listed, text_of
 from .records import JSON, read_records
 from .totals import LABEL
 from .workbooks import MAX_UNPACKED_BYTES, read_workbook
@@ -35,7 +34,7 @@ def read_kind(path: Path, kind: str, options: Options, notes: Notes) -> pd.DataF
         raise TableError(
             kinds.refusal(kind, "read_table needs CSV, a workbook, Parquet or JSON: save it as one.")
         )
-    text = decode(path.read_bytes(), options.encoding, notes) if kind == kinds.TEXT else ""
+    text = text_of(path.read_bytes(), options.encoding, notes) if kind == kinds.TEXT else ""
     if options.sep is None and JSON.match(text):
         return typed(read_records(text, options.sheet, notes), "", options, notes)
     if options.sheet not in (None, 0):
