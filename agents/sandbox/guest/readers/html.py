@@ -1,4 +1,8 @@
-"""An HTML file's headings, text, lists and tables."""
+"""An HTML file's headings, text, lists and tables.
+
+lxml parses. Of the converters, markdownify moves the cells beside a `rowspan` under the wrong headers, and
+html-to-markdown flattens a table inside a table, which is how saved emails hold theirs.
+"""
 
 import re
 from collections.abc import Iterator
@@ -43,14 +47,14 @@ def _flow(element: html.HtmlElement) -> str:
 
 def _rows(element: html.HtmlElement) -> Iterator[list[str]]:
     """A cell that spans rows or columns leaves empty ones, so that the rest stay under their headers."""
-    covered: set[tuple[int, int]] = set()
+    free_from: dict[int, int] = {}
     for number, row in enumerate(element.iter("tr")):
         cells: list[str] = []
         for cell in row.iter("td", "th"):
-            while (number, len(cells)) in covered:
+            while free_from.get(len(cells), 0) > number:
                 cells.append("")
             down, across = _span(cell, "rowspan"), _span(cell, "colspan")
-            covered |= {(number + y, len(cells) + x) for y in range(1, down) for x in range(across)}
+            free_from |= {len(cells) + x: number + down for x in range(across)}
             cells += [_flow(cell), *[""] * (across - 1)]
         yield cells
 
