@@ -42,7 +42,7 @@ def audit(
         writes, is_cut = asyncio.run(Audit(database).find(wanted, ZoneInfo(settings.timezone), limit))
     if xlsx:
         try:
-            words.save_spreadsheet(xlsx, writes, names, settings.timezone, is_cut)
+            xlsx.write_bytes(words.spreadsheet(writes, names, settings.timezone, is_cut))
         except OSError as error:
             raise SetupError(f"Cannot write {xlsx}: {error.strerror}. Choose another place.") from None
     if as_json:

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from agents.types import Caller
 from bot.schedules.events import Event
-from bot.schedules.store import Notice
+from bot.schedules.store import Notice, ScheduleStore, StoredSchedule
 from bot.schedules.triggers import Posts
 
 VIEW = "schedule"
@@ -41,3 +41,7 @@ class Places(Protocol):
 
     async def tell(self, notice: Notice) -> None:
         """Show a notice once, however often this is called. Raises if it should be tried again."""
+
+
+async def in_channel(store: ScheduleStore, places: Places, channel: str) -> list[StoredSchedule]:
+    return [each for each in await store.all() if await places.is_same(each.schedule.channel, channel)]

@@ -16,7 +16,7 @@ from agents.types import Caller, Explanation, Json, Settings, Tool, ToolError
 from bot.schedules import summaries
 from bot.schedules.definitions import MAX_NOTIFIED, Cron, Name, Schedule
 from bot.schedules.fire_tools import FireTools
-from bot.schedules.places import Places
+from bot.schedules.places import Places, in_channel
 from bot.schedules.proposals import WEEK, Proposal
 from bot.schedules.store import ScheduleState, ScheduleStore, StoredSchedule
 from bot.schedules.triggers import OneOrMore, Pattern, Posts, Trigger
@@ -73,7 +73,7 @@ class ScheduleTools(FireTools):
             stored.schedule.model_dump(mode="json", include=LISTED, exclude_defaults=True)
             | ({"when": stored.schedule.watch.model_dump(exclude_none=True)} if stored.schedule.watch else {})
             | {"state": summaries.state(stored, self.clock())}
-            for stored in await self.in_channel(caller.channel)
+            for stored in await in_channel(self.store, self.places, caller.channel)
         ]
 
     @write
@@ -112,7 +112,7 @@ class ScheduleTools(FireTools):
         if caller.schedule:
             raise ToolError("A scheduled run cannot create schedules.")
         destination = await self.places.reachable(caller, channel)
-        if len(await self.in_channel(destination)) >= MAX_IN_A_CHANNEL:
+        if len(await in_channel(self.store, self.places, destination)) >= MAX_IN_A_CHANNEL:
             raise ToolError(f"A channel may have {MAX_IN_A_CHANNEL} schedules. Delete one first.")
         taken = {stored.schedule.name for stored in await self.store.all()}
         zone = timezone or await self.places.timezone(caller.user) or self.zone.key
@@ -215,13 +215,6 @@ class ScheduleTools(FireTools):
         start = min(self.clock(), schedule.at - timedelta(seconds=1)) if schedule.at else self.clock()
         await self.store.put(schedule, start)
         return {"name": schedule.name, "next": [schedule.local(due) for due in schedule.next_times(start, 1)]}
-
-    async def in_channel(self, channel: str) -> list[StoredSchedule]:
-        return [
-            stored
-            for stored in await self.store.all()
-            if await self.places.is_same(stored.schedule.channel, channel)
-        ]
 
     async def _own(self, caller: Caller, name: str) -> StoredSchedule:
         stored = await self.store.get(name)

@@ -13,7 +13,7 @@ from bot.setup.findings import Finding, count, failed, ok, warning
 from bot.slack.access import PATIENCE, Access
 from bot.slack.channels import Channels
 from bot.slack.connection import Slack
-from bot.slack.outbox import Refused
+from bot.slack.outbox import Refused, ShutOut
 from bot.slack.scheduling.places import SlackPlaces
 
 SHORTEST_SECRET = 16
@@ -61,7 +61,7 @@ async def _channels(
         try:
             if not (await access.to_read(caller, source)).get("is_member", True):
                 raise ToolError("I am not in that channel. Someone there can /invite me.")
-        except (ToolError, Refused) as error:
+        except (ToolError, Refused, ShutOut) as error:
             problems.append(f"It cannot read {source}. {error}")
     try:
         await places.pinged(schedule.notify)

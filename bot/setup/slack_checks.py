@@ -13,7 +13,7 @@ from bot.setup import schedule_checks
 from bot.setup.findings import Finding, failed, ok, warning
 from bot.slack.connection import WHERE, Slack, connect
 from bot.slack.manifest import SCOPES
-from bot.slack.outbox import Refused, SlackError
+from bot.slack.outbox import Refused, ShutOut, SlackError
 
 PATIENCE = 10
 
@@ -59,7 +59,7 @@ async def _app_token(slack: Slack, token: str) -> Finding:
     try:
         # This only asks for an address. Connecting to it would draw events away from `serve`.
         await slack.outbox.call("apps.connections.open", patience=PATIENCE, app_token=token)
-    except Refused as error:
+    except (Refused, ShutOut) as error:
         fix = f"Turn on Socket Mode at api.slack.com/apps, and use {WHERE['SLACK_APP_TOKEN']}."
         return failed("slack", f"Slack refused SLACK_APP_TOKEN ({error.code}). {fix}")
     return ok("slack", "SLACK_APP_TOKEN can open Socket Mode.")

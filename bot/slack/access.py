@@ -3,8 +3,8 @@
 import re
 
 from agents.types import Caller, Json, ToolError
-from bot.slack.channels import Channels, Listing, find, shared_in
-from bot.slack.outbox import Outbox, Refused
+from bot.slack.channels import Channels, find, shared_in
+from bot.slack.outbox import Outbox, Refused, tolerating
 from bot.slack.people import People, Person
 
 PATIENCE = 45
@@ -53,12 +53,9 @@ class Access:
 
         The bot's token opens the files of all its conversations, so Slack's own refusal is not enough.
         """
-        try:
-            file = (await self.outbox.call("files.info", file=id, patience=PATIENCE))["file"]
-        except Refused as error:
-            if error.code not in NO_SUCH_FILE:
-                raise
-            file = {}
+        file = {}
+        with tolerating(*NO_SUCH_FILE):
+            file = await self.outbox.file(id, PATIENCE)
         public, private = shared_in(file)
         if caller.channel in public | private:
             return file
@@ -95,13 +92,10 @@ class Access:
         )
 
     async def _if_public(self, id: str) -> Json:
-        try:
-            there = await self.channels.info(id)
-        except Refused as error:
-            if error.code != "channel_not_found":
-                raise
-            return None
-        return there if is_public(there) else None
+        with tolerating("channel_not_found"):
+            if is_public(there := await self.channels.info(id)):
+                return there
+        return None
 
 
 async def seen_by(person: Person, channel: str, outbox: Outbox) -> str | None:
@@ -118,9 +112,12 @@ async def seen_by(person: Person, channel: str, outbox: Outbox) -> str | None:
     return _label(info) if is_open else None
 
 
-def all_seen_by(person: Person, joined: Listing, theirs: Listing) -> dict[str, str]:
-    """`seen_by` for each of the bot's conversations, given those that the person is in."""
-    readable = {id: channel for id, channel in joined.items() if _is_open_to(person, channel)} | theirs
+async def all_seen_by(person: Person, channels: Channels) -> dict[str, str]:
+    """`seen_by` for each of the bot's conversations."""
+    readable = {
+        id: channel for id, channel in (await channels.joined()).items() if _is_open_to(person, channel)
+    }
+    readable |= await channels.shared_with(person.id)
     return {id: _label(channel) for id, channel in readable.items()}
 
 

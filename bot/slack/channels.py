@@ -24,6 +24,7 @@ class Channels:
 
     def __init__(self, outbox: Outbox, patience: float, max_age: float = 0) -> None:
         self._outbox, self._patience, self._max_age = outbox, patience, max_age
+        self._pages = partial(outbox.pages, limit=LARGE_PAGE, patience=patience)
         self._listings: dict[str, tuple[float, asyncio.Task[Listing]]] = {}
 
     async def joined(self, max_age: float = 0) -> Listing:
@@ -50,10 +51,10 @@ class Channels:
         if not person.outsider:
             return id in await self.shared_with(person.id)
         # Slack does not promise to list the conversations of another organisation's people.
-        members = self._outbox.pages(
-            "conversations.members", "members", channel=id, limit=LARGE_PAGE, patience=self._patience
-        )
-        return person.id in [member async for member in members]
+        return person.id in await self.members(id)
+
+    async def members(self, id: str) -> set[str]:
+        return {member async for member in self._pages("conversations.members", "members", channel=id)}
 
     async def _listing(
         self, key: str, fetch: Callable[[], Coroutine[Json, Json, Listing]], max_age: float
@@ -71,20 +72,12 @@ class Channels:
         return await asyncio.shield(task)
 
     async def _public(self) -> Listing:
-        found = self._outbox.pages(
-            "conversations.list", "channels", limit=LARGE_PAGE, max_pages=MAX_PAGES, patience=self._patience
-        )
+        found = self._pages("conversations.list", "channels", max_pages=MAX_PAGES)
         return {channel["id"]: channel async for channel in found}
 
     async def _conversations(self, user: str | None = None) -> Listing:
-        found = self._outbox.pages(
-            "users.conversations",
-            "channels",
-            user=user,
-            types="public_channel,private_channel,mpim" + (",im" if user else ""),
-            limit=LARGE_PAGE,
-            patience=self._patience,
-        )
+        types = "public_channel,private_channel,mpim" + (",im" if user else "")
+        found = self._pages("users.conversations", "channels", user=user, types=types)
         return {channel["id"]: channel | {"is_member": True} async for channel in found}
 
 

@@ -19,7 +19,7 @@ from yarl import URL
 
 from agents.types import Json, SetupError
 from bot.http import Server
-from bot.slack.outbox import Outbox, Refused, Unreachable
+from bot.slack.outbox import Outbox, Refused, ShutOut, Unreachable
 from bot.slack.people import Identity, People
 from bot.slack.settings import AccessSettings, SlackSettings
 from bot.slack.view import SlackView
@@ -174,7 +174,7 @@ class Slack:
 async def _check(outbox: Outbox, name: str, method: str, **args: Json) -> Json:
     try:
         return await outbox.call(method, patience=65 if name == "SLACK_APP_TOKEN" else 5, **args)
-    except Refused as error:
+    except (Refused, ShutOut) as error:
         raise SetupError(f"Slack refused {name} ({error.code}). {_fix(name)}") from None
     except Unreachable as error:
         where = outbox.client.base_url

@@ -12,7 +12,7 @@ from typing import Literal
 from pydantic import Field
 
 from agents.types import Json, Request, Value
-from bot.slack.outbox import PATIENCE, SHUT_OUT, Outbox, Refused, SlackError
+from bot.slack.outbox import PATIENCE, Outbox, Refused, SlackError
 from bot.slack.people import Identity
 
 CLOCK_SKEW = 300
@@ -89,9 +89,11 @@ class Destination:
         )
 
     @classmethod
-    def from_now(cls, outbox: Outbox, me: Identity, channel: str) -> "Destination":
-        """The top level of a channel, for posts that no stored request led to."""
-        return cls(outbox, me, channel, None, f"{time.time() - CLOCK_SKEW:.6f}")
+    def from_now(
+        cls, outbox: Outbox, me: Identity, channel: str, thread_ts: str | None = None
+    ) -> "Destination":
+        """For posts that no stored request led to."""
+        return cls(outbox, me, channel, thread_ts, f"{time.time() - CLOCK_SKEW:.6f}")
 
     async def direct(self, user: str) -> "Destination":
         """The bot's DM with `user`."""
@@ -109,9 +111,7 @@ class Destination:
         """The bot's messages since the request. Where it may not read, a repeat is better than silence."""
         try:
             return [m async for m in self.read(oldest=self.since, patience=patience) if self.me.wrote(m)]
-        except Refused as refusal:
-            if refusal.code in SHUT_OUT:
-                raise
+        except Refused:
             return []
 
     async def look(self, patience: float = PATIENCE) -> list[Json]:
@@ -124,8 +124,6 @@ class Destination:
         try:
             found = [m async for m in self.read(oldest=self.since, inclusive=True, patience=patience)]
         except Refused as refusal:
-            if refusal.code in SHUT_OUT:
-                raise
             if refusal.code != "thread_not_found":
                 return []
             found = []
@@ -154,6 +152,10 @@ class Destination:
         sent = await self.outbox.call("chat.postMessage", landed=landed, **self.message(tag, text, blocks))
         await self.keep_threaded(sent)
         return sent
+
+    async def post_once(self, tag: Tag, text: str, blocks: list[Json]) -> Json:
+        """`post`, unless the message is there already."""
+        return tag.among(await self.posted()) or await self.post(tag, text, blocks)
 
     def message(self, tag: Tag, text: str, blocks: list[Json] | None) -> dict[str, Json]:
         return {

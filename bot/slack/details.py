@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from zoneinfo import ZoneInfo, available_timezones
 
 from markdown_it import MarkdownIt
-from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.async_app import AsyncApp
 
 from agents.trace.account import Account, Verdict
 from agents.trace.archive import Archive
@@ -30,14 +30,10 @@ class Details:
     responder: Responder
 
     def register(self, app: AsyncApp) -> None:
-        app.action(DETAILS)(self.on_click)
+        self.responder.on_click(app, DETAILS, self._show)
 
-    async def on_click(self, ack: AsyncAck, body: dict[str, Json], action: dict[str, Json]) -> None:
-        await self.responder.answer_click(lambda command: self._show(command, action["value"]), body)
-        await ack()
-
-    async def _show(self, command: Command, run_id: str) -> str | None:
-        outbox, person = self.responder.outbox, command.person
+    async def _show(self, command: Command) -> str | None:
+        outbox, person, run_id = self.responder.outbox, command.person, command.value
         if (account := await self.archive.account(run_id)) is None:
             return "I no longer know that run."
         place = await seen_by(person, account.request.channel, outbox)
@@ -46,8 +42,7 @@ class Details:
             return UNSEEN
         zone = ZoneInfo(person.timezone if person.timezone in available_timezones() else "UTC")
         text = markdown.render(await self._named(account, place or account.request.channel), zone)
-        view = modals.sheet("Details", blocks(text, run_id))
-        await outbox.call("views.open", trigger_id=command.trigger, view=view, patience=1)
+        await outbox.open_view(command.trigger, modals.sheet("Details", blocks(text, run_id)))
         return None
 
     async def _named(self, account: Account, place: str) -> Account:

@@ -1,5 +1,6 @@
 """The App Home tab. It is made afresh for whoever opens it, from what that person may see."""
 
+import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -69,13 +70,10 @@ class Home:
         )
 
     async def _blocks(self, person: Person) -> list[Json]:
-        channels = Channels(self.outbox, PATIENCE)
-        joined = await channels.joined()
-        places = all_seen_by(person, joined, await channels.shared_with(person.id))
-        waiting, schedules = (
-            await self._waiting(person, places),
-            await self._schedules(person, joined, places),
-        )
+        channels = Channels(self.outbox, PATIENCE, max_age=math.inf)
+        places = await all_seen_by(person, channels)
+        waiting = await self._waiting(person, places)
+        schedules = await self._schedules(person, await channels.joined(), places)
         statement = await self.spending.statement(None if person.admin else person.id)
         return [
             header("Waiting for you"),

@@ -1,5 +1,9 @@
 """The pieces of a form, and what was filled in. Texts here are plain, not mrkdwn."""
 
+from collections.abc import Awaitable, Callable
+
+from slack_bolt.async_app import AsyncAck, AsyncApp
+
 from agents.types import Json
 from bot.slack.markdown import clip
 
@@ -12,6 +16,20 @@ class Invalid(Exception):
     def __init__(self, field: str, message: str) -> None:
         super().__init__(message)
         self.errors = {field: message}
+
+
+def on_submit(app: AsyncApp, callback: str, handler: Callable[[str, Json], Awaitable[object]]) -> None:
+    """`handler` takes the user and the view, and may raise Invalid."""
+
+    async def listen(ack: AsyncAck, body: dict[str, Json], view: dict[str, Json]) -> None:
+        try:
+            await handler(body["user"]["id"], view)
+        except Invalid as invalid:
+            await ack(response_action="errors", errors=invalid.errors)
+        else:
+            await ack()
+
+    app.view(callback)(listen)
 
 
 def modal(callback: str, title: str, submit: str, metadata: str, blocks: list[Json]) -> Json:

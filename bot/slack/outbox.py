@@ -4,7 +4,8 @@ import asyncio
 import itertools
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -35,22 +36,25 @@ SHUT_OUT = {
     "token_revoked",
     "accesslimited",
 }
-"""Refusals of the bot itself, whatever it asks. They pass when someone mends the token."""
 LARGE_PAGE = 999
 """The most that every listing method gives in one call."""
 
 
 class SlackError(Exception):
-    """A call that did not succeed."""
-
-
-class Refused(SlackError):
-    """Slack said no, and would again."""
+    """A call that did not succeed. `code` is Slack's name for the reason, where it gave one."""
 
     def __init__(self, code: str, needed: str | None = None) -> None:
         fix = f": add the {needed} scope to the Slack app and reinstall it" if needed else ""
         super().__init__(code + fix)
         self.code = code
+
+
+class Refused(SlackError):
+    """Slack said no, and would again."""
+
+
+class ShutOut(SlackError):
+    """Slack refuses the bot itself, whatever it asks. That passes when someone mends the token."""
 
 
 class Unreachable(SlackError):
@@ -59,6 +63,16 @@ class Unreachable(SlackError):
 
 class Limited(Unreachable):
     """Slack said to come back later. The call took no effect."""
+
+
+@contextmanager
+def tolerating(*codes: str) -> Iterator[None]:
+    """Like `suppress`, for these refusals."""
+    try:
+        yield
+    except Refused as refusal:
+        if refusal.code not in codes:
+            raise
 
 
 class Outbox:
@@ -105,6 +119,13 @@ class Outbox:
 
     async def info(self, channel: str, patience: float) -> Json:
         return (await self.call("conversations.info", channel=channel, patience=patience))["channel"]
+
+    async def file(self, id: str, patience: float) -> Json:
+        return (await self.call("files.info", file=id, patience=patience))["file"]
+
+    async def open_view(self, trigger: str, view: Json) -> Json:
+        """A trigger lasts 3 s, so this is not tried for long."""
+        return await self.call("views.open", trigger_id=trigger, view=view, patience=1)
 
     async def pages(
         self, method: str, key: str, *, limit: int = 200, max_pages: int | None = None, **args: Json
@@ -193,7 +214,7 @@ class Outbox:
                 raise Limited(code) from None
             if not code or code in PASSING or error.response.status_code >= 500:
                 raise Unreachable(code or "the answer was not one of Slack's") from None
-            raise Refused(code, error.response.get("needed")) from None
+            raise (ShutOut if code in SHUT_OUT else Refused)(code, error.response.get("needed")) from None
         if not isinstance(response.data, dict):
             raise Unreachable("the answer was not one of Slack's")
         if not self._pause(lane):

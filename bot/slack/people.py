@@ -2,10 +2,11 @@
 
 import asyncio
 import time
+from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass
 
 from agents.types import Json
-from bot.slack.outbox import LARGE_PAGE, SHUT_OUT, Outbox, Refused, SlackError
+from bot.slack.outbox import LARGE_PAGE, PATIENCE, Outbox, Refused, SlackError
 from bot.slack.settings import AccessSettings
 
 FRESH_SECONDS = 300
@@ -48,12 +49,10 @@ class People:
         self._listing = asyncio.Lock()
 
     async def admit(self, user: str) -> Person:
-        """Raises NotAllowed; or SlackError, when Slack cannot say who this is."""
+        """Raises NotAllowed; or SlackError, when Slack cannot say who this is or nobody could be told."""
         try:
             person = await self.get(user)
         except Refused as error:
-            if error.code in SHUT_OUT:  # Nobody could be told, so Slack has to send the event again.
-                raise
             raise NotAllowed(f"I can't tell who you are, so I can't help. Slack said {error}.") from None
         if person.outsider and not self._access.outsiders:
             raise NotAllowed(_only_members("people from other organisations", "outsiders"))
@@ -67,10 +66,15 @@ class People:
             return self._access.admins
         async with self._listing:
             if time.monotonic() > self._admins[0]:
-                members = self._outbox.pages("users.list", "members", limit=LARGE_PAGE)
-                found = [m["id"] async for m in members if m.get("is_admin") and not m.get("deleted")]
+                found = [user["id"] async for user in self.everyone() if user.get("is_admin")]
                 self._admins = (time.monotonic() + ADMINS_SECONDS, found)
             return [user for user in self._admins[1] if (await self.get(user)).admin]
+
+    async def everyone(self, patience: float = PATIENCE) -> AsyncIterator[Json]:
+        """As `users.list` gives them, without those who have left."""
+        async for user in self._outbox.pages("users.list", "members", limit=LARGE_PAGE, patience=patience):
+            if not user.get("deleted"):
+                yield user
 
     async def name(self, user: str) -> str:
         """Their id will do when Slack is slow to say."""
@@ -78,6 +82,9 @@ class People:
             return (await self.get(user, patience=0)).name
         except SlackError:
             return user
+
+    async def names(self, users: Collection[str]) -> dict[str, str]:
+        return dict(zip(users, await asyncio.gather(*map(self.name, users)), strict=True))
 
     async def get(self, user: str, patience: float = 60) -> Person:
         if user in self._known and time.monotonic() < self._known[user][0]:
@@ -90,10 +97,7 @@ class People:
         runs_workspace = not outsider and bool(info.get("is_admin") or info.get("is_owner"))
         person = Person(
             id=user,
-            name=info.get("profile", {}).get("display_name")
-            or info.get("real_name")
-            or info.get("name")
-            or user,
+            name=names_of(info)[0],
             timezone=info.get("tz"),
             admin=user in self._access.admins if self._access.admins else runs_workspace,
             guest=bool(info.get("is_restricted") or info.get("is_ultra_restricted")),
@@ -101,6 +105,12 @@ class People:
         )
         self._known[user] = (time.monotonic() + FRESH_SECONDS, person)
         return person
+
+
+def names_of(user: Json) -> list[str]:
+    """Of someone as `users.info` gives them. The first is the one that Slack shows."""
+    shown = (user.get("profile") or {}).get("display_name")
+    return [name for name in (shown, user.get("real_name"), user.get("name"), user["id"]) if name]
 
 
 def _only_members(who: str, key: str) -> str:

@@ -2,21 +2,26 @@
 
 import asyncio
 import hashlib
+import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 import aiohttp
 import structlog
+from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from agents.secrets import redact
 from agents.types import Caller, Json
 from bot.slack.blocks import section
+from bot.slack.destination import Destination, Tag
 from bot.slack.markdown import clip, escape
+from bot.slack.outbound import uploads
 from bot.slack.outbox import Outbox, SlackError, Unreachable
 from bot.slack.people import NotAllowed, People, Person
 
 ACK_SECONDS = 2
 """Slack waits for 3."""
+FIELDS = ("channel_id", "text", "trigger_id", "response_url")
 log = structlog.get_logger()
 
 Reply = str | list[Json] | None
@@ -31,6 +36,17 @@ class Command:
     """What follows the subcommand's name, in Slack's markup."""
     trigger: str
     response_url: str
+    payload: Json
+    """All that Slack sent."""
+
+    @property
+    def value(self) -> str:
+        """Of the button that was clicked."""
+        return str(self.payload["actions"][0]["value"])
+
+    def origin(self, **more: Json) -> str:
+        """A form's metadata, by which `answer_form` finds the way back."""
+        return json.dumps({"channel_id": self.channel, "response_url": self.response_url, **more})
 
     @property
     def caller(self) -> Caller:
@@ -62,16 +78,44 @@ class Responder:
 
         await asyncio.wait([self.outbox.later(work())], timeout=ACK_SECONDS)
 
-    async def answer_click(self, handler: Handler, body: Json, *, replace: bool = False) -> None:
-        """The same for a click on a button."""
-        click = body | {"user_id": body["user"]["id"], "channel_id": body["channel"]["id"]}
-        await self.answer(handler, click, replace=replace)
+    def on_click(self, app: AsyncApp, action_id: str, handler: Handler, *, replace: bool = False) -> None:
+        """Answer clicks on a button. With `replace`, the reply takes the place of a private message."""
+
+        async def listen(ack: AsyncAck, body: dict[str, Json]) -> None:
+            click = body | {"user_id": body["user"]["id"], "channel_id": body["channel"]["id"]}
+            await self.answer(handler, click, replace=replace and bool(body["container"].get("is_ephemeral")))
+            await ack()
+
+        app.action(action_id)(listen)
+
+    async def answer_form(self, handler: Handler, user: str, view: Json, text: str) -> None:
+        """Answer a form whose metadata is a command's `origin`."""
+        origin = json.loads(view["private_metadata"])
+        await self.answer(handler, origin | {"user_id": user, "trigger_id": view["id"], "text": text})
+
+    async def announce(self, command: Command, did: str, thread_ts: str | None = None) -> str:
+        """Post what its user did, once, since a command leaves no message of its own. Returns the `ts`."""
+        # The mention makes them follow the thread, and so hear of the answer.
+        said = clip(f"<@{command.person.id}> {did}", 3000)
+        there = Destination.from_now(self.outbox, self.people.me, command.channel, thread_ts)
+        return str(
+            (await there.post_once(Tag("request", command.id, command.id), said, [section(said)]))["ts"]
+        )
+
+    async def send_file(self, command: Command, name: str, content: bytes) -> str | None:
+        """To its user's DM, as a private reply cannot hold a file. Returns what went wrong."""
+        here = Destination.from_now(self.outbox, self.people.me, command.channel)
+        try:
+            direct = await here.direct(command.person.id)
+            return (await uploads.share(direct, [uploads.InMemory(name, content)])).get(name)
+        except SlackError as error:
+            return str(error)
 
     async def _reply(self, handler: Handler, payload: Json) -> Reply:
         try:
             person = await self.people.admit(payload["user_id"])
-            fields = (payload.get(key, "") for key in ("channel_id", "text", "trigger_id", "response_url"))
-            return await handler(Command(person, *fields))
+            channel, text, trigger, url = (payload.get(key, "") for key in FIELDS)
+            return await handler(Command(person, channel, text, trigger, url, payload))
         except NotAllowed as refusal:
             return str(refusal)
         except SlackError as error:

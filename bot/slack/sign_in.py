@@ -96,8 +96,7 @@ class Connections:
 
     async def _clicked(self, body: Json, action: Json, refresh: Refresh) -> None:
         # A click's trigger lasts 3 s, and a provider may take longer.
-        waiting = _sheet("One moment…")
-        opened = await self.outbox.call("views.open", trigger_id=body["trigger_id"], view=waiting, patience=1)
+        opened = await self.outbox.open_view(body["trigger_id"], _sheet("One moment…"))
         try:
             person, name = await self.people.admit(body["user"]["id"]), action["value"]
             if action["action_id"].startswith(PREFIX):

@@ -16,15 +16,15 @@ from agents.toolbox.builtin.base import Builtin, Time, read, write
 from agents.types import Caller, Explanation, Json, ToolError, Unavailable, Value
 from bot.slack.access import PATIENCE, Access
 from bot.slack.markdown import unescape
-from bot.slack.outbox import LARGE_PAGE, SHUT_OUT, Outbox, Refused, SlackError, Unreachable
-from bot.slack.people import People
+from bot.slack.outbox import Outbox, Refused, SlackError
+from bot.slack.people import People, names_of
 from bot.slack.posting.frozen import FrozenFiles
 from bot.slack.posting.posts import ADDED, Post, Posts, one_message
 from bot.slack.posting.recipients import is_person
+from bot.slack.reading import references
 from bot.slack.reading.downloads import MAX_BYTES, fetch, saved_name
 from bot.slack.reading.files import FileTexts, files_of
 from bot.slack.reading.messages import COMINGS_AND_GOINGS, readable
-from bot.slack.reading.references import References
 
 Ts = Annotated[str, Field(pattern=r"^\d+\.\d+$")]
 Limit = Annotated[int, Field(ge=1, le=10_000)]
@@ -84,7 +84,6 @@ class SlackTools(Builtin):
     ) -> None:
         self._outbox, self._people, self._access = outbox, people, Access(outbox, people)
         self._posts = Posts(self._access, FrozenFiles(database) if database else None)
-        self._references = References(self._access)
         self._site: str | None = None
         self.zone = ZoneInfo(timezone)
 
@@ -142,12 +141,8 @@ class SlackTools(Builtin):
             "latest": f"{latest:.6f}",
         }
         found = await _take(self._pages("conversations.history", there, **window), limit + 1)
-        messages, texts = [], FileTexts(self._outbox)
-        for message in found[:limit]:
-            thread = []
-            if replies and message.get("reply_count"):
-                thread = await _take(self._pages("conversations.replies", there, ts=message["ts"]), 10_000)
-            messages.append(await self._message(there, message, thread[1:], texts))
+        texts = FileTexts(self._outbox)
+        messages = [await self._message(there, each, texts, with_replies=replies) for each in found[:limit]]
         return _history(there, messages[::-1], truncated=len(found) > limit)
 
     @read
@@ -156,17 +151,14 @@ class SlackTools(Builtin):
         there = await self._access.to_read(caller, channel)
         found = await _take(self._pages("conversations.replies", there, ts=ts), limit + 1)
         texts = FileTexts(self._outbox)
-        messages = [await self._message(there, message, [], texts) for message in found[:limit]]
+        messages = [await self._message(there, message, texts) for message in found[:limit]]
         return _history(there, messages, truncated=len(found) > limit)
 
     @read
     async def message(self, caller: Caller, link: str) -> Message:
         """The message that a pasted Slack link points to, with its replies."""
-        there, found = await self._references.message(caller, link)
-        thread = []
-        if found.get("reply_count"):
-            thread = await _take(self._pages("conversations.replies", there, ts=found["ts"]), 10_000)
-        return await self._message(there, found, thread[1:], FileTexts(self._outbox))
+        there, found = await references.message(self._access, caller, link)
+        return await self._message(there, found, FileTexts(self._outbox), with_replies=True)
 
     @read
     async def download(self, caller: Caller, file: str = "*", channel: str = "") -> str:
@@ -176,7 +168,7 @@ class SlackTools(Builtin):
         """
         if not (box := current_sandbox.get()):
             raise ToolError("There is no sandbox here to save a file in.")
-        found = await self._references.file(caller, file, channel)
+        found = await references.file(self._access, caller, file, channel)
         return await box.save(saved_name(found), await fetch(self._outbox, found, MAX_BYTES))
 
     @read
@@ -202,14 +194,13 @@ class SlackTools(Builtin):
         return [
             User(
                 id=user["id"],
-                name=user["profile"].get("display_name") or user.get("real_name") or user["name"],
+                name=names_of(user)[0],
                 title=user["profile"].get("title") or "",
                 timezone=user.get("tz"),
                 guest=bool(user.get("is_restricted") or user.get("is_ultra_restricted")),
                 bot=bool(user.get("is_bot")),
             )
-            async for user in self._outbox.pages("users.list", "members", limit=LARGE_PAGE, patience=PATIENCE)
-            if not user.get("deleted")
+            async for user in self._people.everyone(PATIENCE)
         ]
 
     @write
@@ -235,7 +226,12 @@ class SlackTools(Builtin):
     def _pages(self, method: str, channel: Json, **args: Json) -> AsyncIterator[Json]:
         return self._outbox.pages(method, "messages", channel=channel["id"], patience=PATIENCE, **args)
 
-    async def _message(self, channel: Json, message: Json, replies: list[Json], texts: FileTexts) -> Message:
+    async def _message(
+        self, channel: Json, message: Json, texts: FileTexts, with_replies: bool = False
+    ) -> Message:
+        thread = []
+        if with_replies and message.get("reply_count"):
+            thread = await _take(self._pages("conversations.replies", channel, ts=message["ts"]), 10_000)
         said = [await readable(message, self._people), await texts.of(message, channel["id"])]
         user = message.get("user", "")
         app = message.get("username") or (message.get("bot_profile") or {}).get("name")
@@ -251,7 +247,7 @@ class SlackTools(Builtin):
             file_ids=[file["id"] for file in files_of(message) if file.get("name")],
             reactions=sum(reaction.get("count", 1) for reaction in message.get("reactions") or []),
             reply_count=message.get("reply_count", 0),
-            replies=[await self._message(channel, reply, [], texts) for reply in replies],
+            replies=[await self._message(channel, reply, texts) for reply in thread[1:]],
             last_reply=self._time(message["latest_reply"]) if message.get("latest_reply") else None,
             mine=self._people.me.wrote(message),
         )
@@ -276,10 +272,9 @@ def _as_tool_errors() -> Iterator[None]:
     try:
         yield
     except SlackError as error:
-        if isinstance(error, Refused) and error.code == "not_in_channel":
+        if error.code == "not_in_channel":
             raise ToolError("I am not in that channel. Someone there can /invite me.") from None
-        is_shut_out = isinstance(error, Refused) and error.code in SHUT_OUT
-        kind = Unavailable if is_shut_out or isinstance(error, Unreachable) else ToolError
+        kind = ToolError if isinstance(error, Refused) else Unavailable
         raise kind(f"The call to Slack failed: {error}.") from None
 
 

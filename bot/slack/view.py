@@ -21,7 +21,7 @@ from bot.slack.outbound import cards, progress
 from bot.slack.outbound.answers import post_answer
 from bot.slack.outbound.card_copies import Copies
 from bot.slack.outbound.progress import Ticker
-from bot.slack.outbox import SHUT_OUT, Outbox, Refused, SlackError
+from bot.slack.outbox import Outbox, Refused, ShutOut, SlackError
 from bot.slack.people import People, Person
 from bot.slack.reading import context
 
@@ -114,16 +114,13 @@ class SlackView:
             except Orphaned:
                 log.info("Posted no answer to a deleted question", run_id=request.id)
             except Refused as refusal:
-                if refusal.code in SHUT_OUT:
-                    raise
                 await self._deliver_privately(request, outcome, destination, refusal)
             finally:
                 ending = self._outbox.later(progress.end(destination, outcome, ticker, posted))
             # A rate limit on edits must not hold up the thread's next run.
-            if (await asyncio.wait([ending], timeout=5))[0]:
-                error = ending.exception()
-                if isinstance(error, Refused) and error.code in SHUT_OUT:
-                    raise error  # Offered again, the outcome takes the Stop button away.
+            await asyncio.wait([ending], timeout=5)
+            if ending.done() and isinstance(error := ending.exception(), ShutOut):
+                raise error  # Offered again, the outcome takes the Stop button away.
 
     async def close_card(self, request: Request, card: Card) -> bool:
         finding = self._outbox.later(self._find(request, card))

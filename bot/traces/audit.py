@@ -1,10 +1,10 @@
 """The audit in words, and as a spreadsheet."""
 
+import io
 import json
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from pathlib import Path
 
 from agents.trace.audit import AuditedWrite
 from agents.types import keep_ends
@@ -58,9 +58,7 @@ def cut_short(shown: int) -> str:
     return f"Only the newest {shown:,} writes are here. Narrow the dates to see older ones."
 
 
-def save_spreadsheet(
-    path: Path, writes: Sequence[AuditedWrite], names: Names, zone: str, is_cut: bool
-) -> None:
+def spreadsheet(writes: Sequence[AuditedWrite], names: Names, zone: str, is_cut: bool) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import Cell, WriteOnlyCell
     from openpyxl.styles import Font
@@ -84,16 +82,16 @@ def save_spreadsheet(
     for letter, width in zip("ABCDEFGHI", widths.values(), strict=True):
         sheet.column_dimensions[letter].width = width
     sheet.freeze_panes, sheet.auto_filter.ref = "A2", f"A1:I{len(writes) + 1}"
-    with path.open("wb") as file:
-        sheet.append([bold(heading) for heading in widths])
-        for write in writes:
-            people = (requester(write, names), leave(write, names), outcome(write, names))
-            origin = (names.get(write.channel, write.channel), write.run_id)
-            row = (write.time, write.tool, arguments(write), *people, write.error or "", *origin)
-            sheet.append([cell(value) for value in row])
-        if is_cut:
-            sheet.append([bold(cut_short(len(writes)))])
-        book.save(file)
+    sheet.append([bold(heading) for heading in widths])
+    for write in writes:
+        people = (requester(write, names), leave(write, names), outcome(write, names))
+        origin = (names.get(write.channel, write.channel), write.run_id)
+        row = (write.time, write.tool, arguments(write), *people, write.error or "", *origin)
+        sheet.append([cell(value) for value in row])
+    if is_cut:
+        sheet.append([bold(cut_short(len(writes)))])
+    book.save(file := io.BytesIO())
+    return file.getvalue()
 
 
 def _storable(text: str) -> str:

@@ -22,7 +22,7 @@ from bot.playground.model import code, say
 from bot.playground.slack.render import content
 from bot.playground.slack.workspace import ADMIN, ANA, BEN
 from bot.slack.commands.audit import parse
-from bot.traces.audit import WITHHELD, save_spreadsheet
+from bot.traces.audit import WITHHELD, spreadsheet
 
 ZONE = ZoneInfo("Asia/Tokyo")
 TOKEN = "ghp_" + "a" * 36
@@ -102,7 +102,7 @@ async def test_days_are_whole_and_in_the_configured_zone(database):
 async def test_text_stays_text_in_the_spreadsheet_and_secrets_stay_out(database, tmp_path):
     await stage(database, "a", "failed", arguments={"key": TOKEN, "odd": "\ud800\uffff", "x": "é" * 40_000})
     names = {"ana": '=HYPERLINK("x")', "c": "007\x01"}
-    save_spreadsheet(tmp_path / "a.xlsx", await found(database), names, "Asia/Tokyo", True)
+    (tmp_path / "a.xlsx").write_bytes(spreadsheet(await found(database), names, "Asia/Tokyo", True))
     head, row, last = openpyxl.load_workbook(tmp_path / "a.xlsx").active.rows
     cells = {heading.value: cell for heading, cell in zip(head, row, strict=True)}
     assert (cells["Requester"].value, cells["Requester"].data_type) == (names["ana"], "s")

@@ -2,10 +2,8 @@
 
 import asyncio
 import re
-import tempfile
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from agents.cards.rows import count
@@ -13,12 +11,8 @@ from agents.trace.audit import Audit, AuditedWrite, Filter
 from bot.slack.access import all_seen_by
 from bot.slack.blocks import listing, small_print
 from bot.slack.channels import Channels
-from bot.slack.destination import Destination
 from bot.slack.markdown import one_line
-from bot.slack.outbound import uploads
-from bot.slack.outbox import Outbox, SlackError
-from bot.slack.people import People
-from bot.slack.responder import Command, Reply
+from bot.slack.responder import Command, Reply, Responder
 from bot.traces import audit as words
 
 SHOWN = 10
@@ -32,8 +26,7 @@ USAGE = (
 class AuditCommand:
     audit: Audit
     zone: ZoneInfo
-    outbox: Outbox
-    people: People
+    responder: Responder
 
     async def show(self, command: Command) -> Reply:
         try:
@@ -43,11 +36,10 @@ class AuditCommand:
         found, is_cut = await self.audit.find(wanted, self.zone)
         if not found:
             return "There are no writes." if wanted == Filter() else f"No write matches. {USAGE}"
-        channels, admin = Channels(self.outbox, patience=10), command.person
-        places = all_seen_by(admin, await channels.joined(), await channels.shared_with(admin.id))
+        places = await all_seen_by(command.person, Channels(self.responder.outbox, patience=10))
         writes = [write if write.channel in places else _withheld(write) for write in found]
-        ids = [*{id for w in writes for id in (w.requester, w.approver, w.declined_by) if id}]
-        names = places | dict(zip(ids, await asyncio.gather(*map(self.people.name, ids)), strict=True))
+        ids = {id for w in writes for id in (w.requester, w.approver, w.declined_by) if id}
+        names = places | await self.responder.people.names(ids)
         head = f"*{count(len(writes))}*, newest first. Times are in {self.zone.key}."
         notes = [words.cut_short(len(writes))] if is_cut else []
         notes.append(await self._send_spreadsheet(command, writes, names, is_cut))
@@ -57,16 +49,8 @@ class AuditCommand:
     async def _send_spreadsheet(
         self, command: Command, writes: list[AuditedWrite], names: words.Names, is_cut: bool
     ) -> str:
-        """A reply that only one person sees cannot hold a file."""
-        here = Destination.from_now(self.outbox, self.people.me, command.channel)
-        with tempfile.TemporaryDirectory(prefix="dayshift-") as folder:
-            path = Path(folder, "audit.xlsx")
-            await asyncio.to_thread(words.save_spreadsheet, path, writes, names, self.zone.key, is_cut)
-            try:
-                problem = (await uploads.share(await here.direct(command.person.id), [path])).get(path.name)
-            except SlackError as error:
-                problem = str(error)
-        if problem:
+        book = await asyncio.to_thread(words.spreadsheet, writes, names, self.zone.key, is_cut)
+        if problem := await self.responder.send_file(command, "audit.xlsx", book):
             return f"I couldn't send the spreadsheet ({problem})."
         return "The whole list is in your DM with me, as a spreadsheet."
 

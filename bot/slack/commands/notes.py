@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.async_app import AsyncApp
 
 from agents.toolbox.builtin.memory import Memory
-from agents.types import Json
 from bot.slack.blocks import button, section
 from bot.slack.markdown import escape
 from bot.slack.responder import Command, Reply, Responder
@@ -19,7 +18,7 @@ class Notes:
     responder: Responder
 
     def register(self, app: AsyncApp) -> None:
-        app.action(DELETE)(self.on_delete)
+        self.responder.on_click(app, DELETE, self._delete, replace=True)
 
     async def show(self, command: Command) -> Reply:
         notes = await self.memory.notes(command.channel)
@@ -32,10 +31,6 @@ class Notes:
             blocks.append(section(text) | {"accessory": button("Delete", DELETE, str(note.id))})
         return blocks
 
-    async def on_delete(self, ack: AsyncAck, body: dict[str, Json], action: dict[str, Json]) -> None:
-        async def delete(command: Command) -> Reply:
-            await self.memory.delete(command.channel, int(action["value"]))
-            return await self.show(command)
-
-        await self.responder.answer_click(delete, body, replace=True)
-        await ack()
+    async def _delete(self, click: Command) -> Reply:
+        await self.memory.delete(click.channel, int(click.value))
+        return await self.show(click)

@@ -1,13 +1,12 @@
 """`/report NAME [words]`, and the modal that offers the skills when no name is given."""
 
 import asyncio
-import json
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.async_app import AsyncApp
 
 from agents.skills.library import Library
 from agents.types import Json
@@ -15,7 +14,7 @@ from bot.slack import modals
 from bot.slack.commands.threads import Threads
 from bot.slack.markdown import escape, unescape
 from bot.slack.outbox import SlackError
-from bot.slack.reading.recent import recent_files
+from bot.slack.reading.files import recent_files
 from bot.slack.responder import Command, Reply, Responder
 
 CALLBACK = "report"
@@ -33,7 +32,7 @@ class Reports:
     responder: Responder
 
     def register(self, app: AsyncApp) -> None:
-        app.view(CALLBACK)(self.on_chosen)
+        modals.on_submit(app, CALLBACK, self._chosen)
 
     async def report(self, command: Command) -> Reply:
         if not command.text.strip():
@@ -41,16 +40,10 @@ class Reports:
         name, *words = command.text.split(maxsplit=1)
         return await self._run(name, replace(command, text="".join(words)))
 
-    async def on_chosen(self, ack: AsyncAck, body: dict[str, Json], view: dict[str, Json]) -> None:
+    async def _chosen(self, user: str, view: Json) -> None:
         given = modals.values(view)
-        chosen = {
-            "user_id": body["user"]["id"],
-            "trigger_id": view["id"],
-            "text": escape(given["words"] or ""),
-        }
-        payload = json.loads(view["private_metadata"]) | chosen
-        await self.responder.answer(partial(self._run, given["skill"]), payload)
-        await ack()
+        run = partial(self._run, given["skill"])
+        await self.responder.answer_form(run, user, view, escape(given["words"] or ""))
 
     async def _run(self, name: str, command: Command) -> Reply:
         try:
@@ -93,9 +86,8 @@ class Reports:
             async with asyncio.timeout(1):  # The form must open within three seconds.
                 first = READS_FILES if await self._files(command) else USUAL
         # A skill with a script of its own is a report, so those come first.
-        offered = sorted(skills, key=lambda skill: (skill.name != first, not skill.script))[
-            : modals.MAX_OPTIONS
-        ]
+        ranked = sorted(skills, key=lambda skill: (skill.name != first, not skill.script))
+        offered = ranked[: modals.MAX_OPTIONS]
         options = [modals.option(skill.name, skill.name, skill.description) for skill in offered]
         select = {"type": "static_select", "options": options, "initial_option": options[0]}
         hint = "For one that is not listed, use /report NAME." if len(offered) < len(skills) else ""
@@ -103,7 +95,6 @@ class Reports:
             modals.field("skill", "Report", select, hint, optional=False),
             modals.field("words", "Details", {"type": "plain_text_input"}, "Such as: last week"),
         ]
-        origin = json.dumps({"channel_id": command.channel, "response_url": command.response_url})
-        modal = modals.modal(CALLBACK, "Run a report", "Run", origin, fields)
-        await self.responder.outbox.call("views.open", trigger_id=command.trigger, view=modal, patience=1)
+        modal = modals.modal(CALLBACK, "Run a report", "Run", command.origin(), fields)
+        await self.responder.outbox.open_view(command.trigger, modal)
         return None

@@ -1,20 +1,17 @@
 """`/dayshift spend`. An admin sees everyone's spending, and anyone else their own."""
 
 import asyncio
-import tempfile
+import io
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 from agents.budget.spend import DAYS, Period, Spender, Spending, Statement
 from agents.types import Json, Micros, dollars
 from bot.slack.blocks import section, small_print
-from bot.slack.destination import Destination
 from bot.slack.markdown import escape
-from bot.slack.outbound import uploads
-from bot.slack.outbox import Outbox, SlackError
-from bot.slack.people import People, Person
-from bot.slack.responder import Command, Reply
+from bot.slack.outbox import SlackError
+from bot.slack.people import Person
+from bot.slack.responder import Command, Reply, Responder
 
 SHOWN = 10
 SHOWN_DAYS = 7
@@ -23,8 +20,7 @@ SHOWN_DAYS = 7
 @dataclass(frozen=True)
 class Spend:
     spending: Spending
-    outbox: Outbox
-    people: People
+    responder: Responder
 
     async def show(self, command: Command) -> Reply:
         person = command.person
@@ -38,8 +34,8 @@ class Spend:
         lines = [_gauge(day, f"{date.fromisoformat(day.name):%a %b %-d}") for day in days]
         blocks.append(section("\n".join(["*By day*", *lines])))
         if person.admin:
-            names = await asyncio.gather(*(self.people.name(u.name) for u in statement.users[:SHOWN]))
-            blocks += _ranking("user", statement.users, names)
+            users = await self.responder.people.names([user.name for user in statement.users[:SHOWN]])
+            blocks += _ranking("user", statement.users, list(users.values()))
         names = await asyncio.gather(*(self._channel(c.name, command) for c in statement.channels[:SHOWN]))
         blocks += _ranking("channel", statement.channels, names)
         blocks += _ranking("schedule", statement.schedules, [s.name for s in statement.schedules[:SHOWN]])
@@ -48,7 +44,7 @@ class Spend:
     async def _channel(self, id: str, command: Command) -> str:
         """A private channel is named only from inside it."""
         try:
-            info = await self.outbox.info(id, patience=0)
+            info = await self.responder.outbox.info(id, patience=0)
         except SlackError:
             return "Somewhere else"
         if info.get("is_im") or info.get("is_mpim"):
@@ -58,15 +54,8 @@ class Spend:
         return "A private channel"
 
     async def _send_chart(self, command: Command, title: str, days: list[Period]) -> str:
-        """A reply that only one person sees cannot hold a file, so the chart goes to their DM."""
-        here = Destination.from_now(self.outbox, self.people.me, command.channel)
-        with tempfile.TemporaryDirectory(prefix="dayshift-") as folder:
-            path = Path(folder, "spending.png")
-            await asyncio.to_thread(_draw, title, days, path)
-            try:
-                problem = (await uploads.share(await here.direct(command.person.id), [path])).get(path.name)
-            except SlackError as error:
-                problem = str(error)
+        chart = await asyncio.to_thread(_draw, title, days)
+        problem = await self.responder.send_file(command, "spending.png", chart)
         return f"I couldn't send the chart ({problem})." if problem else "The chart is in your DM with me."
 
 
@@ -99,7 +88,7 @@ def _ranking(kind: str, spenders: list[Spender], names: list[str]) -> list[Json]
     return [section("\n".join([f"*By {kind}*, last {DAYS} days", *lines]))] if lines else []
 
 
-def _draw(title: str, days: list[Period], path: Path) -> None:
+def _draw(title: str, days: list[Period]) -> bytes:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(8, 3.6), dpi=150, layout="constrained")
@@ -122,4 +111,5 @@ def _draw(title: str, days: list[Period], path: Path) -> None:
     axes.grid(axis="y", color="#e5e5e5")
     axes.set_axisbelow(True)
     axes.tick_params(left=False)
-    figure.savefig(path)
+    figure.savefig(file := io.BytesIO(), format="png")
+    return file.getvalue()

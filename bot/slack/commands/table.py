@@ -56,13 +56,13 @@ class Commands:
         corrections: Handler,
         connections: Handler,
     ) -> None:
-        self._responder, outbox, people = responder, responder.outbox, responder.people
-        threads = Threads(runs.submit, outbox, people)
-        self._reports = Reports(skills, threads, self._responder)
-        self._notes = Notes(memory, self._responder)
-        self._schedules = ScheduleList(scheduler, ledger, switches, self._responder)
-        spend = Spend(Spending(ledger), outbox, people)
-        audit = AuditCommand(Audit(ledger.database), ledger.zone, outbox, people)
+        self._responder = responder
+        threads = Threads(runs, responder)
+        self._reports = Reports(skills, threads, responder)
+        self._notes = Notes(memory, responder)
+        self._schedules = ScheduleList(scheduler, ledger, switches, responder)
+        spend = Spend(Spending(ledger), responder)
+        audit = AuditCommand(Audit(ledger.database), ledger.zone, responder)
         table = [
             Subcommand("ask TEXT", "asks me something, in a new thread", threads.ask),
             Subcommand("report [NAME] [words]", "runs a skill; `/report` does too", self._reports.report),

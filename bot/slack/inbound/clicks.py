@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from agents.cards import kind_of
 from agents.runs.desk import Runs
 from agents.types import Decision, Json, Value
+from bot.slack import modals
 from bot.slack.inbound import changes
 from bot.slack.modals import Invalid
 from bot.slack.outbound.card_blocks import ANSWER, PREFIX, SEND
@@ -28,44 +30,40 @@ class Clicked(Value):
     """Whether the click was on Home. The message is then the person's copy."""
 
 
+@dataclass(frozen=True)
 class Clicks:
-    def __init__(
-        self,
-        runs: Runs,
-        view: SlackView,
-        outbox: Outbox,
-        people: People,
-        redraw_home: Callable[[str], None],
-    ) -> None:
-        self._runs, self._view, self._outbox, self._people = runs, view, outbox, people
-        self._redraw_home = redraw_home
+    runs: Runs
+    view: SlackView
+    outbox: Outbox
+    people: People
+    redraw_home: Callable[[str], None]
 
     def register(self, app: AsyncApp) -> None:
         for action in ACTIONS:
             app.action(PREFIX + action)(self.on_click)
         app.action(re.compile(rf"^{ANSWER}\d+$"))(self.on_click)
         app.action(SEND)(self.on_click)
-        app.view(changes.CALLBACK)(self.on_changes)
+        modals.on_submit(app, changes.CALLBACK, self._changes)
 
     async def on_click(self, ack: AsyncAck, body: dict[str, Json], action: dict[str, Json]) -> None:
         user = body["user"]["id"]
         if clicked := await self._clicked(body, action["value"]):
             try:
-                person = await self._people.admit(user)
+                person = await self.people.admit(user)
                 refusal = await self._act(clicked, person, action["action_id"], body["trigger_id"])
             except NotAllowed as error:
                 refusal = str(error)
             if refusal:
                 thread_ts = body.get("message", {}).get("thread_ts")
-                self._outbox.tell_privately(clicked.channel, thread_ts, user, refusal)
+                self.outbox.tell_privately(clicked.channel, thread_ts, user, refusal)
         else:
-            self._redraw_home(user)
+            self.redraw_home(user)
         await ack()
 
     async def _clicked(self, body: dict[str, Json], card_id: str) -> Clicked | None:
         if "message" in body:
             return Clicked(card=card_id, channel=body["channel"]["id"], ts=body["message"]["ts"])
-        card = await self._runs.card(card_id)
+        card = await self.runs.card(card_id)
         copy = card.copies.get(body["user"]["id"]) if card else None
         return Clicked(card=card_id, channel=copy["channel"], ts=copy["ts"], on_home=True) if copy else None
 
@@ -75,55 +73,49 @@ class Clicks:
             return await self._open_modal(clicked, person, trigger)
         if wish == "send":
             return await self._send(clicked, person)
-        card = await self._runs.card(clicked.card) if number else None
+        card = await self.runs.card(clicked.card) if number else None
         note = card.options[int(number)] if card else ""
         decision = Decision(action=wish, user=person.id, admin=person.admin, note=note)
         return await self._decide(clicked, decision)
 
     async def _send(self, clicked: Clicked, person: Person) -> str | None:
-        card = await self._runs.card(clicked.card)
-        if card is None or card.decision or not (run := await self._runs.run(card.run_id)):
+        card = await self.runs.card(clicked.card)
+        if card is None or card.decision or not (run := await self.runs.run(card.run_id)):
             return "That card is no longer open."
         if not kind_of(card).may_decide(person.id, person.admin, "send"):
             return "Only the person who asked can send this card out of the conversation."
-        self._outbox.later(self._view.send_copies(run.request, card.id, clicked.channel))
+        self.outbox.later(self.view.send_copies(run.request, card.id, clicked.channel))
         return None
 
-    async def on_changes(self, ack: AsyncAck, body: dict[str, Json], view: dict[str, Json]) -> None:
+    async def _changes(self, user: str, view: Json) -> None:
         clicked = Clicked.model_validate_json(view["private_metadata"])
         try:
-            person = await self._people.admit(body["user"]["id"])
-            card = await self._runs.card(clicked.card)
-            if card is None:
-                raise Invalid(changes.NOTE, "I no longer know that card.")
-            if refusal := await self._decide(clicked, changes.decision(card, view, person)):
-                raise Invalid(changes.NOTE, refusal)
+            person = await self.people.admit(user)
         except NotAllowed as error:
-            await ack(response_action="errors", errors={changes.NOTE: str(error)})
-        except Invalid as invalid:
-            await ack(response_action="errors", errors=invalid.errors)
-        else:
-            await ack()
+            raise Invalid(changes.NOTE, str(error)) from None
+        if (card := await self.runs.card(clicked.card)) is None:
+            raise Invalid(changes.NOTE, "I no longer know that card.")
+        if refusal := await self._decide(clicked, changes.decision(card, view, person)):
+            raise Invalid(changes.NOTE, refusal)
 
     async def _open_modal(self, clicked: Clicked, person: Person, trigger: str) -> str | None:
-        card = await self._runs.card(clicked.card)
+        card = await self.runs.card(clicked.card)
         if card is None or card.decision or not kind_of(card).may_decide(person.id, person.admin, "changes"):
             # This cannot count, and the refusal says why.
             return await self._decide(clicked, Decision(action="changes", user=person.id))
-        modal = changes.modal(card, clicked.model_dump_json())
         try:
-            await self._outbox.call("views.open", trigger_id=trigger, view=modal, patience=1)
+            await self.outbox.open_view(trigger, changes.modal(card, clicked.model_dump_json()))
         except SlackError as error:
             return f"I couldn't open the form ({error}). Click again."
         return None
 
     async def _decide(self, clicked: Clicked, decision: Decision) -> str | None:
-        refusal = await self._runs.decide(clicked.card, decision)
+        refusal = await self.runs.decide(clicked.card, decision)
         # The run closes the card too, but it may be waiting for its turn in the thread.
-        if (card := await self._runs.card(clicked.card)) and card.decision:
-            self._outbox.later(self._view.close_at(card, clicked.channel, clicked.ts))
-            if card.copies and (run := await self._runs.run(card.run_id)):
-                self._outbox.later(self._view.close_card(run.request, card))
+        if (card := await self.runs.card(clicked.card)) and card.decision:
+            self.outbox.later(self.view.close_at(card, clicked.channel, clicked.ts))
+            if card.copies and (run := await self.runs.run(card.run_id)):
+                self.outbox.later(self.view.close_card(run.request, card))
         if clicked.on_home:
-            self._redraw_home(decision.user)
+            self.redraw_home(decision.user)
         return refusal

@@ -8,7 +8,7 @@ from agents.runs.desk import Runs
 from agents.settings import ChannelSettings, FollowUpMode
 from agents.types import Json
 from bot.slack.destination import Destination, kind
-from bot.slack.outbox import SHUT_OUT, Outbox, Refused
+from bot.slack.outbox import Outbox, Refused
 from bot.slack.people import People
 from bot.slack.reading.files import files_of
 
@@ -56,9 +56,7 @@ class FollowUps:
                     last = message.get("text", "") if kind(message) == "answer" else last
                 elif not message.get("bot_id") and message.get("user") != event["user"]:
                     return None
-        except Refused as refusal:
-            if refusal.code in SHUT_OUT:
-                raise
+        except Refused:
             return None
         return last
 

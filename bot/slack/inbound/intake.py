@@ -8,12 +8,12 @@ import asyncio
 import re
 import time
 from collections import deque
-from typing import Protocol
 from weakref import WeakValueDictionary
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from agents.types import Json, Request
+from agents.runs.desk import Runs
+from agents.types import Json
 from bot.operation.settings import MIN_RETENTION_DAYS
 from bot.slack.destination import Address
 from bot.slack.inbound.follow_ups import FollowUps
@@ -31,12 +31,6 @@ SLACK_ITSELF = ("USLACK", "USLACKBOT")
 KNOWN_SECONDS = MIN_RETENTION_DAYS * 24 * 3600
 """An edit to an older message could start again a run that has been pruned."""
 FILE_KEYS = ("id", "name", "size", "filetype", "mode", "is_external", "url_private", "url_private_download")
-
-
-class Runs(Protocol):
-    async def submit(self, request: Request) -> bool: ...
-
-    async def stop(self, run_id: str, user: str, admin: bool) -> str: ...
 
 
 class Intake:
@@ -114,7 +108,6 @@ class Intake:
             person,
             Address(channel=channel, thread_ts=thread_ts, files=files),
             id=id,
-            user=user,
             position=ts,
             plain_reply=plain_reply,
             text=await self._text(event) or shared_files(event),

@@ -5,7 +5,7 @@ from bot.slack.blocks import button, section, small_print
 from bot.slack.destination import Destination, Tag
 from bot.slack.markdown import clip, escape, split, unescape
 from bot.slack.outbound import uploads
-from bot.slack.outbox import Refused
+from bot.slack.outbox import tolerating
 
 BAD_BLOCKS = {
     "invalid_blocks",
@@ -75,13 +75,10 @@ async def _post_part(
             *([small_print(destination.byline)] if closing and destination.byline else []),
             *(_footer(closing) if closing else []),
         ]
-        try:
+        with tolerating(*BAD_BLOCKS):
             return await destination.post(
                 tag, clip(f"{lead} " * bool(lead) + escape(unescape(part)), 3000), blocks
             )
-        except Refused as error:
-            if error.code not in BAD_BLOCKS:
-                raise
     texts = [escape(unescape(text)) for text in split(part, PLAIN_SIZE)]
     texts[0] = f"{lead} " * bool(lead) + texts[0]
     receipt = f" {closing.receipt}" if closing and closing.receipt else ""

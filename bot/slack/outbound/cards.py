@@ -1,10 +1,8 @@
 """Post a card once, and close it when it is decided."""
 
 import hashlib
-import tempfile
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from agents.cards import kind_of
 from agents.runs.outcomes import next_id
@@ -14,7 +12,7 @@ from bot.slack.destination import Destination, Tag, payload
 from bot.slack.markdown import clip, escape, one_line
 from bot.slack.outbound import card_blocks, progress, uploads
 from bot.slack.outbound.answers import BAD_BLOCKS
-from bot.slack.outbox import Outbox, Refused
+from bot.slack.outbox import Outbox, tolerating
 from bot.slack.people import People
 
 UNSEEN = "Nobody else can see this DM. Ask again in a channel where someone who may approve is a member."
@@ -107,23 +105,18 @@ async def close(outbox: Outbox, people: People, card: Card, channel: str, ts: st
 
 
 async def _show(card: Card, send: Callable[[list[Json], bool], Awaitable[Json]]) -> Json:
-    try:
+    with tolerating(*BAD_BLOCKS):
         return await send(*card_blocks.body(card))
-    except Refused as error:
-        if error.code not in BAD_BLOCKS:
-            raise
-        return await send(*card_blocks.body(card, plain=True))
+    return await send(*card_blocks.body(card, plain=True))
 
 
 async def _attach(destination: Destination, card: Card, posted: list[Json]) -> str:
     """Share the whole card as a file, and say where it is."""
     name = f"{card.kind}-{hashlib.sha256(card.id.encode()).hexdigest()[:6]}.txt"
-    if not uploads.already_shared([Path(name)], posted, after="0"):
-        with tempfile.TemporaryDirectory(prefix="dayshift-") as folder:
-            path = Path(folder, name)
-            path.write_text(card_blocks.whole(card), encoding="utf-8", errors="backslashreplace")
-            if failed := await uploads.share(destination, [path]):
-                return f"I couldn't attach the whole ({failed[name]}). To see it all, ask for less at once."
+    whole = [uploads.InMemory(name, card_blocks.whole(card).encode(errors="backslashreplace"))]
+    is_shared = uploads.already_shared(whole, posted, after="0")
+    if not is_shared and (failed := await uploads.share(destination, whole)):
+        return f"I couldn't attach the whole ({failed[name]}). To see it all, ask for less at once."
     return f"The whole is attached as `{name}`."
 
 

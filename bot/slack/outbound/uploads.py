@@ -3,6 +3,8 @@
 import asyncio
 import io
 import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -20,27 +22,38 @@ ARCHIVE = "outputs.zip"
 PATIENCE = 180
 
 
-def names(paths: list[Path]) -> dict[str, Path]:
+@dataclass(frozen=True)
+class InMemory:
+    """A file that is on no disk."""
+
+    name: str
+    content: bytes
+
+
+File = Path | InMemory
+
+
+def names(files: Sequence[File]) -> dict[str, File]:
     """Each file under a name of its own."""
-    named: dict[str, Path] = {}
-    for path in paths:
-        named[next(name for name in numbered(redact(path.name)) if name not in named)] = path
+    named: dict[str, File] = {}
+    for file in files:
+        named[next(name for name in numbered(redact(file.name)) if name not in named)] = file
     return named
 
 
-def already_shared(paths: list[Path], posted: list[Json], after: str) -> bool:
+def already_shared(files: Sequence[File], posted: list[Json], after: str) -> bool:
     """An upload has no metadata, so it is known by its titles and its place after the answer."""
-    expected = {ARCHIVE} if len(paths) > MAX_UNZIPPED else set(names(paths))
+    expected = {ARCHIVE} if len(files) > MAX_UNZIPPED else set(names(files))
     later = [message for message in posted if float(message["ts"]) > float(after)]
     return any(file.get("title") in expected for message in later for file in message.get("files") or [])
 
 
-async def share(destination: Destination, paths: list[Path]) -> dict[str, str]:
+async def share(destination: Destination, files: Sequence[File]) -> dict[str, str]:
     """Share the files in one message. Returns the reason for each that could not be."""
     failed: dict[str, str] = {}
     sent: dict[str, str] = {}
-    named = names(paths)
-    readers = {name: partial(_read, path) for name, path in named.items()}
+    named = names(files)
+    readers = {name: partial(_read, file) for name, file in named.items()}
     for name, read in ({ARCHIVE: partial(_zipped, named)} if len(named) > MAX_UNZIPPED else readers).items():
         try:
             sent[await _send(destination.outbox, name, await asyncio.to_thread(read))] = name
@@ -72,20 +85,20 @@ async def share(destination: Destination, paths: list[Path]) -> dict[str, str]:
     return failed
 
 
-def _read(path: Path) -> bytes:
+def _read(file: File) -> bytes:
     """Text loses its secrets. A binary file would be broken by a change, and goes as it is."""
-    content = path.read_bytes()
+    content = file.read_bytes() if isinstance(file, Path) else file.content
     if b"\0" in content or content.startswith(b"%PDF"):
         return content
     text: str = redact(content.decode(errors="surrogateescape"))
     return text.encode(errors="surrogateescape")
 
 
-def _zipped(named: dict[str, Path]) -> bytes:
+def _zipped(named: dict[str, File]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, path in named.items():
-            archive.writestr(name, _read(path))
+        for name, file in named.items():
+            archive.writestr(name, _read(file))
     return buffer.getvalue()
 
 

@@ -4,10 +4,8 @@ Staging adds two arguments that code cannot give: `recipient`, whom a DM's card 
 the digests of the files' copies.
 """
 
-import asyncio
-import tempfile
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from agents.cards.rows import visible
 from agents.sandbox.sandbox import current_sandbox
@@ -19,8 +17,8 @@ from bot.slack.destination import Destination
 from bot.slack.markdown import clip, escape, split, unescape
 from bot.slack.outbound import uploads
 from bot.slack.outbox import Limited, Unreachable
+from bot.slack.posting import recipients
 from bot.slack.posting.frozen import FrozenFiles
-from bot.slack.posting.recipients import Recipients, described, is_person
 from bot.slack.reading.downloads import safe_name
 
 ADDED = ("recipient", "frozen")
@@ -54,7 +52,8 @@ class Posts:
 
     async def stage(self, caller: Caller, post: Post, arguments: dict[str, Json]) -> Explanation:
         """A DM gets a summary, and so a card whatever a grant says."""
-        user = await Recipients(self.access).find(caller, post.channel) if is_person(post.channel) else None
+        is_dm = recipients.is_person(post.channel)
+        user = await recipients.find(self.access, caller, post.channel) if is_dm else None
         if user and post.thread_ts:
             raise ToolError("A DM cannot go into a thread. Leave out thread_ts.")
         contents = await _read(post.files or [])
@@ -62,7 +61,7 @@ class Posts:
         arguments = arguments | ({"frozen": digests} if digests else {})
         if not user:
             return Explanation(arguments=arguments, summary="")
-        lines = [f"**Send a DM to** {_code(described(user))}. It will say who asked for it."]
+        lines = [f"**Send a DM to** {_code(recipients.described(user))}. It will say who asked for it."]
         lines += [] if is_public(await self.access.here(caller)) else [PRIVATE]
         if files := list(zip(post.files or [], contents, strict=True)):
             listed = ", ".join(f"{_code(_name(path))} ({_size(len(content))})" for path, content in files)
@@ -74,6 +73,7 @@ class Posts:
         """Returns the message's channel and ts."""
         text, outbox = one_message(post.text), self.access.outbox
         contents = [await self._store.get(caller.run_id, digest) for digest in post.frozen]
+        files = list(map(uploads.InMemory, map(_name, post.files or []), contents))
         there = await self._destination(caller, post)
         blocks: list[Json] = [{"type": "markdown", "text": text}]
         if post.recipient or contents:
@@ -99,8 +99,9 @@ class Posts:
             raise
         except Unreachable:
             raise OutcomeUnknown(IN_DOUBT) from None
-        if contents:
-            await _attach(there, list(zip(post.files or [], contents, strict=True)))
+        if failed := await uploads.share(there, files):
+            reasons = ", ".join(f"{name} ({reason})" for name, reason in failed.items())
+            raise ToolError(f"The text was posted, so do not repeat it. These were not attached: {reasons}.")
         return there.channel, posted["ts"]
 
     @property
@@ -113,7 +114,8 @@ class Posts:
         """People and channels may have changed while the card waited."""
         here = Destination.from_now(self.access.outbox, self.access.people.me, caller.channel)
         if post.recipient:
-            return await here.direct((await Recipients(self.access).find(caller, f"@{post.recipient}"))["id"])
+            user = await recipients.find(self.access, caller, f"@{post.recipient}")
+            return await here.direct(user["id"])
         there = await self.access.to_post(caller, post.channel)
         return replace(here, channel=there["id"], thread_ts=post.thread_ts)
 
@@ -140,17 +142,6 @@ async def _read(paths: list[str]) -> list[bytes]:
         if sum(map(len, contents)) > MAX_BYTES:
             raise ToolError(f"A post's files may have {MAX_BYTES >> 20} MB together. Send fewer.")
     return contents
-
-
-async def _attach(there: Destination, files: list[tuple[str, bytes]]) -> None:
-    with tempfile.TemporaryDirectory(prefix="dayshift-") as folder:
-        paths = [Path(folder, str(number), _name(path)) for number, (path, _) in enumerate(files)]
-        for path, (_, content) in zip(paths, files, strict=True):
-            path.parent.mkdir()
-            await asyncio.to_thread(path.write_bytes, content)
-        if failed := await uploads.share(there, paths):
-            reasons = ", ".join(f"{name} ({reason})" for name, reason in failed.items())
-            raise ToolError(f"The text was posted, so do not repeat it. These were not attached: {reasons}.")
 
 
 def _name(path: str) -> str:

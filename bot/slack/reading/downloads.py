@@ -22,7 +22,7 @@ MAX_REDIRECTS = 5
 async def download(outbox: Outbox, file: Json, folder: Path) -> Path:
     """Raises SlackError or OSError, whose message gives the reason."""
     if is_stub(file):
-        file = (await outbox.call("files.info", file=file["id"], patience=PATIENCE))["file"]
+        file = await outbox.file(file["id"], PATIENCE)
     return await asyncio.to_thread(_save, await fetch(outbox, file, MAX_BYTES), saved_name(file), folder)
 
 
@@ -36,7 +36,7 @@ async def fetch(outbox: Outbox, file: Json, limit: int) -> bytes:
         raise Refused("it was deleted or has expired: upload it again")
     if _is_page(file):
         # Its download cannot be told from the sign-in page, so the scope is proved first.
-        await outbox.call("files.info", file=file["id"], patience=PATIENCE)
+        await outbox.file(file["id"], PATIENCE)
     url = URL(file.get("url_private_download") or file.get("url_private") or "")
     if file.get("is_external") or not is_slack(url, URL(outbox.client.base_url)):
         raise Refused("it is kept outside Slack: upload a copy of it")

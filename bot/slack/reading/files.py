@@ -2,13 +2,16 @@
 
 import asyncio
 import re
+from contextlib import suppress
 
 from agents.toolbox.builtin.pages import html_text
 from agents.types import Json, keep_ends
 from bot.slack.channels import shared_in
 from bot.slack.outbox import Outbox, Refused, SlackError
-from bot.slack.reading.downloads import PATIENCE, fetch, is_canvas, is_stub
+from bot.slack.reading.downloads import GONE, PATIENCE, fetch, is_canvas, is_stub
 
+MAX_MESSAGES = 200
+MAX_STUBS = 10
 MAX_FETCHED = 20
 MAX_BYTES = 2 * 2**20
 MAX_TEXT = 50_000
@@ -23,11 +26,27 @@ def files_of(message: Json) -> list[Json]:
     return [*(message.get("files") or []), *theirs]
 
 
+async def recent_files(outbox: Outbox, channel: str, patience: float) -> list[tuple[Json, Json]]:
+    """Those last posted at the top level of a conversation, each with its message, newest first."""
+    messages = outbox.pages(
+        "conversations.history",
+        "messages",
+        channel=channel,
+        limit=MAX_MESSAGES,
+        max_pages=1,
+        patience=patience,
+    )
+    found = [(message, file) async for message in messages for file in files_of(message)]
+    for _, stub in [pair for pair in found if is_stub(pair[1])][:MAX_STUBS]:
+        with suppress(Refused):
+            stub |= await outbox.file(stub["id"], patience)
+    return [(message, file) for message, file in found if file.get("mode") not in GONE]
+
+
 async def check_forwarded(outbox: Outbox, file: Json, channel: str) -> None:
     """A pasted link can show a private file, which the bot's token would open. Raises SlackError."""
     if file.get(FORWARDED):
-        info = await outbox.call("files.info", file=file["id"], patience=PATIENCE)
-        public, private = shared_in(info["file"])
+        public, private = shared_in(await outbox.file(file["id"], PATIENCE))
         if not public and channel not in private:
             raise Refused("it is shared only in another private conversation: upload it here")
 
@@ -64,7 +83,7 @@ class FileTexts:
             await check_forwarded(self._outbox, file, channel)
         if is_stub(file):
             self._count(file)
-            file = (await self._outbox.call("files.info", file=file["id"], patience=PATIENCE))["file"]
+            file = await self._outbox.file(file["id"], PATIENCE)
         if is_canvas(file):
             return f"[canvas] {file.get('title') or file_name(file)}\n{await self._page(file)}"
         if file.get("filetype") == "email":

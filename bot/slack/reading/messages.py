@@ -1,6 +1,5 @@
 """A Slack message as plain text, wherever its content is: text, blocks or attachments."""
 
-import asyncio
 import re
 import textwrap
 
@@ -17,8 +16,7 @@ COMINGS_AND_GOINGS = ("channel_join", "channel_leave", "group_join", "group_leav
 
 async def readable(message: Json, people: People) -> str:
     marked = _markup(message, own=people.me.wrote(message))
-    users = list(dict.fromkeys(re.findall(r"<@(\w+)", marked)))[:20]
-    names = dict(zip(users, await asyncio.gather(*map(people.name, users)), strict=True))
+    names = await people.names(list(dict.fromkeys(re.findall(r"<@(\w+)", marked)))[:20])
 
     def plain(match: re.Match[str]) -> str:
         target, label = match[1], match[2]

@@ -2,14 +2,12 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from agents.types import Caller, Json, ToolError, keep_ends
 from bot.slack.access import PATIENCE, Access
-from bot.slack.outbox import Refused
-from bot.slack.reading.files import file_name, files_of
-from bot.slack.reading.recent import MAX_MESSAGES, recent_files
+from bot.slack.outbox import tolerating
+from bot.slack.reading.files import MAX_MESSAGES, file_name, files_of, recent_files
 
 MESSAGE = re.compile(r"/(?:archives|thread)/([CGD][A-Z0-9]{2,})(?:/p|-)(\d{1,12})\.?(\d{6})(?!\d)")
 PARENT = re.compile(r"[?&;]thread_ts=(\d+\.\d+)")
@@ -17,51 +15,45 @@ FILE = re.compile(r"(?:^|/(?:files|docs)/[A-Z0-9]+/|/files-pri/[A-Z0-9]+-)(F[A-Z
 MAX_NAMED = 10
 
 
-@dataclass(frozen=True)
-class References:
-    access: Access
+async def message(access: Access, caller: Caller, link: str) -> tuple[Json, Json]:
+    """The conversation and the message."""
+    if not (parts := MESSAGE.search(link)):
+        raise ToolError("That is no link to a Slack message. Copy link, in a message's menu, gives one.")
+    there, ts = await access.to_read(caller, parts[1]), f"{parts[2]}.{parts[3]}"
+    parent = PARENT.search(link)
+    window: Json = {"ts": parent[1] if parent else ts, "oldest": ts, "latest": ts, "inclusive": True}
+    with tolerating("thread_not_found"):
+        async for found in access.outbox.pages(
+            "conversations.replies", "messages", channel=there["id"], patience=PATIENCE, **window
+        ):
+            if found["ts"] == ts:
+                return there, found
+    raise ToolError("There is no such message. It may have been deleted.")
 
-    async def message(self, caller: Caller, link: str) -> tuple[Json, Json]:
-        """The conversation and the message."""
-        if not (parts := MESSAGE.search(link)):
-            raise ToolError("That is no link to a Slack message. Copy link, in a message's menu, gives one.")
-        there, ts = await self.access.to_read(caller, parts[1]), f"{parts[2]}.{parts[3]}"
-        parent = PARENT.search(link)
-        window: Json = {"ts": parent[1] if parent else ts, "oldest": ts, "latest": ts, "inclusive": True}
-        try:
-            async for message in self.access.outbox.pages(
-                "conversations.replies", "messages", channel=there["id"], patience=PATIENCE, **window
-            ):
-                if message["ts"] == ts:
-                    return there, message
-        except Refused as error:
-            if error.code != "thread_not_found":
-                raise
-        raise ToolError("There is no such message. It may have been deleted.")
 
-    async def file(self, caller: Caller, written: str, channel: str) -> Json:
-        """A message can show a file that is shared elsewhere, so every way ends in the same check."""
-        if id := FILE.search(written.strip()):
-            return await self.access.to_open(caller, id[1])
-        if MESSAGE.search(written):
-            files = files_of((await self.message(caller, written))[1])
-            if len(files) != 1:
-                listed = "; ".join(f"{file['id']} is {file_name(file)}" for file in files)
-                raise ToolError(f"Give one id: {listed}." if files else "That message has no file.")
-            return await self.access.to_open(caller, files[0]["id"])
-        there = await self.access.to_read(caller, channel)
-        recent = await recent_files(self.access.outbox, there["id"], PATIENCE)
-        files, wanted = [file for _, file in recent], _folded(written)
-        # A name may hold brackets. And "the newest" does not mean the bot's own last chart.
-        named = [file for file in files if _folded(file_name(file)) == wanted]
-        posted = [file for message, file in recent if not self.access.people.me.wrote(message)]
-        if found := named or [file for file in posted if fnmatchcase(_folded(file_name(file)), wanted)]:
-            return await self.access.to_open(caller, found[0]["id"])
-        latest = keep_ends(", ".join([*dict.fromkeys(map(file_name, files))][:MAX_NAMED]), 600) or "none"
-        raise ToolError(
-            f"No file in the last {MAX_MESSAGES} messages matches {written[:100]!r}. The latest are: "
-            f"{latest}. For an older one, or one in a thread, give its id from a message's file_ids."
-        )
+async def file(access: Access, caller: Caller, written: str, channel: str) -> Json:
+    """A message can show a file that is shared elsewhere, so every way ends in the same check."""
+    if id := FILE.search(written.strip()):
+        return await access.to_open(caller, id[1])
+    if MESSAGE.search(written):
+        files = files_of((await message(access, caller, written))[1])
+        if len(files) != 1:
+            listed = "; ".join(f"{file['id']} is {file_name(file)}" for file in files)
+            raise ToolError(f"Give one id: {listed}." if files else "That message has no file.")
+        return await access.to_open(caller, files[0]["id"])
+    there = await access.to_read(caller, channel)
+    recent = await recent_files(access.outbox, there["id"], PATIENCE)
+    files, wanted = [file for _, file in recent], _folded(written)
+    # A name may hold brackets. And "the newest" does not mean the bot's own last chart.
+    named = [file for file in files if _folded(file_name(file)) == wanted]
+    posted = [file for message, file in recent if not access.people.me.wrote(message)]
+    if found := named or [file for file in posted if fnmatchcase(_folded(file_name(file)), wanted)]:
+        return await access.to_open(caller, found[0]["id"])
+    latest = keep_ends(", ".join([*dict.fromkeys(map(file_name, files))][:MAX_NAMED]), 600) or "none"
+    raise ToolError(
+        f"No file in the last {MAX_MESSAGES} messages matches {written[:100]!r}. The latest are: "
+        f"{latest}. For an older one, or one in a thread, give its id from a message's file_ids."
+    )
 
 
 def _folded(name: str) -> str:

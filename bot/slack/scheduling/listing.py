@@ -1,15 +1,17 @@
 """`/dayshift schedules`, and the buttons that run, pause, resume and delete one."""
 
 from dataclasses import dataclass
+from functools import partial
 
-from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.async_app import AsyncApp
 
 from agents.budget.breakers import Switches
 from agents.budget.ledger import Ledger
 from agents.types import Json
 from bot.schedules import summaries
+from bot.schedules.places import in_channel
 from bot.schedules.scheduler import Scheduler
-from bot.schedules.store import StoredSchedule, Tick
+from bot.schedules.store import Tick
 from bot.slack.blocks import section, small_print
 from bot.slack.markdown import clip, escape
 from bot.slack.responder import Command, Reply, Responder
@@ -28,20 +30,17 @@ class ScheduleList:
 
     def register(self, app: AsyncApp) -> None:
         for verb in LABELS:
-            app.action(f"{ACTION}{verb}")(self.on_click)
+            self.responder.on_click(app, f"{ACTION}{verb}", partial(self._clicked, verb), replace=True)
 
     async def show(self, command: Command) -> Reply:
         """With words, as in `pause NAME`, it does what the button does."""
         verb, _, name = command.text.strip().partition(" ")
         if verb.lower() in LABELS:
             return await self._act(command, verb.lower(), name.strip())
-        return await self.blocks(await self._in(command.channel)) or NONE_YET
+        return await self._list(command.channel) or NONE_YET
 
-    async def _in(self, channel: str) -> list[StoredSchedule]:
-        places, every = self.scheduler.places, await self.scheduler.store.all()
-        return [stored for stored in every if await places.is_same(stored.schedule.channel, channel)]
-
-    async def blocks(self, shown: list[StoredSchedule]) -> list[Json]:
+    async def _list(self, channel: str) -> list[Json]:
+        shown = await in_channel(self.scheduler.store, self.scheduler.places, channel)
         blocks: list[Json] = []
         for stored in shown[:MAX_SHOWN]:
             schedule = stored.schedule
@@ -66,17 +65,11 @@ class ScheduleList:
             )
         return blocks
 
-    async def on_click(self, ack: AsyncAck, body: dict[str, Json], action: dict[str, Json]) -> None:
+    async def _clicked(self, verb: str, click: Command) -> Reply:
+        said = await self._act(click, verb, click.value)
         # A notice has such buttons too, and is no list.
-        is_list = bool(body["container"].get("is_ephemeral"))
-
-        async def act(command: Command) -> Reply:
-            said = await self._act(command, action["action_id"].removeprefix(ACTION), action["value"])
-            shown = await self._in(command.channel) if is_list else []
-            return [*await self.blocks(shown), section(escape(said))]
-
-        await self.responder.answer_click(act, body, replace=is_list)
-        await ack()
+        is_list = click.payload["container"].get("is_ephemeral")
+        return [*(await self._list(click.channel) if is_list else []), section(escape(said))]
 
     async def _act(self, command: Command, verb: str, name: str) -> str:
         store, person = self.scheduler.store, command.person

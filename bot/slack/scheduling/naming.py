@@ -4,8 +4,8 @@ import re
 from collections.abc import AsyncIterator, Sequence
 
 from agents.types import Json, ToolError
-from bot.slack.outbox import LARGE_PAGE, SHUT_OUT, Outbox, Refused
-from bot.slack.people import People
+from bot.slack.outbox import Outbox, Refused, tolerating
+from bot.slack.people import People, names_of
 from bot.slack.scheduling.posts import POSTED, sender_ids
 
 MAX_READ = 1000
@@ -50,13 +50,10 @@ async def pinged(written: Sequence[str], outbox: Outbox, people: People) -> dict
     known = {group["id"]: group["handle"] for group in groups or []}
     titles = {group["id"]: group["name"] for group in groups or []}
     if None in ids:
-        members = outbox.pages("users.list", "members", limit=LARGE_PAGE)
-        async for member in members:
-            if not (member.get("deleted") or member.get("is_bot")):
+        async for member in people.everyone():
+            if not member.get("is_bot"):
                 titles[member["id"]] = member.get("real_name") or member["name"]
-                known[member["id"]] = (member.get("profile") or {}).get("display_name") or titles[
-                    member["id"]
-                ]
+                known[member["id"]] = names_of(member)[0]
     found = {}
     for each, given in zip(written, ids, strict=True):
         id = given or _named(each, known) or _named(each, titles)
@@ -71,21 +68,16 @@ async def pinged(written: Sequence[str], outbox: Outbox, people: People) -> dict
 
 
 async def _member(id: str, people: People) -> str:
-    try:
+    with tolerating("user_not_found"):
         return (await people.get(id)).name
-    except Refused as error:
-        if error.code != "user_not_found":
-            raise
-        raise ToolError(f"There is no member {id}. Give their name instead.") from None
+    raise ToolError(f"There is no member {id}. Give their name instead.")
 
 
 async def _groups(outbox: Outbox) -> list[Json] | None:
     """None for an app that may not list them."""
     try:
         return list((await outbox.call("usergroups.list"))["usergroups"])
-    except Refused as error:
-        if error.code in SHUT_OUT:
-            raise
+    except Refused:
         return None
 
 

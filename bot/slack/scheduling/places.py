@@ -18,7 +18,7 @@ from bot.slack.blocks import button, section
 from bot.slack.channels import ID, Channels, find
 from bot.slack.destination import CLOCK_SKEW, Destination, Tag
 from bot.slack.markdown import clip, escape, split, unescape
-from bot.slack.outbox import SHUT_OUT, Outbox, Refused, Unreachable
+from bot.slack.outbox import Outbox, Refused, ShutOut, Unreachable
 from bot.slack.people import NotAllowed, People
 from bot.slack.scheduling import naming, posts
 
@@ -126,11 +126,8 @@ class SlackPlaces:
         async def post(user: str | None) -> bool:
             try:
                 destination = await channel.direct(user) if user else channel
-                if not tag.among(await destination.posted()):
-                    await destination.post(tag, text, blocks)
+                await destination.post_once(tag, text, blocks)
             except Refused as refusal:
-                if refusal.code in SHUT_OUT:
-                    raise
                 log.warning("A notice was refused", schedule=notice.schedule, problem=str(refusal))
                 return False
             return True
@@ -154,7 +151,7 @@ def _refusals(not_found: str) -> Iterator[None]:
         yield
     except Unreachable as error:
         raise Unavailable(f"Slack could not be reached: {error}.") from None
+    except ShutOut as error:
+        raise Unavailable(f"Slack said {error}.") from None
     except Refused as error:
-        if error.code in SHUT_OUT:
-            raise Unavailable(f"Slack said {error}.") from None
         raise ToolError(not_found if error.code == "channel_not_found" else f"Slack said {error}.") from None

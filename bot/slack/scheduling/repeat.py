@@ -3,11 +3,11 @@
 import json
 from dataclasses import dataclass
 
-from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.async_app import AsyncApp
 
 from agents import prompts
 from agents.runs.desk import Runs
-from agents.types import Caller, Json, Request, ToolError
+from agents.types import Caller, Json, ToolError
 from bot.schedules import cron
 from bot.schedules.places import Places
 from bot.slack import modals
@@ -15,7 +15,8 @@ from bot.slack.destination import Address
 from bot.slack.modals import Invalid
 from bot.slack.outbound.answers import REPEAT
 from bot.slack.people import NotAllowed
-from bot.slack.responder import Command, Reply, Responder
+from bot.slack.responder import Command, Responder
+from bot.slack.view import request_from
 
 DAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
 RHYTHMS = {
@@ -35,32 +36,17 @@ class Repeat:
     responder: Responder
 
     def register(self, app: AsyncApp) -> None:
-        app.action(REPEAT)(self.on_click)
-        app.view(REPEAT)(self.on_submit)
+        self.responder.on_click(app, REPEAT, self._ask)
+        modals.on_submit(app, REPEAT, self._submit)
 
-    async def on_click(self, ack: AsyncAck, body: dict[str, Json], action: dict[str, Json]) -> None:
-        async def ask(command: Command) -> Reply:
-            origin = {
-                "run": action["value"],
-                "ts": body["message"]["ts"],
-                "thread_ts": body["message"].get("thread_ts"),
-            }
-            modal = _modal(json.dumps(origin), command.channel, command.person.timezone)
-            await self.responder.outbox.call("views.open", trigger_id=command.trigger, view=modal, patience=1)
-            return None
+    async def _ask(self, click: Command) -> None:
+        message = click.payload["message"]
+        origin = json.dumps({"run": click.value, "ts": message["ts"], "thread_ts": message.get("thread_ts")})
+        await self.responder.outbox.open_view(
+            click.trigger, _modal(origin, click.channel, click.person.timezone)
+        )
 
-        await self.responder.answer_click(ask, body)
-        await ack()
-
-    async def on_submit(self, ack: AsyncAck, body: dict[str, Json], view: dict[str, Json]) -> None:
-        try:
-            await self.runs.submit(await self._request(body["user"]["id"], view))
-        except Invalid as invalid:
-            await ack(response_action="errors", errors=invalid.errors)
-        else:
-            await ack()
-
-    async def _request(self, user: str, view: Json) -> Request:
+    async def _submit(self, user: str, view: Json) -> None:
         origin, given = json.loads(view["private_metadata"]), modals.values(view)
         run = await self.runs.account(origin["run"])
         if run is None:
@@ -77,22 +63,19 @@ class Repeat:
         hour, minute = map(int, given["time"].split(":"))
         expression = RHYTHMS[given["rhythm"]].format(minute=minute, hour=hour)
         cells = [cell.code for cell in run.cells if not cell.error]
-        return Request(
+        request = request_from(
+            person,
+            Address(channel=first.channel, thread_ts=origin["thread_ts"]),
             id=f"{first.channel}-{view['id']}",
             thread=first.thread,
-            user=user,
-            user_name=person.name,
-            timezone=person.timezone,
-            admin=person.admin,
-            channel=first.channel,
             view=first.view,
-            address=Address(channel=first.channel, thread_ts=origin["thread_ts"]).model_dump(mode="json"),
             position=origin["ts"],
             text=f"Repeat that: {cron.explain(expression)}.",
             brief=prompts.render("repeat", text=first.text, cells=cells[-MAX_CELLS:]),
             routine={"cron": expression, "channel": channel},
             repeats=first.id,
         )
+        await self.runs.submit(request)
 
 
 def _modal(origin: str, channel: str, timezone: str | None) -> Json:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.async_app import AsyncApp
 
 from agents.skills import ranking
 from agents.skills.lessons import Kind, Lesson, earlier
@@ -41,28 +41,23 @@ class Taught:
 
     def register(self, app: AsyncApp) -> None:
         for action in (READ, REMOVE, BACK, MORE):
-            app.action(action)(self.on_click)
+            self.responder.on_click(app, action, partial(self._act, action), replace=action == MORE)
 
     async def show(self, command: Command) -> Reply:
         """Words after the command narrow the list, and `removed` lists what was removed."""
         return await self._refusal(command) or await self._page(command, command.text.strip()[:200], 0)
 
-    async def on_click(self, ack: AsyncAck, body: dict[str, Json], action: dict[str, Json]) -> None:
-        act = partial(self._act, action["action_id"], action["value"])
-        await self.responder.answer_click(act, body, replace=action["action_id"] == MORE)
-        await ack()
-
-    async def _act(self, action: str, value: str, command: Command) -> Reply:
+    async def _act(self, action: str, command: Command) -> Reply:
         if refusal := await self._refusal(command):
             return refusal
         if action == MORE:
-            start, _, words = value.partition(" ")
+            start, _, words = command.value.partition(" ")
             return await self._page(command, words, int(start))
-        at = Pointer.model_validate_json(value)
+        at = Pointer.model_validate_json(command.value)
         versions = await self.teaching.lessons.versions(at.kind, at.name)
         if action == READ:
             sheet = modals.sheet(f"Taught {at.kind}", await self._whole(versions))
-            await self.responder.outbox.call("views.open", trigger_id=command.trigger, view=sheet, patience=1)
+            await self.responder.outbox.open_view(command.trigger, sheet)
             return None
         return await self._change(command, at, earlier(versions[: at.version]) if action == BACK else None)
 
