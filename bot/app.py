@@ -7,6 +7,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 import structlog
 
@@ -103,7 +104,10 @@ async def serving(
         slack.view.stop_run = runs.stop
         slack.http.route("POST", ROUTE, Webhooks(scheduler).receive)
         watching = Watching(scheduler, slack.people)
-        connections = Connections(runs.parts.gate.catalogue.toolsets, runs, slack.outbox, slack.people)
+        servers: dict[str, Any] = {
+            name: runs.parts.gate.catalogue.toolsets[name] for name in config.mcpServers
+        }
+        connections = Connections(servers, runs, slack.outbox, slack.people)
         periodic = await intake.enter_async_context(Periodic())
         periodic.every(5, "telling admins of lapsed sign-ins", connections.tell_of_lapses)
         await intake.enter_async_context(_listening(config, watching, slack, runs, connections, scheduler))

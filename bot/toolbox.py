@@ -26,7 +26,6 @@ from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.databases.toolset import DatabaseTools
 from agents.toolbox.gate import Gate
 from agents.toolbox.journal import Journal
-from agents.toolbox.mcp import open_server
 from agents.toolbox.usage import Usage
 from agents.trace.events import Trace
 from agents.types import SetupError, Toolset
@@ -85,6 +84,8 @@ async def open_tools(
         toolsets[name] = DatabaseTools(name, entry, config.timezone)
     async with AsyncExitStack() as stack:
         for name, settings in config.mcpServers.items():
+            from agents.toolbox.mcp import open_server  # Here, as the SDK takes a second to import.
+
             server = open_server(name, settings, database, teaching.audience.is_alone)
             toolsets[name] = await stack.enter_async_context(server)
         catalogue, access = Catalogue(toolsets, config.tools), config.access

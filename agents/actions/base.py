@@ -93,7 +93,7 @@ class Team(Protocol):
     async def collect(self, ids: Sequence[int]) -> dict[int, tuple[Task, Ending]]: ...
 
 
-class Listens(Protocol):
+class LaterMessages(Protocol):
     """The requester's later messages."""
 
     is_open: bool
@@ -133,7 +133,7 @@ class RunContext:
     report: Callable[[str], Awaitable[None]] = _unseen
     """Shows people what is under way."""
     team: Team | None = None
-    inbox: Listens | None = None
+    inbox: LaterMessages | None = None
     checker: Checker | None = None
     instructions: str = ""
     """The workspace's and the channel's, for the system prompt."""

@@ -30,7 +30,7 @@ async def install(context: RunContext, skill: Skill) -> str:
     """Returns the skill's instructions."""
     request, library, zone = context.request, context.skills, context.ledger.zone
     args = context.skill_settings.get(skill.name, SkillSettings()).args_for(request.channel) | request.args
-    await context.gate.links.heard(request.thread, json.dumps(args, ensure_ascii=False))
+    await context.gate.links.trust(request.thread, json.dumps(args, ensure_ascii=False))
     needed = [other for other in library.all() if library.is_bundled(other)] + [skill]
     await context.box.mount_skills(await asyncio.to_thread(library.folders, needed))
     settings = {

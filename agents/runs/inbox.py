@@ -81,7 +81,7 @@ class Inbox:
         if steering:
             parts.trace.add(self.own.id, "steered", text=request.text)
         said = [request.text, request.script or "", *(r.text for r in context.remarks if not r.own)]
-        await parts.gate.links.heard(request.thread, "\n".join(said))
+        await parts.gate.links.trust(request.thread, "\n".join(said))
         await parts.gate.links.distrust(request.thread, request.events)
         previewed = [] if self.state.scripted else paths[-MAX_PREVIEWS:]
         about = "\n".join(

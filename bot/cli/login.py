@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from agents.toolbox.sign_ins import SHARED
 from agents.types import SetupError
 from bot.cli.options import ConfigPath, in_event_loop, set_up
 
@@ -24,7 +25,6 @@ STEPS = """1. Open this link in any browser, and sign in:
 @in_event_loop
 async def login(context: typer.Context, name: Name, config: ConfigPath = None) -> None:
     """Sign in to an MCP server: print the link, and read the address that is pasted back."""
-    from agents.toolbox.mcp.sign_in import SHARED
     from bot.terminal.questions import read_line
 
     with _sign_in(set_up(context, config), name) as sign_in:
@@ -52,8 +52,6 @@ async def logout(
     config: ConfigPath = None,
 ) -> None:
     """End a sign-in to an MCP server, and ask its provider to revoke it."""
-    from agents.toolbox.mcp.sign_in import SHARED
-
     if user and everyone:
         raise SetupError("Give --user or --everyone, not both.")
     with _sign_in(set_up(context, config), name) as sign_in:

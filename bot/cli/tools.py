@@ -70,7 +70,7 @@ async def call(
     id, words = uuid.uuid4().hex[:12], arguments or []
     caller = Caller(run_id=id, thread=id, user="terminal", channel="terminal", via="direct", writes="refuse")
     async with _gate(set_up(context, config)) as gate:
-        await gate.links.heard(caller.thread, " ".join(words))
+        await gate.links.trust(caller.thread, " ".join(words))
         entry = await _find(gate, name)
         try:
             result = await CellCalls(gate, caller, id).call(name, _arguments(entry, words))

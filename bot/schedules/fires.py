@@ -13,9 +13,8 @@ from agents.budget.settings import micros
 from agents.runs.desk import Runs
 from agents.runs.records import UNFINISHED, WORKING, Records
 from agents.toolbox.catalogue import Catalogue
-from agents.toolbox.mcp import McpToolset
-from agents.toolbox.mcp.sign_in import SignedOut
 from agents.toolbox.personal import Personal
+from agents.toolbox.sign_ins import Revocable, SignedOut
 from agents.types import Allowance, Caller, Request, ServerDown, ToolError, Unavailable
 from bot.schedules.events import Event
 from bot.schedules.places import VIEW, Places
@@ -215,8 +214,8 @@ class Fires:
                 and (f"tools.{name}" in text or await personal.list_for(owner))
             ):
                 await personal.require(owner)
-            if isinstance(shared := toolsets[name], McpToolset) and shared.sign_in:
-                await shared.verify()  # Only the server knows of a grant that was just revoked.
+            if isinstance(shared := toolsets[name], Revocable):
+                await shared.verify_sign_in()
             await toolsets[name].list()
             if problem := toolsets[name].problem:
                 raise ServerDown(f"The server {name} is down: {problem}")

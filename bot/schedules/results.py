@@ -157,7 +157,7 @@ class Results:
         same = run.request.model_dump(
             include={"user", "user_name", "channel", "view", "schedule", "since", "events", "daily_budget"}
         )
-        await self.links.heard(id, schedule.script or "")
+        await self.links.trust(id, schedule.script or "")
         await self.runs.submit(
             Request(
                 **same,

@@ -3,7 +3,8 @@
 from collections.abc import AsyncIterator, Iterator, Mapping
 
 from agents.toolbox.mcp import McpToolset, PersonalToolset
-from agents.toolbox.mcp.sign_in import SHARED, STATES, SignIn, SignInError
+from agents.toolbox.mcp.sign_in import SignIn
+from agents.toolbox.sign_ins import SHARED, STATES, SignInError
 from agents.types import Toolset
 from bot.setup.findings import Finding, failed, ok, warning
 

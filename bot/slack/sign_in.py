@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from agents.runs.desk import Runs
-from agents.toolbox.mcp import McpToolset, PersonalToolset
-from agents.toolbox.mcp.sign_in import SHARED, STATES, SignIn, SignInError
-from agents.types import Decision, Json, Toolset
+from agents.toolbox.sign_ins import SHARED, STATES, SignInError
+from agents.types import Decision, Json
 from bot.slack import modals
 from bot.slack.blocks import button, header, section, small_print
 from bot.slack.markdown import clip, escape
@@ -19,6 +19,10 @@ from bot.slack.outbound.card_blocks import PREFIX
 from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import NotAllowed, People, Person
 from bot.slack.responder import ACK_SECONDS, Command, Reply
+
+if TYPE_CHECKING:
+    from agents.toolbox.mcp import McpToolset, PersonalToolset
+    from agents.toolbox.mcp.sign_in import SignIn
 
 CONNECT, DISCONNECT, FORM, ADDRESS = "sign_in:connect", "sign_in:disconnect", "sign_in:form", "address"
 TITLE = "Connections"
@@ -33,7 +37,7 @@ Refresh = Callable[[str], None]
 
 @dataclass(frozen=True)
 class Connections:
-    toolsets: Mapping[str, Toolset]
+    servers: Mapping[str, "McpToolset | PersonalToolset"]
     runs: Runs
     outbox: Outbox
     people: People
@@ -56,15 +60,15 @@ class Connections:
     async def blocks(self, person: Person) -> list[Json]:
         """The person's own connections, and for an admin the shared ones too."""
         rows = []
-        for name in sorted(self.toolsets):
+        for name in sorted(self.servers):
             with suppress(NotAllowed):
                 rows.append(await self._row(*self._find(name, person)))
         return [header(TITLE), *rows[:MAX_SHOWN]] if rows else []
 
     async def tell_of_lapses(self) -> None:
         """Ask the admins, once, to renew a shared sign-in that has ended."""
-        for name, server in self.toolsets.items():
-            if not (isinstance(server, McpToolset) and server.needs_sign_in and server.sign_in):
+        for name, server in self.servers.items():
+            if not (server.needs_sign_in and server.sign_in):
                 continue
             admins = await self.people.admins()
             if admins and await server.sign_in.is_news_that_it_lapsed(SHARED):
@@ -74,7 +78,7 @@ class Connections:
                     with suppress(SlackError):
                         await self.outbox.call("chat.postMessage", channel=admin, text=text, blocks=blocks)
 
-    async def _row(self, sign_in: SignIn, owner: str) -> Json:
+    async def _row(self, sign_in: "SignIn", owner: str) -> Json:
         try:
             state = await sign_in.state(owner)
         except SignInError as error:
@@ -84,10 +88,9 @@ class Connections:
         text = f"*{escape(sign_in.name)}*, {whose}: {STATES[state]}."
         return section(text) | {"accessory": button(label, action, sign_in.name)}
 
-    def _find(self, name: str, person: Person) -> tuple[SignIn, str]:
+    def _find(self, name: str, person: Person) -> tuple["SignIn", str]:
         """The sign-in and its owner. The owner comes from who clicked, never from what they sent."""
-        toolset = self.toolsets.get(name)
-        sign_in = toolset.sign_in if isinstance(toolset, McpToolset | PersonalToolset) else None
+        sign_in = self.servers[name].sign_in if name in self.servers else None
         if not (sign_in and sign_in.needs_person):
             raise NotAllowed(f"{name} no longer takes a sign-in.")
         if not (sign_in.is_personal or person.admin):
@@ -142,8 +145,7 @@ class Connections:
         return None
 
     def _changed(self, name: str, owner: str, person: Person, refresh: Refresh) -> None:
-        if isinstance(toolset := self.toolsets[name], McpToolset | PersonalToolset):
-            toolset.sign_in_changed(owner)
+        self.servers[name].sign_in_changed(owner)
         refresh(person.id)
 
     async def _update(self, id: str, view: Json) -> None:
@@ -155,7 +157,7 @@ def _sheet(text: str) -> Json:
     return modals.sheet(TITLE, [section(clip(escape(text), 2900))])
 
 
-def _form(sign_in: SignIn, link: str) -> Json:
+def _form(sign_in: "SignIn", link: str) -> Json:
     name, shown = sign_in.name, escape(quote(link, safe="%/:?&=+~@!$,;#*'()[]"))
     if len(shown) > MAX_LINK:
         raise SignInError(f"The link to {name} is too long for Slack. Ask for fewer `oauth.scopes`.")

@@ -44,7 +44,7 @@ async def test_only_the_allowed_domains_are_free(is_write):
     ],
 )
 async def test_a_persons_url_is_free_as_written_and_in_their_thread(links, is_write, said, url):
-    await links.heard("t", said)
+    await links.trust("t", said)
     assert not await is_write(url)
     assert await is_write(url, thread="another")
     assert await is_write(url.partition("#")[0] + "?data=1")
@@ -86,12 +86,12 @@ async def test_a_url_that_code_stored_is_not_supplied_when_read_back(links, is_w
     await links.returned(caller(), {}, [url, f"{url}?ref=notes"])
     await links.returned(caller(thread="later"), {}, [url])
     assert await is_write(url) and await is_write(f"{url}?ref=notes") and await is_write(url, thread="later")
-    await links.heard("t", url)
+    await links.trust("t", url)
     assert not await is_write(url)
 
 
 async def test_a_persons_url_kept_in_a_note_stays_free(links, is_write):
-    await links.heard("t", "Remember https://status.example")
+    await links.trust("t", "Remember https://status.example")
     await links.returned(caller(), {"text": "Status: https://status.example"}, None)
     await links.returned(caller(thread="later"), {}, ["Status: https://status.example"])
     assert not await is_write("https://status.example", thread="later")

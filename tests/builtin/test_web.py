@@ -186,7 +186,7 @@ async def test_an_allowed_site_cannot_forward_a_made_up_url(site, other_site, to
     with pytest.raises(ToolError, match="out of the allowed domains"):
         await call("fetch", url=url)
     assert other_site.hits == []
-    await Links(database).heard("t", url)
+    await Links(database).trust("t", url)
     assert (await call("fetch", url=url))["text"] == "Moved here"
 
 

@@ -12,8 +12,9 @@ from yarl import URL
 
 from agents.store.database import Database
 from agents.toolbox.mcp import McpToolset
-from agents.toolbox.mcp.sign_in import SHARED, SignIn
+from agents.toolbox.mcp.sign_in import SignIn
 from agents.toolbox.settings import McpServerSettings
+from agents.toolbox.sign_ins import SHARED
 from agents.types import Caller
 from tests.harness import until
 from tests.sign_in.provider import open_provider

@@ -14,8 +14,9 @@ from agents import secrets
 from agents.store.tables import sign_ins
 from agents.toolbox.mcp import McpToolset
 from agents.toolbox.mcp.addresses import may_contact
-from agents.toolbox.mcp.sign_in import SHARED, SignIn, SignInError
+from agents.toolbox.mcp.sign_in import SignIn
 from agents.toolbox.settings import McpServerSettings
+from agents.toolbox.sign_ins import SHARED, SignInError
 from agents.types import Caller, ServerDown, Unavailable
 from bot.setup import server_checks, starter
 from tests.harness import until

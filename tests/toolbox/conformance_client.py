@@ -18,8 +18,9 @@ import httpx2
 
 from agents.store.database import Database
 from agents.toolbox.mcp import McpToolset
-from agents.toolbox.mcp.sign_in import SHARED, SignIn
+from agents.toolbox.mcp.sign_in import SignIn
 from agents.toolbox.settings import McpServerSettings, OAuthSettings
+from agents.toolbox.sign_ins import SHARED
 from agents.types import Caller, ToolError
 
 SCENARIO = os.environ.get("MCP_CONFORMANCE_SCENARIO", "")

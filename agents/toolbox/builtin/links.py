@@ -40,7 +40,7 @@ class Links(Queries):
     """Holds digests of four things: the URLs supplied to a thread, the others that its tools returned,
     the hosts of the URLs that its code made up, and, for a whole channel, those URLs themselves."""
 
-    async def heard(self, thread: str, text: str) -> None:
+    async def trust(self, thread: str, text: str) -> None:
         """Take in what a person wrote. Never pass the model's words, nor the bot's own posts."""
         if urls := _urls(text, WHOLE_OR_BARE):
             await self._add(thread, urls)

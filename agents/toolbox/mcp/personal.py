@@ -7,10 +7,11 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Self
 
-from agents.toolbox.mcp.sign_in import SignedOut, SignIn, SignInError
+from agents.toolbox.mcp.sign_in import SignIn
 from agents.toolbox.mcp.toolset import McpToolset
 from agents.toolbox.personal import Personal, SignInNeeded
 from agents.toolbox.settings import McpServerSettings
+from agents.toolbox.sign_ins import SignedOut, SignInError
 from agents.types import Caller, Json, ServerDown, Tool, ToolError, Unavailable
 
 MAX_OPEN = 50
@@ -35,7 +36,7 @@ class _Connection:
 
 
 class PersonalToolset(Personal):
-    problem = None
+    problem, needs_sign_in = None, False
     """Whether it works is for each person to find."""
 
     def __init__(
@@ -76,7 +77,7 @@ class PersonalToolset(Personal):
     async def require(self, caller: Caller) -> None:
         await self._admit(caller)
         async with self._connection(caller) as toolset:
-            await toolset.verify()
+            await toolset.verify_sign_in()
 
     async def call(self, name: str, arguments: dict[str, Json], caller: Caller) -> Json:
         await self._admit(caller)

@@ -14,27 +14,14 @@ from agents.store.database import Database
 from agents.toolbox.mcp.addresses import guarded_client
 from agents.toolbox.mcp.tokens import KeyProblem, TokenStore
 from agents.toolbox.settings import OAuthSettings
+from agents.toolbox.sign_ins import SignedOut, SignInError
 from agents.types import OutcomeUnknown, ServerDown, SetupError, ToolError
 
-SHARED = "shared"
-"""The owner of the sign-in that everyone uses. Any other owner is a person's id."""
 REDIRECT = "http://127.0.0.1:47615/oauth/{issuer_hash}/callback"
 """Nothing listens there: the person pastes the address back."""
 MAX_ADDRESS = 8000
 WANTED_SECONDS = 7 * 86400
 State = Literal["not_authorized", "authorized", "expired"]
-STATES = {"not_authorized": "not signed in", "authorized": "signed in", "expired": "the sign-in has lapsed"}
-
-
-class SignInError(SetupError):
-    pass
-
-
-class SignedOut(ServerDown):
-    """The call had no effect, and only a new sign-in helps."""
-
-    may_repeat = True
-    """Whether it never left, or was answered with a 401."""
 
 
 class SignIn:

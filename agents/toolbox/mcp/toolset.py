@@ -26,12 +26,14 @@ from agents.toolbox.mcp import resources
 from agents.toolbox.mcp.exchange import MAX_ROUNDS, exchange
 from agents.toolbox.mcp.failures import call_failure, clean, suspects_connection, why_down
 from agents.toolbox.mcp.http import http_responses, open_http
+from agents.toolbox.mcp.listing import list_tools, summary_of
 from agents.toolbox.mcp.mending import mend_result, mend_tools
-from agents.toolbox.mcp.results import error_text, said_beside, to_tool, to_value, wraps_blocks
-from agents.toolbox.mcp.sign_in import SHARED, SignedOut, SignIn
+from agents.toolbox.mcp.results import error_text, said_beside, to_value
+from agents.toolbox.mcp.sign_in import SignIn
 from agents.toolbox.mcp.stderr import Stderr
 from agents.toolbox.mcp.stdio import open_stdio
 from agents.toolbox.settings import McpServerSettings
+from agents.toolbox.sign_ins import SHARED, SignedOut
 from agents.types import Caller, Json, OutcomeUnknown, ServerDown, Tool, ToolError
 
 log = structlog.get_logger()
@@ -42,7 +44,6 @@ CONNECT_SECONDS = 120
 """Long enough for npx or uvx to fetch a server."""
 CHECK_SECONDS = 30
 RETRY_SECONDS = (0.1, 0.5, 1, 2, 5, 10, 30)
-MAX_PAGES = 1000
 STARTING = "still connecting"
 
 
@@ -104,10 +105,10 @@ class McpToolset:
             )
         return self._client
 
-    async def verify(self) -> None:
-        """As `ready`, after asking the server."""
-        self._recheck()
-        await self.ready()
+    async def verify_sign_in(self) -> None:
+        if self.sign_in:
+            self._recheck()
+            await self.ready()
 
     def sign_in_changed(self, owner: str) -> None:
         self._recheck()
@@ -236,7 +237,7 @@ class McpToolset:
                 self._check.clear()
                 await self._read_tools(client)
                 scope.deadline = math.inf
-                self.summary = _summary(client)
+                self.summary = summary_of(client)
                 self._was_up, self.needs_sign_in = True, False
                 log.info("mcp server is up", server=self.name, tools=len(self._tools))
                 tasks.start_soon(self._listen, client)
@@ -265,31 +266,10 @@ class McpToolset:
                 raise TimeoutError
 
     async def _read_tools(self, client: Client) -> None:
-        tools: dict[str, Tool] = {}
-        cursor, wrapped = None, False
         self._new_flaws = []
-        if self.settings.resources:  # A tool of the server's own takes the place of one with its name.
-            tools = {tool.name: tool for tool in resources.TOOLS}
-        for _ in range(MAX_PAGES):
-            try:
-                page = await client.list_tools(cursor=cursor)
-            except MCPError as error:
-                if not (self.settings.resources and error.code == mcp_types.METHOD_NOT_FOUND):
-                    raise
-                break
-            tools |= {tool.name: to_tool(tool, self.settings.unwrap) for tool in page.tools}
-            wrapped |= any(map(wraps_blocks, page.tools))
-            if not (cursor := page.next_cursor):
-                break
-        else:
-            raise ToolError(f"its list of tools has more than {MAX_PAGES:,} pages")
-        if wrapped and not self.settings.unwrap:
-            self._new_flaws.append(
-                "Its results come wrapped in a list of blocks. Give it `unwrap: true`, "
-                "then check the routines that call it"
-            )
+        latest = await list_tools(client, self.settings, self._new_flaws.append)
         self.flaws = self._new_flaws
-        if (latest := tuple(tools.values())) != self._tools:
+        if latest != self._tools:
             self._tools = latest
 
     async def _listen(self, client: Client) -> None:
@@ -308,10 +288,3 @@ class McpToolset:
         self._client, self.problem = client, problem
         self._settled.set()
         self._tried.set()
-
-
-def _summary(client: Client) -> str:
-    info = client.server_info
-    described = info and (info.description or info.title)
-    lines = (described or client.instructions or "").strip().splitlines()
-    return lines[0].lstrip("# ")[:200] if lines else ""

@@ -1,0 +1,24 @@
+"""What a command imports before it does anything."""
+
+import subprocess
+import sys
+
+SLOW = {
+    "mcp",
+    "mcp_types",
+    "langchain",
+    "langchain_core",
+    "anthropic",
+    "openai",
+    "modal",
+    "pandas",
+    "matplotlib",
+}
+
+
+def test_the_bot_is_put_together_without_the_slow_libraries_that_it_may_never_need():
+    source = "import sys, bot.app, bot.cli, bot.terminal.session; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", source], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert "slack_bolt" in loaded and SLOW.intersection(loaded) == set()
