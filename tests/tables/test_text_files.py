@@ -63,6 +63,17 @@ def test_encodings_are_recognised(save, encoding, names):
     assert read_table(save(content, encoding=encoding))["name"].tolist() == names
 
 
+def test_zeros_that_pad_a_file_do_not_make_it_utf_16(save):
+    assert read_table(save("name,n\nZoë,12.5\n\0"))["name"].tolist() == ["Zoë"]
+    with pytest.raises(ValueError, match="it is a binary file"):
+        read_table(save("name,n\n" + "Zoë,12.5\n" * 30 + "\0" * 16))
+
+
+def test_utf_16_without_its_mark_is_noted_as_a_guess(save):
+    frame = read_table(save("name,n\nZoë,1\n", encoding="utf-16-le"))
+    assert any("read as utf-16-le" in note for note in frame.attrs["notes"])
+
+
 def test_an_accent_far_into_a_file_settles_its_encoding(save):
     frame = read_table(save("name,n\n" + "Oslo,1\n" * 40_000 + "São Paulo,2\n", encoding="cp1252"))
     assert frame["name"].iloc[-1] == "São Paulo"

@@ -2,7 +2,8 @@
 
 import codecs
 
-UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+CERTAIN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
+UNICODE = (*CERTAIN, "utf-16-le", "utf-16-be")
 WESTERN = (*UNICODE, "cp1252")
 USUAL = (*WESTERN, "gb18030", "cp932", "cp949", "big5", "cp1251", "cp1253", "cp1255", "cp1256", "cp874")
 
@@ -12,7 +13,7 @@ def encoding_of(data: bytes, among: tuple[str, ...] | None = USUAL) -> str:
     import chardet  # Here, so that only those who read a file wait for it.
 
     found = chardet.detect(
-        data,
+        data.rstrip(b"\0"),  # It takes padding for a sign of UTF-16.
         max_bytes=len(data) + 1,  # A long file's first accent may come late.
         include_encodings=among,
         no_match_encoding="utf-8",

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..text import UNICODE, clipped, decode, encoding_of
+from ..text import CERTAIN, clipped, decode, encoding_of
 
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 16_384
@@ -68,7 +68,7 @@ def text_of(data: bytes, encoding: str | None, notes: Notes, *, whole: bool = Tr
         raise TableError(f"{encoding!r} is not an encoding. Try 'utf-8', 'cp1252' or 'gbk'.") from None
     except UnicodeError as error:
         raise TableError(f"it is not valid {used} ({error}). Pass another encoding=.") from None
-    if not (encoding or used in UNICODE) and (sample := re.search(r"\w{0,12}[^\x00-\x7f]\w{0,12}", text)):
+    if not (encoding or used in CERTAIN) and (sample := re.search(r"\w{0,12}[^\x00-\x7f]\w{0,12}", text)):
         notes.assume(f"Not UTF-8; read as {used}. If {sample[0]!r} looks wrong, pass encoding=.")
     return text.rstrip("\x00\x1a")
 
