@@ -54,17 +54,9 @@ async def run_cell(
             result = CellResult(output="", error=calls, failure="interrupted")
             return Cell(result=result)
         stubs = await context.gate.catalogue.stubs(calls.caller)
-        result = await guarded(
-            partial(
-                context.box.run,
-                code,
-                stubs,
-                partial(route, skill, calls.call),
-                max_output=max_output,
-                seconds=seconds,
-            ),
-            calls.check,
-        )
+        on_call = partial(route, skill, calls.call)
+        run = partial(context.box.run, code, stubs, on_call, max_output=max_output, seconds=seconds)
+        result = await guarded(run, calls.check)
     finally:
         context.steps.trace.add(
             context.request.id,
@@ -119,11 +111,8 @@ class ExecuteCode(Action):
         return observation
 
     async def perform(self, context: RunContext) -> Observation:
-        seconds, most = (
-            context.box.settings.seconds_for(self.timeout_seconds),
-            context.box.settings.longest_seconds,
-        )
-        skill = SkillCalls(context)
+        settings, skill = context.box.settings, SkillCalls(context)
+        seconds, most = settings.seconds_for(self.timeout_seconds), settings.longest_seconds
         cell = await run_cell(context, self.code, self.label, seconds=seconds, skill=skill)
         text = prompts.render(
             "cell",

@@ -3,14 +3,13 @@
 from functools import partial
 from typing import ClassVar
 
-from agents import endings, prompts
+from agents import endings
 from agents.actions.base import RunContext
 from agents.cards.kind import Kind
 from agents.cards.rows import count
-from agents.cards.sending import send
+from agents.cards.sending import carry_on
 from agents.endings import Ending
-from agents.model.messages import Message, user
-from agents.toolbox.journal import Journaled
+from agents.model.messages import Message
 from agents.types import Ceiling, Decision, dollars, now
 
 
@@ -55,18 +54,7 @@ class BudgetCard(Kind):
         amount = decision.amount or self.card.amount
         top_up = partial(context.ledger.top_up, self.card.id, self.ceiling.account, amount)
         await context.steps.run("top up", None, top_up)
-        if sent := await context.steps.run("recall", list[Journaled], partial(recall, context)):
-            messages.append(user(prompts.render("writes", writes=sent[-100:])))
-        return await send(context, self.card, decision, messages) if self.card.writes else None
+        return await carry_on(context, self.card, decision, messages)
 
     def _is_barred(self, person: str) -> bool:
         return False
-
-
-async def recall(context: RunContext) -> list[Journaled]:
-    """The run's writes so far: the card may have cut a cell short after it had made some."""
-    journal, run_id = context.gate.journal, context.request.id
-    sent = await journal.attempted_by(run_id)
-    if context.state.scripted:  # A script starts again from the top, so its writes now need a card.
-        await journal.revoke(run_id, {write.tool for write in sent})
-    return sent

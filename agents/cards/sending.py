@@ -48,6 +48,22 @@ async def send(context: RunContext, card: Card, decision: Decision, messages: li
     return endings.answered(_tally(done, batch)) if context.state.scripted else None
 
 
+async def carry_on(
+    context: RunContext, card: Card, decision: Decision, messages: list[Message]
+) -> Ending | None:
+    """After a card that may have cut a cell short: say what it wrote, then send the writes that wait."""
+
+    async def recall() -> list[Journaled]:
+        sent = await context.gate.journal.attempted_by(context.request.id)
+        if context.state.scripted:  # A script starts again from the top, so its writes now need a card.
+            await context.gate.journal.revoke(context.request.id, {write.tool for write in sent})
+        return sent
+
+    if sent := await context.steps.run("recall", list[Journaled], recall):
+        messages.append(user(prompts.render("writes", writes=sent[-100:])))
+    return await send(context, card, decision, messages) if card.writes else None
+
+
 async def _send_one(context: RunContext, caller: Caller, write: Write) -> Journaled:
     sent = await context.gate.send_approved(caller, write)
     approved = keep_ends(f"{sent.arguments} {sent.result}", 4000)

@@ -3,15 +3,12 @@
 from functools import partial
 from typing import ClassVar
 
-from agents import prompts
 from agents.actions.base import RunContext
-from agents.cards.budget import recall
 from agents.cards.kind import Kind
 from agents.cards.rows import count
-from agents.cards.sending import send
+from agents.cards.sending import carry_on
 from agents.endings import Ending
-from agents.model.messages import Message, user
-from agents.toolbox.journal import Journaled
+from agents.model.messages import Message
 from agents.types import Decision, keep_ends
 
 
@@ -51,9 +48,7 @@ class SignInCard(Kind):
         self.tell(
             context, messages, f"{self.card.server} is now connected. Carry on from where you were.{tools}"
         )
-        if sent := await context.steps.run("recall", list[Journaled], partial(recall, context)):
-            messages.append(user(prompts.render("writes", writes=sent[-100:])))
-        return await send(context, self.card, decision, messages) if self.card.writes else None
+        return await carry_on(context, self.card, decision, messages)
 
     async def _tools(self, context: RunContext) -> str:
         """The system prompt was written before these could be listed."""

@@ -32,10 +32,12 @@ async def hints(gate: Gate, library: Library, caller: Caller, text: str, known: 
 async def without_closed_tools(catalogue: Catalogue, person: str, past: list[Message]) -> list[Message]:
     """A history without the hints that told an earlier speaker of tools which `person` may not use."""
     entries = await catalogue.entries() if any(HINTED_TOOLS.search(m.text) for m in past) else []
-    closed = [e.stub for e in entries if e.rule.users is not None and person not in e.rule.users]
-    marks = {f"tools.{stub.module}.{stub.function}{end}" for stub in closed for end in ("(", " ->")}
-    open_modules = {entry.stub.module for entry in entries if entry.stub not in closed}
-    marks |= {f"Notes on tools.{stub.module}:" for stub in closed if stub.module not in open_modules}
+    closed = [e for e in entries if e.rule.users is not None and person not in e.rule.users]
+    marks = {f"tools.{entry.in_code}{end}" for entry in closed for end in ("(", " ->")}
+    open_modules = {entry.stub.module for entry in entries if entry not in closed}
+    marks |= {
+        f"Notes on tools.{module}:" for module in {entry.stub.module for entry in closed} - open_modules
+    }
 
     def if_open(hint: re.Match[str]) -> str:
         return "" if any(mark in hint[0] for mark in marks) else hint[0]

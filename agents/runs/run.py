@@ -197,10 +197,7 @@ class Runner:
     async def _skill(self) -> tuple[str, str | None]:
         """The skill's instructions, and the script to run instead when there is no model."""
         library = await self.parts.skills.seen_by(self.context.caller)
-        try:
-            skill, script = library.get(self.request.skill or ""), self.request.script
-        except LookupError as error:
-            raise SetupError(str(error)) from None
+        skill, script = library.get(self.request.skill or ""), self.request.script
         if hint := await skills.unmet_need(self.context, skill):
             raise SetupError(hint)
         if script is None and skill.script and not self.parts.model.provider.is_configured:

@@ -8,18 +8,8 @@ OFFERED = (
 )
 """Named to the model."""
 SUPPORTING = (
-    "formualizer",
-    *(
-        "chardet",
-        "jinja2",
-        "lxml",
-        "markdown-it-py",
-        "pillow",
-        "pypdfium2",
-        "python-calamine",
-        "rich",
-        "tzdata",
-    ),
+    *("chardet", "formualizer", "jinja2", "lxml", "markdown-it-py", "pillow", "pypdfium2"),
+    *("python-calamine", "rich", "tzdata"),
 )
 """What the readers, the reports and the bundled skills import besides."""
 

@@ -28,6 +28,11 @@ class Entry(Value):
         return self.stub.tool
 
     @property
+    def in_code(self) -> str:
+        """Its name under `tools.` in the sandbox."""
+        return f"{self.stub.module}.{self.stub.function}"
+
+    @property
     def signature(self) -> str:
         """One line of Python, such as `get_prices(ticker: str, days: int = 30) -> list[dict]`."""
         return signature(self.stub, self.tool)

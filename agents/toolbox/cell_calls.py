@@ -116,10 +116,8 @@ class CellCalls:
         caller, journal = self.caller, self.gate.journal
         if len(self.staged) >= MAX_STAGED:
             raise ToolError(f"One card holds at most {MAX_STAGED} writes. Do the work in batches.")
-        toolset, explained = (
-            self.gate.catalogue.toolsets[entry.server],
-            Explanation(arguments=arguments, summary=""),
-        )
+        toolset = self.gate.catalogue.toolsets[entry.server]
+        explained = Explanation(arguments=arguments, summary="")
         if isinstance(toolset, Explains):
             explained = await toolset.explain(entry.tool.name, arguments, self.caller)
         given, arguments, summary = arguments, explained.arguments, explained.summary

@@ -36,12 +36,11 @@ def find(
         servers = ", ".join(dict.fromkeys(entry.stub.module for entry in entries))
         advice = f"Try other words, or a server's name: {servers}" if servers else "No tools are available"
         return keep_ends(f"No tool matches {query!r}. {advice}.", 2000)
-    parts = [_details(entry, uses.get(entry.name)) for entry in ranked[:SHOWN]] + notes(
-        ranked[:SHOWN], toolsets
-    )
+    shown, rest = ranked[:SHOWN], ranked[SHOWN:]
+    parts = [_details(entry, uses.get(entry.name)) for entry in shown] + notes(shown, toolsets)
     parts += [f"No tool matches {part.strip()!r}." for part, found in rankings.items() if not found]
-    if rest := ranked[SHOWN:]:
-        names = ", ".join(f"{entry.stub.module}.{entry.stub.function}" for entry in rest[:ALSO_NAMED])
+    if rest:
+        names = ", ".join(entry.in_code for entry in rest[:ALSO_NAMED])
         more = f" and {len(rest) - ALSO_NAMED} more" if len(rest) > ALSO_NAMED else ""
         parts.append(f"Weaker matches: {names}{more}.")
     return "\n\n".join(parts)
@@ -92,8 +91,7 @@ def _named(entries: Sequence[Entry], query: str) -> list[Entry]:
     return [
         entry
         for entry in entries
-        if {*words, query.strip()}
-        & {entry.name, f"{entry.stub.module}.{entry.stub.function}", entry.tool.name, entry.stub.function}
+        if {*words, query.strip()} & {entry.name, entry.in_code, entry.tool.name, entry.stub.function}
     ]
 
 
@@ -130,11 +128,8 @@ def overview(entries: Sequence[Entry], toolsets: Mapping[str, Toolset], limit: i
     pointer = (
         f"{sum(map(len, servers))} tools. Likely ones come with a request, and find_tools gives the rest."
     )
-    for lines in (
-        [pointer, *notice, *(_summary(tools, toolsets, named=40) for tools in servers)],
-        [pointer, *notice, *(_summary(tools, toolsets, named=3) for tools in servers)],
-        [pointer, *notice, *(_summary(tools, toolsets, named=0) for tools in servers)],
-    ):
+    for named in (40, 3, 0):
+        lines = [pointer, *notice, *(_summary(tools, toolsets, named) for tools in servers)]
         if (text := _within(lines, limit)) is not None:
             return text
     modules = ", ".join(f"tools.{tools[0].stub.module}" for tools in servers)

@@ -61,7 +61,7 @@ async def suggest(
         chosen = entries
         shaped = [entry for entry in likely(entries, toolsets, uses, text) if entry.name in uses]
         returns = ((entry, search.remembered(entry, uses[entry.name])) for entry in shaped)
-        shown = fit((f"{_name(entry)} -> {shape}" for entry, shape in returns if shape), TOOLS_BYTES)
+        shown = fit((f"tools.{entry.in_code} -> {shape}" for entry, shape in returns if shape), TOOLS_BYTES)
     shown += fit(search.notes(chosen, toolsets), NOTES_BYTES)
     # What arrives stays in the thread's history, for whoever speaks there next.
     readable = [entry for entry in entries if entry.tool.name == "tables" and entry.rule.users is None]
@@ -79,9 +79,8 @@ def likely(
     scores = {entry.name: own[at] + 0.6 * alike[at] for at, entry in enumerate(entries)}
     for entry in entries:
         scores[entry.name] *= 1.3 if runs[entry.name] else 1
-        scores[entry.name] *= (
-            0.4 if entry.effect == "write" and "?" in text else 1
-        )  # A question seldom writes.
+        if entry.effect == "write" and "?" in text:  # A question seldom writes.
+            scores[entry.name] *= 0.4
     matching = sorted((entry for entry in entries if scores[entry.name]), key=lambda e: -scores[e.name])
     by_use = sorted(entries, key=lambda entry: (-runs[entry.name], entry.effect))
     used = [entry for entry in by_use[:MOST_USED] if runs[entry.name]]
@@ -92,10 +91,6 @@ def likely(
 def _alike(text: str) -> str:
     words = {word.removesuffix("s") for word in re.findall(r"\w+", text.lower().replace("-", ""))}
     return " ".join(" ".join(group.split()[:2]) for group in ALIKE if words & {*group.split()})
-
-
-def _name(entry: Entry) -> str:
-    return f"tools.{entry.stub.module}.{entry.stub.function}"
 
 
 def _line(entry: Entry, use: Use | None) -> str:
@@ -112,12 +107,10 @@ async def _tables(entries: Sequence[Entry], toolsets: Mapping[str, Toolset], tex
             outline = (await toolset.outline()).items()
             lines += [(name, f"Table in tools.{entry.stub.module}: {line}") for name, line in outline]
     scores = ranking.scores(lines, text) if lines else []
-    shown = fit(
-        (line for _, (_, line) in sorted(zip(scores, lines, strict=True), key=lambda s: -s[0])), TABLES_BYTES
-    )
-    return shown + [f"And {len(lines) - len(shown)} more tables: call tables(pattern)."] * (
-        len(lines) > len(shown)
-    )
+    shown = fit((lines[at][1] for at in sorted(range(len(lines)), key=lambda at: -scores[at])), TABLES_BYTES)
+    if more := len(lines) - len(shown):
+        shown.append(f"And {more} more tables: call tables(pattern).")
+    return shown
 
 
 def fit(lines: Iterable[str], room: int) -> list[str]:

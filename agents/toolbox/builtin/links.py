@@ -84,7 +84,7 @@ class Links(Queries):
         known = await self._among(thread, {str(url), f"returned {url}", host := _host(str(url))})
         return str(url) in known or (f"returned {url}" in known and host not in known)
 
-    async def supplied(self, thread: str, url: URL) -> bool:
+    async def may_fetch(self, thread: str, url: URL) -> bool:
         return bool(await self._among(thread, {str(url)}))
 
     @transaction

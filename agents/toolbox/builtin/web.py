@@ -34,7 +34,7 @@ class WebTools(Builtin):
         if placeholders.mentioned(arguments):
             return True
         url = web_url(str(arguments.get("url")))
-        if not url or self._is_allowed(url) or await self._links.supplied(caller.thread, url):
+        if not url or self._is_allowed(url) or await self._links.may_fetch(caller.thread, url):
             return False
         if caller.writes == "refuse":
             raise ToolError(NOT_SUPPLIED)
@@ -64,7 +64,7 @@ class WebTools(Builtin):
         if not (url := web_url(written)):
             raise ToolError("Write the whole address, starting with https:// or http://.")
         # An allowed site that redirects wherever it is told would pass on a URL that nobody approved.
-        confined = self._is_allowed(url) and not await self._links.supplied(caller.thread, url)
+        confined = self._is_allowed(url) and not await self._links.may_fetch(caller.thread, url)
         return await download(
             url, self._settings.private_networks, lambda target: not confined or self._is_allowed(target)
         )
