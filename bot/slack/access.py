@@ -46,6 +46,8 @@ class Access:
             raise ToolError("A private channel or DM can post only to itself. Ask from a public channel.")
         if there is not here and is_shared(there):
             raise ToolError(f"#{there['name']} is shared with another organisation. Ask there to post there.")
+        if there.get("is_archived"):
+            raise ToolError(f"#{there['name']} is archived. Unarchive it, or choose another channel.")
         return there
 
     async def to_open(self, caller: Caller, id: str) -> Json:

@@ -259,3 +259,12 @@ def test_a_skill_counts_as_named_only_whole_and_alone():
     assert named_in("Data analysis, please", skills) == "data-analysis"
     for text in ("analysis", "metadata-analysis", "data-analysis or weekly-report", "research this"):
         assert named_in(text, skills) is None
+
+
+async def test_a_post_to_an_archived_channel_gets_no_card(serve, workspace, model):
+    workspace.state.channels[workspace.add_channel("old")].archived = True
+    await serve()
+    model.script(code("import tools\ntools.slack.post('Hello', channel='#old')"), say("It is archived."))
+    asked = await workspace.mention("Tell #old")
+    await workspace.until(lambda: workspace.replies(asked, "answer") or workspace.replies(asked, "card"))
+    assert workspace.replies(asked, "card") == [] and "#old is archived" in model.asked[-1].last
