@@ -16,9 +16,11 @@ from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.personal import Personal
 from agents.toolbox.sign_ins import Revocable, SignedOut
 from agents.types import Allowance, Caller, Request, ServerDown, ToolError, Unavailable
+from bot.schedules.definitions import Schedule
 from bot.schedules.events import Event
 from bot.schedules.places import VIEW, Places
 from bot.schedules.results import MAX_ECHOES, Results, is_echo
+from bot.schedules.routines import names_in
 from bot.schedules.store import RETRY_AFTER, Notice, ScheduleStore, StoredSchedule, Tick
 
 EVENTS_SHOWN = 20
@@ -199,14 +201,16 @@ class Fires:
     async def _check_servers(self, stored: StoredSchedule, owner: Caller) -> None:
         """A job needs the servers that it names or called last time. A new prompt may need any."""
         schedule, toolsets = stored.schedule, self.catalogue.toolsets
-        text = " ".join([schedule.prompt, schedule.script or "", *schedule.allow, *(schedule.tools or [])])
+        text, is_limited = _naming_servers(schedule), schedule.tools is not None
         named = {
             name
             for name in toolsets
             if re.search(rf"(?i)\b{'.'.join(map(re.escape, name.split('-')))}\b", text)
         }
-        is_known = named or stored.state.last_good or (schedule.script is not None and not schedule.skill)
-        for name in sorted({*named, *stored.state.servers} & toolsets.keys() if is_known else toolsets):
+        is_plain_script = schedule.script is not None and not schedule.skill
+        is_known = named or stored.state.last_good or is_limited or is_plain_script
+        needed = named if is_limited else {*named, *stored.state.servers}
+        for name in sorted(needed & toolsets.keys() if is_known else toolsets):
             # A prompt that only has the word is no reason to fail where the account cannot be used.
             if (
                 isinstance(personal := toolsets[name], Personal)
@@ -225,3 +229,14 @@ class Fires:
             # A tool that is gone is for the script to meet, so that the routine can be repaired.
             with suppress(LookupError):
                 await self.catalogue.resolve(tool, Caller.of(request))
+
+
+def _naming_servers(schedule: Schedule) -> str:
+    """The part of a job in which a server's name means that it is needed."""
+    if schedule.tools is not None:
+        return " ".join(schedule.tools)
+    script = schedule.script or ""
+    if not schedule.skill:  # A skill's scripts are given their sources as strings.
+        with suppress(SyntaxError, ValueError, RecursionError):
+            script = " ".join(name for name in names_in(script) if name.startswith("tools."))
+    return " ".join([schedule.prompt, script, *schedule.allow])

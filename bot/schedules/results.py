@@ -89,7 +89,9 @@ class Results:
             is_broken = run.cause == Cause.SCRIPT and not (is_passing or is_in_doubt)
             repair = await self._repair(stored, tick, run) if is_broken else None
             why = run.answer or why if is_in_doubt else why
-            await self.fail(stored, tick, why, repair, is_news=bool(writes))
+            # One that finished as best it could through an outage has nothing wrong with it.
+            counts = not (run.status == "done" and is_passing)
+            await self.fail(stored, tick, why, repair, counts=counts, is_news=bool(writes))
 
     async def succeed(
         self, stored: StoredSchedule, tick: Tick, notice: Notice | None = None, **state: Json

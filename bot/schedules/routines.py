@@ -30,7 +30,7 @@ def names_in(script: str) -> set[str]:
     nodes, imported, starred = list(ast.walk(ast.parse(script))), dict[str, str](), list[str]()
     for node in nodes:
         if isinstance(node, ast.Import):
-            imported |= {alias.asname: alias.name for alias in node.names if alias.asname}
+            imported |= {alias.asname or alias.name: alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
             imported |= {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
             starred += [f"{node.module}." for alias in node.names if alias.name == "*"]

@@ -1,6 +1,7 @@
 import sys
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from pydantic import Field
 
 from agents.store import tables
@@ -170,3 +171,32 @@ def test_a_digest_is_the_first_releases_until_a_later_field_is_set():
     fields |= {"allow": {"a.b": 1}, "catch_up": timedelta(days=7)}
     assert Schedule(**fields).digest == Later(**fields).digest == "84df93379e359b6a"
     assert Later(**fields, notify=["U1"]).digest != Later(**fields).digest
+
+
+@pytest.mark.parametrize(
+    ("entry", "script"),
+    [
+        ({}, "tracker = 'Look at the tracker'\nprint(tracker)"),
+        ({"prompt": "Remind us of the tracker", "tools": ["slack.history"]}, None),
+        ({"prompt": "Say hello", "tools": []}, None),
+    ],
+)
+async def test_a_server_that_a_fire_does_not_use_does_not_hold_it_back(office, model, entry, script):
+    model.default = say("Hello.")
+    office.write(entry, script=script)
+    await office.open(mcpServers=DOWN)
+    await office.wait(hours=1, settle=False)
+    assert [tick.reason for tick in await office.bot.scheduler.store.history("job", 1)] == [""]
+    await office.wait()
+    assert await office.ticks() == ["done"] and len(office.posts()) == 1
+
+
+async def test_a_fire_that_posts_without_a_server_that_is_down_never_pauses_its_schedule(office, model):
+    office.write({"prompt": "Sum up Slack"})
+    await office.open(mcpServers=DOWN)
+    for hours in (1, 24, 24):
+        model.script(use("call_tool", name="tracker.list_issues", arguments={}), say("Without the issues."))
+        await office.wait(hours=hours)
+    [told], state = office.told(), (await office.bot.scheduler.store.get("job")).state
+    assert len(office.posts()) == 3 and "tracker is down" in told
+    assert (state.paused, state.last_good) == (None, None)

@@ -343,3 +343,22 @@ async def test_a_script_posts_every_minute_from_a_real_serve_with_no_model_key(
     assert (await dayshift(tmp_path, "schedules", "run", "yearly")).code == 0
     assert any(post.startswith("By hand") for post in office.posts())
     await until(lambda: any(post.startswith("Good morning") for post in office.posts()), seconds=80)
+
+
+async def test_a_script_on_a_cron_wakes_the_model_only_when_it_says_so(office, model):
+    script = (
+        "from tools.schedules import this_fire, wake\n"
+        "if this_fire()['since']:\n"
+        "    wake('The queue is long')\n"
+        "else:\n"
+        "    print('All is well')"
+    )
+    office.write({"prompt": "Find the cause", "tools": ["schedules.this_fire"]}, script=script)
+    await office.open()
+    await office.wait(hours=1)
+    assert office.posts()[0].startswith("All is well") and model.asked == []
+    model.script(say("A worker is stuck."))
+    await office.wait(days=1)
+    [asked] = model.asked
+    assert "Find the cause" in asked.text and "The queue is long" in asked.text
+    assert await office.ticks() == ["done", "done"] and office.posts()[1].startswith("A worker is stuck.")
