@@ -109,16 +109,20 @@ class Config(Settings):
         )
 
 
+def config_file(named: Path | None) -> Path:
+    """The one that is named or is in the current folder, or else where a new one goes."""
+    return named or next((Path(name) for name in FILE_NAMES if Path(name).exists()), Path(FILE_NAMES[0]))
+
+
 def load(path: Path | None = None) -> Config:
     """Read `path`, or else dayshift.yaml in the current folder if there is one. Raises SetupError.
 
     The `.env` beside it goes into the environment, whose own values win.
     """
-    path = path or next((Path(name) for name in FILE_NAMES if Path(name).exists()), None)
-    folder = path.parent if path else Path()
-    if (folder / ".env").is_file():
-        _load_env(folder / ".env")
-    return (read_yaml(path, Config) if path else Config()).rooted_at(folder.resolve())
+    file = config_file(path)
+    if (env := file.parent / ".env").is_file():
+        _load_env(env)
+    return (read_yaml(file, Config) if path or file.exists() else Config()).rooted_at(file.parent.resolve())
 
 
 def _load_env(path: Path) -> None:

@@ -10,7 +10,6 @@ from bot.cli.options import AsJson, ConfigPath, set_up
 
 
 def ask(
-    context: typer.Context,
     text: Annotated[
         str | None, typer.Argument(help="The request. Without one, start a conversation.")
     ] = None,
@@ -33,7 +32,7 @@ def ask(
     """
     if (text is None and as_json) or (text is not None and not text.strip()):
         raise SetupError('Give a request, as in: dayshift ask "Total by city" --file sales.csv')
-    settings = set_up(context, config)
+    settings = set_up(config)
     from bot.terminal.session import converse
 
     sys.exit(asyncio.run(converse(settings, text, file or [], thread, plan=plan, as_json=as_json)))

@@ -13,7 +13,6 @@ from bot.cli.options import AsJson, ConfigPath, print_json, set_up
 
 
 def audit(
-    context: typer.Context,
     person: Annotated[str | None, typer.Option(help="Who asked or decided: an id or a name.")] = None,
     tool: Annotated[str | None, typer.Option(help="A tool, a server or a glob.")] = None,
     since: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The first day.")] = None,
@@ -29,7 +28,7 @@ def audit(
     from bot.data import open_database
     from bot.traces import audit as words
 
-    settings = set_up(context, config)
+    settings = set_up(config)
     if xlsx and xlsx.suffix.lower() != ".xlsx":
         raise SetupError("--xlsx takes a file whose name ends in .xlsx, such as audit.xlsx.")
     with open_database(settings) as database:

@@ -1,6 +1,5 @@
 import os
 import shutil
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,14 +9,13 @@ from bot.cli.options import ConfigPath, set_up
 
 
 def connect(
-    context: typer.Context,
     name: Annotated[str | None, typer.Argument(help="Without one, list the known servers.")] = None,
     config: ConfigPath = None,
 ) -> None:
     """Add a known MCP server, with its read rules, or a database to dayshift.yaml."""
+    from bot.config import config_file
     from bot.setup import presets
     from bot.setup.config_edit import add_server
-    from bot.setup.starter import config_file
 
     known = presets.known()
     listing = "\n".join(f"  {each:10} {preset.about}" for each, preset in known.items())
@@ -28,15 +26,15 @@ def connect(
         raise SetupError(
             f"{name} is not a known server. Add it under `mcpServers`, or choose from:\n{listing}"
         )
-    path: Path = config_file(config or context.obj)
+    path = config_file(config)
     if path.exists():
-        set_up(context, path)  # A mistake that is there already gets its line and its fix.
+        set_up(path)  # A mistake that is there already gets its line and its fix.
     preset = known[name]
     if add_server(path, name, preset):
         print(f"Added {name} to {path}. {preset.note}")
     else:
         print(f"{path} has a server or database called {name} already, so it is unchanged.")
-    set_up(context, path)
+    set_up(path)
     steps = preset.missing(os.environ)
     if (program := preset.server.get("command")) and not shutil.which(program):
         steps.append(f"Install {program}, which starts this server.")

@@ -8,9 +8,9 @@ COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
 @in_event_loop
-async def doctor(context: typer.Context, as_json: AsJson = False, config: ConfigPath = None) -> None:
+async def doctor(as_json: AsJson = False, config: ConfigPath = None) -> None:
     """Check everything, and say how to fix what fails. Makes one tiny, paid model call."""
-    settings, findings = set_up(context, config), []
+    settings, findings = set_up(config), []
     from bot.setup.doctor import examine
 
     async for finding in examine(settings):

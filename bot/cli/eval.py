@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 
 def evaluate(
-    context: typer.Context,
     file: Annotated[Path | None, typer.Argument(help="A YAML file of cases.")] = None,
     sample: Annotated[
         bool, typer.Option("--sample", help="Use the sample server and, with no file, the bundled cases.")
@@ -25,7 +24,7 @@ def evaluate(
     """Try a set of cases on the configured model, with no write sent. Exits with 1 if any fails."""
     if not (file or sample):
         raise SetupError("Name a file of cases, or try the bundled ones with `dayshift eval --sample`.")
-    settings = set_up(context, config)
+    settings = set_up(config)
     from bot.evals import cases
 
     chosen = cases.read(file or cases.SAMPLE, only)

@@ -19,19 +19,19 @@ STEPS = """
 
 
 def init(
-    context: typer.Context,
     request_url: Annotated[
         str | None, typer.Option(help="For HTTP in place of Socket Mode: the public URL of /slack/events.")
     ] = None,
     config: ConfigPath = None,
 ) -> None:
     """Write starter files, never overwriting, and print the link that creates the Slack app."""
+    from bot.config import config_file
     from bot.setup import starter
     from bot.slack.manifest import create_link
 
     if request_url and not (request_url.startswith("https://") and request_url.endswith("/slack/events")):
         raise SetupError("Write --request-url in full, as in https://bot.example.com/slack/events.")
-    path = starter.config_file(config or context.obj)
+    path = config_file(config)
     if path.is_dir():
         raise SetupError(f"{path} is a folder. Name the file: --config {path / 'dayshift.yaml'}")
     for file, is_new in starter.write(path).items():

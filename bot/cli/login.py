@@ -23,11 +23,11 @@ STEPS = """1. Open this link in any browser, and sign in:
 
 
 @in_event_loop
-async def login(context: typer.Context, name: Name, config: ConfigPath = None) -> None:
+async def login(name: Name, config: ConfigPath = None) -> None:
     """Sign in to an MCP server: print the link, and read the address that is pasted back."""
     from bot.terminal.questions import read_line
 
-    with _sign_in(set_up(context, config), name) as sign_in:
+    with _sign_in(set_up(config), name) as sign_in:
         if not sign_in.needs_person:
             raise SetupError(
                 f"{name} uses client credentials, so nobody signs in. `dayshift doctor` tries them."
@@ -45,7 +45,6 @@ async def login(context: typer.Context, name: Name, config: ConfigPath = None) -
 
 @in_event_loop
 async def logout(
-    context: typer.Context,
     name: Name,
     user: Annotated[str | None, typer.Option(help="The Slack id of a person to disconnect.")] = None,
     everyone: Annotated[bool, typer.Option("--everyone", help="End every sign-in to this server.")] = False,
@@ -54,7 +53,7 @@ async def logout(
     """End a sign-in to an MCP server, and ask its provider to revoke it."""
     if user and everyone:
         raise SetupError("Give --user or --everyone, not both.")
-    with _sign_in(set_up(context, config), name) as sign_in:
+    with _sign_in(set_up(config), name) as sign_in:
         wanted = user or (TERMINAL if sign_in.is_personal else SHARED)
         owners = [owner for owner in await sign_in.store.owners() if everyone or owner == wanted]
         for owner in owners:

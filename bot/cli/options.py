@@ -15,14 +15,21 @@ import typer
 if TYPE_CHECKING:
     from bot.config import Config
 
+
+def _inherited(context: typer.Context, path: Path | None) -> Path | None:
+    """The config may be named before or after the command."""
+    context.obj = path = path or context.obj
+    return path
+
+
 ConfigPath = Annotated[
-    Path | None, typer.Option("--config", help="Default: dayshift.yaml in this folder.", show_default=False)
+    Path | None, typer.Option("--config", help="Default: dayshift.yaml in this folder.", callback=_inherited)
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def before_command(context: typer.Context, config: ConfigPath = None) -> None:
-    context.obj = config
+def before_command(config: ConfigPath = None) -> None:
+    """Takes `--config`."""
 
 
 def in_event_loop(command: Callable[..., Coroutine[Any, Any, None]]) -> Callable[..., None]:
@@ -30,14 +37,15 @@ def in_event_loop(command: Callable[..., Coroutine[Any, Any, None]]) -> Callable
     return functools.wraps(command)(lambda **given: asyncio.run(command(**given)))
 
 
-def set_up(context: typer.Context, path: Path | None, level: int = logging.ERROR) -> "Config":
-    """Read the config, which may be named before or after the command, and start the log."""
+def set_up(path: Path | None, *, serving: bool = False) -> "Config":
+    """Read the config and start the log."""
     from agents import secrets
     from bot import config, credentials, logs
 
-    loaded = config.load(path or context.obj)
+    loaded = config.load(path)
     secrets.learn(credentials.find(loaded, os.environ))
-    usual = "json" if context.command.name == "serve" and not sys.stderr.isatty() else "text"
+    level = logging.INFO if serving else logging.ERROR
+    usual = "json" if serving and not sys.stderr.isatty() else "text"
     logs.configure(level, as_json=(loaded.operation.log_format or usual) == "json")
     return loaded
 

@@ -29,7 +29,6 @@ WHERE_ELSE = (
 
 @app.command("list")
 def list_runs(
-    context: typer.Context,
     failed: Annotated[bool, typer.Option("--failed", help="Only failures, grouped by cause.")] = False,
     corrected: Annotated[bool, typer.Option("--corrected", help="Only those that were not right.")] = False,
     limit: Annotated[
@@ -39,7 +38,7 @@ def list_runs(
     config: ConfigPath = None,
 ) -> None:
     """List the latest runs."""
-    settings = set_up(context, config)
+    settings = set_up(config)
     if corrected and failed:
         raise SetupError("Give either --failed or --corrected.")
     if corrected:
@@ -66,11 +65,9 @@ def list_runs(
 
 
 @app.command()
-def show(
-    context: typer.Context, run: RunId = None, as_json: AsJson = False, config: ConfigPath = None
-) -> None:
+def show(run: RunId = None, as_json: AsJson = False, config: ConfigPath = None) -> None:
     """Show a run's cells, tool calls, subagents, approvals, tokens, cost and time."""
-    settings = set_up(context, config)
+    settings = set_up(config)
     from rich.console import Console
     from rich.markdown import Markdown
 
@@ -91,7 +88,6 @@ def show(
 
 @app.command()
 def export(
-    context: typer.Context,
     run: RunId = None,
     script: Annotated[
         Path | None,
@@ -106,7 +102,7 @@ def export(
     """Print a run's request and events as JSON Lines, or save it as a script or as a case."""
     from agents import figures
 
-    settings = set_up(context, config)
+    settings = set_up(config)
     if (case and script) or (to and not case):
         raise SetupError("Give either --script FILE, or --case with or without --to FILE.")
     with _archive(settings) as archive:
@@ -132,7 +128,6 @@ def export(
 
 @app.command("exec")
 def execute(
-    context: typer.Context,
     script: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A Python file.")],
     file: Annotated[
         list[Path] | None,
@@ -142,7 +137,7 @@ def execute(
     config: ConfigPath = None,
 ) -> None:
     """Run a script in the sandbox, with no model. Writes still ask. Exits with 0 only when it is done."""
-    settings = set_up(context, config)
+    settings = set_up(config)
     from bot.terminal import replay
 
     sys.exit(asyncio.run(replay.execute(settings, script, file or [], as_json=as_json)))

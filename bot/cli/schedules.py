@@ -20,9 +20,9 @@ app = typer.Typer(help="Look at the schedules, and try them.", no_args_is_help=T
 
 
 @app.command("list")
-def list_schedules(context: typer.Context, as_json: AsJson = False, config: ConfigPath = None) -> None:
+def list_schedules(as_json: AsJson = False, config: ConfigPath = None) -> None:
     """List the schedules, each with its last result and cost."""
-    rows = asyncio.run(_rows(set_up(context, config)))
+    rows = asyncio.run(_rows(set_up(config)))
     if as_json:
         print_json(rows)
         return
@@ -34,7 +34,6 @@ def list_schedules(context: typer.Context, as_json: AsJson = False, config: Conf
 
 @app.command("next")
 def next_fires(
-    context: typer.Context,
     name: str,
     start: Annotated[str | None, typer.Option("--from", help="An ISO time. Default: now.")] = None,
     count: Annotated[int, typer.Option(min=1, max=10_000)] = 5,
@@ -42,7 +41,7 @@ def next_fires(
     config: ConfigPath = None,
 ) -> None:
     """Show when a schedule fires next."""
-    schedule = asyncio.run(_find(set_up(context, config), name)).schedule
+    schedule = asyncio.run(_find(set_up(config), name)).schedule
     try:
         after = datetime.fromisoformat(start) if start else now()
     except ValueError:
@@ -56,7 +55,6 @@ def next_fires(
 
 @app.command()
 def run(
-    context: typer.Context,
     name: str,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Send no write, save no state, post nothing.")
@@ -68,7 +66,7 @@ def run(
     config: ConfigPath = None,
 ) -> None:
     """Fire a schedule now. With no `dayshift serve` running, the result is shown here instead."""
-    settings = set_up(context, config)
+    settings = set_up(config)
     from bot.terminal.fire import fire
 
     stored = asyncio.run(_find(settings, name))
@@ -78,11 +76,11 @@ def run(
 
 
 @app.command()
-def export(context: typer.Context, name: str, config: ConfigPath = None) -> None:
+def export(name: str, config: ConfigPath = None) -> None:
     """Save a routine's script beside schedules.yaml, and print its entry for that file."""
     from bot.schedules import routines
 
-    settings = set_up(context, config)
+    settings = set_up(config)
     schedule = asyncio.run(_find(settings, name)).schedule
     if schedule.in_file or schedule.reminder or schedule.at:
         raise SetupError(f"Only a repeating schedule made in Slack can be exported, and {name} is not one.")
@@ -111,16 +109,11 @@ async def _store(config: "Config") -> "AsyncIterator[ScheduleStore]":
 async def _all(config: "Config", store: "ScheduleStore") -> "list[StoredSchedule]":
     """The file as it is now, whether or not a `serve` has read it, and those made in Slack."""
     from bot.schedules import definitions
-    from bot.schedules.store import ScheduleState, StoredSchedule
+    from bot.schedules.store import StoredSchedule
 
     known = {stored.schedule.name: stored for stored in await store.all()}
     every = [
-        StoredSchedule(
-            schedule=each,
-            state=known[each.name].state if each.name in known else ScheduleState(),
-            cursor=None,
-            unhandled=known[each.name].unhandled if each.name in known else 0,
-        )
+        known.get(each.name, StoredSchedule(schedule=each)).model_copy(update={"schedule": each})
         for each in definitions.read(config.schedules_file, config.timezone)
     ] + [stored for stored in known.values() if not stored.schedule.in_file]
     for warning in filter(None, (each.schedule.warning for each in every)):

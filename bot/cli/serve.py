@@ -1,16 +1,13 @@
 import asyncio
-import logging
 import signal
-
-import typer
 
 from bot.cli.options import ConfigPath, in_event_loop, set_up
 
 
 @in_event_loop
-async def serve(context: typer.Context, config: ConfigPath = None) -> None:
+async def serve(config: ConfigPath = None) -> None:
     """Run the bot on Slack until it is told to stop."""
-    settings = set_up(context, config, logging.INFO)
+    settings = set_up(config, serving=True)
     import structlog
 
     from bot.app import serving

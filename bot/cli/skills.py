@@ -11,9 +11,7 @@ from agents.types import SetupError
 from bot.cli.options import AsJson, ConfigPath, print_json, print_table, set_up
 
 if TYPE_CHECKING:
-    from agents.skills.lessons import Lesson
     from agents.skills.skill import Skill
-    from bot.config import Config
 
 app = typer.Typer(
     help="Look at the skills, check them, start a new one, and export a taught one.", no_args_is_help=True
@@ -33,11 +31,11 @@ In the sandbox, this folder is at `skills/{name}/` and its settings are in `inpu
 
 
 @app.command("list")
-def list_skills(context: typer.Context, as_json: AsJson = False, config: ConfigPath = None) -> None:
+def list_skills(as_json: AsJson = False, config: ConfigPath = None) -> None:
     """List every skill on disk. `export` lists those that were taught."""
     from agents.skills.library import Library
 
-    library = Library(set_up(context, config).skills_dirs)
+    library = Library(set_up(config).skills_dirs)
     if as_json:
         print_json([skill.model_dump(mode="json", exclude={"body"}) for skill in library.all()])
     else:
@@ -51,7 +49,6 @@ def list_skills(context: typer.Context, as_json: AsJson = False, config: ConfigP
 
 @app.command()
 def export(
-    context: typer.Context,
     name: Annotated[str | None, typer.Argument(help="A taught skill. Default: list those there are.")] = None,
     to: Annotated[
         Path | None, typer.Option(help="The folder to make it in. Default: the project's skills.")
@@ -59,11 +56,14 @@ def export(
     config: ConfigPath = None,
 ) -> None:
     """Write a taught skill out as a folder, to keep in git."""
+    from agents.skills.lessons import Lessons
     from agents.skills.skill import slug
     from agents.skills.taught import write_folder
+    from bot.data import open_database
 
-    settings = set_up(context, config)
-    taught = {lesson.name: lesson.content for lesson in _taught(settings)}
+    settings = set_up(config)
+    with open_database(settings) as database:
+        taught = {lesson.name: lesson.content for lesson in asyncio.run(Lessons(database).current("skill"))}
     known = f"Taught skills: {', '.join(sorted(taught))}." if taught else "No skill has been taught."
     if name is None:
         return print(known)
@@ -83,24 +83,15 @@ def export(
     return None
 
 
-def _taught(config: "Config") -> "list[Lesson]":
-    from agents.skills.lessons import Lessons
-    from bot.data import open_database
-
-    with open_database(config) as database:
-        return asyncio.run(Lessons(database).current("skill"))
-
-
 @app.command()
 def check(
-    context: typer.Context,
     target: Annotated[str | None, typer.Argument(help="A skill's name, or a folder. Default: all.")] = None,
     config: ConfigPath = None,
 ) -> None:
     """Show what is wrong with skills. Exits with 1 if one cannot be loaded or has a broken script."""
     from agents.skills.library import Library
 
-    dirs = set_up(context, config).skills_dirs
+    dirs = set_up(config).skills_dirs
     path = Path(target).resolve() if target and Path(target).exists() else None
     path = path.parent if path and path.is_file() else path
     library = Library([path] if path else dirs)
@@ -122,7 +113,6 @@ def check(
 
 @app.command()
 def new(
-    context: typer.Context,
     name: Annotated[str, typer.Argument(help="Lower-case words with hyphens.")],
     source: Annotated[str | None, typer.Option("--from", help="Start from a copy of this skill.")] = None,
     config: ConfigPath = None,
@@ -131,7 +121,7 @@ def new(
     from agents.skills.library import Library
     from agents.skills.skill import slug
 
-    dirs = set_up(context, config).skills_dirs
+    dirs = set_up(config).skills_dirs
     if not name or name != slug(name):
         raise SetupError(f"A name is lower-case words with hyphens, such as {slug(name) or 'sales-report'}.")
     if not dirs:

@@ -1,12 +1,10 @@
 import asyncio
 
-import typer
-
 from agents.types import Json, dollars
 from bot.cli.options import AsJson, ConfigPath, print_json, set_up
 
 
-def spend(context: typer.Context, as_json: AsJson = False, config: ConfigPath = None) -> None:
+def spend(as_json: AsJson = False, config: ConfigPath = None) -> None:
     """Show what was spent by day, user, channel and schedule, against the budgets."""
     from rich.console import Console
     from rich.table import Column, Table
@@ -16,7 +14,7 @@ def spend(context: typer.Context, as_json: AsJson = False, config: ConfigPath = 
     from agents.budget.spend import DAYS, Spending
     from bot.data import open_database
 
-    settings = set_up(context, config)
+    settings = set_up(config)
     with open_database(settings) as database:
         ledger = Ledger(database, settings.budgets, settings.timezone, process="")
         statement = asyncio.run(Spending(ledger).statement())

@@ -21,9 +21,9 @@ Name = Annotated[str, typer.Argument(help="As server.tool.")]
 
 @app.command("list")
 @in_event_loop
-async def list_tools(context: typer.Context, as_json: AsJson = False, config: ConfigPath = None) -> None:
+async def list_tools(as_json: AsJson = False, config: ConfigPath = None) -> None:
     """List every tool. Exits with 1 if a server is down."""
-    async with _gate(settings := set_up(context, config)) as gate:
+    async with _gate(settings := set_up(config)) as gate:
         entries = await gate.catalogue.entries()
         down = {name: toolset.problem for name, toolset in gate.catalogue.toolsets.items() if toolset.problem}
     if as_json:
@@ -40,11 +40,9 @@ async def list_tools(context: typer.Context, as_json: AsJson = False, config: Co
 
 @app.command()
 @in_event_loop
-async def show(
-    context: typer.Context, name: Name, as_json: AsJson = False, config: ConfigPath = None
-) -> None:
+async def show(name: Name, as_json: AsJson = False, config: ConfigPath = None) -> None:
     """Show how code calls a tool."""
-    async with _gate(set_up(context, config)) as gate:
+    async with _gate(set_up(config)) as gate:
         entry = await _find(gate, name)
     if as_json:
         print_json(_facts(entry))
@@ -56,7 +54,6 @@ async def show(
 @app.command()
 @in_event_loop
 async def call(
-    context: typer.Context,
     name: Name,
     arguments: Annotated[
         list[str] | None, typer.Argument(help="One JSON object, or key=value pairs.")
@@ -69,7 +66,7 @@ async def call(
 
     id, words = uuid.uuid4().hex[:12], arguments or []
     caller = Caller(run_id=id, thread=id, user="terminal", channel="terminal", via="direct", writes="refuse")
-    async with _gate(set_up(context, config)) as gate:
+    async with _gate(set_up(config)) as gate:
         await gate.links.trust(caller.thread, " ".join(words))
         entry = await _find(gate, name)
         try:

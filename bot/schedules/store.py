@@ -44,8 +44,8 @@ class ScheduleState(Value):
 
 class StoredSchedule(Value):
     schedule: Schedule
-    state: ScheduleState
-    cursor: datetime | None
+    state: ScheduleState = ScheduleState()
+    cursor: datetime | None = None
     """Ticks up to here have been dealt with; or, for a watch, its channel has been read."""
     unhandled: int = 0
     """How many events wait for Run now. Only `ScheduleStore.all` counts them."""

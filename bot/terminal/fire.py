@@ -8,6 +8,7 @@ import uuid
 from contextlib import AsyncExitStack
 
 from agents.runs.records import Records
+from agents.store.database import Database
 from agents.types import SetupError, ToolError, Toolset, now
 from bot.config import Config
 from bot.data import open_database
@@ -23,26 +24,27 @@ from bot.slack.tools import SlackTools
 from bot.terminal.session import TERMINAL, Session
 from bot.terminal.view import TerminalView
 
+NEEDS_SERVE = "A watch's unhandled events need `dayshift serve`. To try it here, add --dry-run."
+NOT_POSTED = "No `dayshift serve` is running, so the result is shown here and not posted."
+
 
 async def fire(config: Config, stored: StoredSchedule, *, dry_run: bool, sample: str | None = None) -> int:
     """Returns the exit code. A watch is tried on the `sample`, or else on its latest event."""
-    if not dry_run:
-        with open_database(config) as database:
-            if (code := await _by_the_bot(ScheduleStore(database), stored)) is not None:
+    with open_database(config) as database:
+        store = ScheduleStore(database)
+        if not dry_run:
+            if (code := await _by_the_bot(store, stored)) is not None:
                 return code
-        if stored.schedule.watch:
-            raise SetupError(
-                "A watch's unhandled events need `dayshift serve`. To try it here, add --dry-run."
-            )
-        print("No `dayshift serve` is running, so the result is shown here and not posted.", file=sys.stderr)
-    events = [await _sample(config, stored, sample)] if stored.schedule.watch else []
-    return await _here(config, stored, dry_run, events)
+            if stored.schedule.watch:
+                raise SetupError(NEEDS_SERVE)
+            print(NOT_POSTED, file=sys.stderr)
+        events = [await _sample(store, stored, sample)] if stored.schedule.watch else []
+        return await _here(config, database, stored, dry_run, events)
 
 
-async def _sample(config: Config, stored: StoredSchedule, text: str | None) -> Event:
+async def _sample(store: ScheduleStore, stored: StoredSchedule, text: str | None) -> Event:
     if text is None:
-        with open_database(config) as database:
-            latest = await ScheduleStore(database).events.latest(stored.schedule.name)
+        latest = await store.events.latest(stored.schedule.name)
         which = f"its event of {stored.schedule.local(latest.time)}" if latest else "an empty sample event"
         print(f"Trying it on {which}. Give another with --event.", file=sys.stderr)
         if latest:
@@ -74,13 +76,14 @@ async def _by_the_bot(store: ScheduleStore, stored: StoredSchedule) -> int | Non
     return 0 if tick.status == "done" else 1
 
 
-async def _here(config: Config, stored: StoredSchedule, dry_run: bool, events: list[Event]) -> int:
+async def _here(
+    config: Config, database: Database, stored: StoredSchedule, dry_run: bool, events: list[Event]
+) -> int:
     schedule, view, id = stored.schedule, TerminalView(), f"{stored.schedule.name}-{uuid.uuid4().hex[:8]}"
     if schedule.reminder:
         print(f"Reminder: {schedule.reminder}")
         return 0
     async with AsyncExitStack() as stack:
-        database = stack.enter_context(open_database(config))
         toolsets: dict[str, Toolset] = {}
         channel = schedule.channel
         try:

@@ -49,23 +49,18 @@ async def copy_inputs(
     config: Config, archive: Archive, request: Request, folder: Path
 ) -> tuple[list[Path], list[str]]:
     """The copies of the thread's uploads, and what went wrong."""
-    try:
-        return await _fetch_inputs(config, archive, request, folder)
-    except (SetupError, SandboxLost, ToolError, Halt) as error:
-        return [], [str(error) or "The budget has no room for a sandbox."]
-
-
-async def _fetch_inputs(
-    config: Config, archive: Archive, request: Request, folder: Path
-) -> tuple[list[Path], list[str]]:
     id = f"export-{uuid.uuid4().hex[:12]}"
     ledger = Ledger(archive.database, config.budgets, config.timezone, id)
-    async with Sandboxes(config.sandbox, config.data_dir / "workspaces") as sandboxes:
-        # On Modal, only a sandbox can reach the files.
-        payer = Caller(run_id=id, user=TERMINAL, channel=TERMINAL)
-        await Meter(ledger, payer, await sandboxes.rate(), idle_seconds=0).feed()
-        async with sandboxes.lease(request.thread, user=request.user) as box:
-            return await box.fetch(sorted(p for p in await box.listing() if p.startswith("inputs/")), folder)
+    try:
+        async with Sandboxes(config.sandbox, config.data_dir / "workspaces") as sandboxes:
+            # On Modal, only a sandbox can reach the files.
+            payer = Caller(run_id=id, user=TERMINAL, channel=TERMINAL)
+            await Meter(ledger, payer, await sandboxes.rate(), idle_seconds=0).feed()
+            async with sandboxes.lease(request.thread, user=request.user) as box:
+                inputs = sorted(path for path in await box.listing() if path.startswith("inputs/"))
+                return await box.fetch(inputs, folder)
+    except (SetupError, SandboxLost, ToolError, Halt) as error:
+        return [], [str(error) or "The budget has no room for a sandbox."]
 
 
 async def execute(config: Config, file: Path, attached: list[Path], *, as_json: bool) -> int:

@@ -5,12 +5,6 @@ import secrets
 from pathlib import Path
 
 from agents.types import SetupError
-from bot.config import FILE_NAMES
-
-
-def config_file(named: Path | None) -> Path:
-    """The config that `config.load` would read, or else where a new one goes."""
-    return named or next((Path(name) for name in FILE_NAMES if Path(name).exists()), Path(FILE_NAMES[0]))
 
 
 def write(config: Path) -> dict[Path, bool]:
