@@ -7,12 +7,13 @@ import math
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from typing import Self
 
 from aiohttp import web
 
 from agents.types import Json
-from bot.playground.loopback import no_browsers
+from bot.playground.loopback import no_browsers, served
 from bot.playground.model_checks import Refused, check_anthropic, check_openai
 from bot.playground.model_responses import as_chat, openai_response
 from bot.playground.model_wire import (
@@ -88,20 +89,18 @@ class ScriptedModel:
         self._cache: set[bytes] = set()
         self._arrival = asyncio.Condition()
         self._faults: list[Exception] = []
+        self._serving = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
         app = web.Application(client_max_size=32 * 2**20, middlewares=[no_browsers])
         app.router.add_post("/v1/messages", self._answer)
         app.router.add_post("/v1/chat/completions", self._answer)
         app.router.add_post("/v1/responses", self._answer)
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        self.url = await self._serving.enter_async_context(served(app))
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        await self._runner.cleanup()
+        await self._serving.aclose()
         if self._faults:
             raise self._faults[0]
 

@@ -15,7 +15,7 @@ from aiohttp.typedefs import Handler
 from jinja2 import Environment, FileSystemLoader
 
 from agents.types import Json
-from bot.playground.loopback import is_named_as_local
+from bot.playground.loopback import is_named_as_local, served
 from bot.playground.page.markup import Texts
 from bot.playground.slack import rules
 from bot.playground.slack.state import BOT_USER, Message
@@ -35,13 +35,8 @@ MAX_MB = 100
 async def open_page(tour: Tour, notes: list[str]) -> AsyncIterator[str]:
     """Yields the page's address, which holds its token."""
     page = Page(tour, notes)
-    runner = web.AppRunner(page.app, access_log=None, shutdown_timeout=0.1)
-    await runner.setup()
-    try:
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        yield f"http://127.0.0.1:{runner.addresses[0][1]}/{page.token}/"
-    finally:
-        await runner.cleanup()
+    async with served(page.app) as url:
+        yield f"{url}/{page.token}/"
 
 
 @web.middleware

@@ -10,9 +10,9 @@ from contextlib import asynccontextmanager
 from typing import TypeVar
 
 import aiohttp
-from aiohttp import web
 
 from agents.types import Json
+from bot.playground.loopback import served
 from bot.playground.slack import render, rules
 from bot.playground.slack.events import Delivery, Events
 from bot.playground.slack.server import Call, Fault, Server
@@ -28,15 +28,11 @@ ANA, BEN, ADMIN, GENERAL = "U0ANA", "U0BEN", "U0ADMIN", "C0GENERAL"
 async def open_workspace(port: int = 0) -> AsyncIterator["Workspace"]:
     async with aiohttp.ClientSession() as session:
         workspace = Workspace(session)
-        runner = web.AppRunner(workspace.server.app, access_log=None, shutdown_timeout=0.1)
-        await runner.setup()
-        try:
-            await web.TCPSite(runner, "127.0.0.1", port).start()
-            workspace.state.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
-            yield workspace
-        finally:
-            await workspace.events.close()
-            await runner.cleanup()
+        async with served(workspace.server.app, port) as workspace.state.url:
+            try:
+                yield workspace
+            finally:
+                await workspace.events.close()
 
 
 class Workspace:
