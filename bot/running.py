@@ -4,6 +4,7 @@ import tempfile
 import uuid
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from agents.actions.ask import AskUser
 from agents.actions.code import ExecuteCode
@@ -30,6 +31,8 @@ from agents.types import Toolset, View
 from bot.config import Config
 from bot.data import open_database
 from bot.schedules.fire_tools import FireTools
+from bot.schedules.proposals import Proposals
+from bot.schedules.rehearsals import rehearse
 from bot.schedules.routines import ProposeRoutine, SkipPost
 from bot.schedules.store import ScheduleStore
 from bot.schedules.tools import ScheduleTools
@@ -99,8 +102,9 @@ async def running(
             files_dir=config.data_dir / "outputs",
             process=process,
         )
-        if isinstance(schedule_tools := toolsets["schedules"], ScheduleTools):
-            schedule_tools.parts = parts
+        if isinstance(own := toolsets["schedules"], ScheduleTools):
+            trial, catalogue = partial(rehearse, parts, own.rehearsed), tools.gate.catalogue
+            own.proposals = Proposals(own.store, own.places, catalogue, tools.skills, tools.ledger, trial)
         line = Line(database, config.sandbox.max_kernels, scope="" if unattended else process)
         if line.scope:
             stack.push_async_callback(line.clear)

@@ -15,6 +15,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     PositiveInt,
+    SecretStr,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -23,7 +24,7 @@ from pydantic import (
 from agents.budget.settings import Dollars
 from agents.types import Json, Micros, Settings, Value
 from bot.schedules import cron
-from bot.schedules.triggers import OneOrMore, Posts, Trigger
+from bot.schedules.triggers import OneOrMore, Posts, Trigger, shaped
 from bot.yaml_file import Timezone, read_text, read_yaml
 
 FIRES_A_DAY = 5
@@ -45,27 +46,13 @@ def _duration(value: Json) -> Json:
     return timedelta(seconds=min(sum(float(n) * UNITS[unit] for n, unit in re.findall(part, text)), 4e7))
 
 
-def _name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w-]{0,59}", name):
-        raise ValueError("use up to 60 letters, digits and hyphens, as in morning-digest")
-    return name
-
-
-def _user_id(user: str) -> str:
-    if not re.fullmatch(r"[UW][A-Z0-9]{2,}", user):
-        raise ValueError(
-            "write a Slack member id, such as U0LEAD. It is in the profile's menu: Copy member ID"
-        )
-    return user
-
-
-def _pinged_id(id: str) -> str:
-    if not re.fullmatch(r"[SUW][A-Z0-9]{2,}", id):
-        raise ValueError("write the id of a member or a user group, such as U0LEAD or S0ONCALL")
-    return id
-
-
-Name = Annotated[str, AfterValidator(_name)]
+MEMBER = "write a Slack member id, such as U0LEAD. It is in the profile's menu: Copy member ID"
+PINGED = "write the id of a member or a user group, such as U0LEAD or S0ONCALL"
+Name = Annotated[
+    str, shaped(r"\w[\w-]{0,59}", "use up to 60 letters, digits and hyphens, as in morning-digest")
+]
+MemberId = Annotated[str, shaped(r"[UW][A-Z0-9]{2,}", MEMBER)]
+PingedId = Annotated[str, shaped(r"[SUW][A-Z0-9]{2,}", PINGED)]
 Cron = Annotated[str, AfterValidator(cron.parse_strictly)]
 FileCron = Annotated[str, AfterValidator(cron.parse)]
 
@@ -109,6 +96,11 @@ class Schedule(Value):
     @property
     def is_webhook(self) -> bool:
         return bool(self.watch and self.watch.webhook)
+
+    @property
+    def secret(self) -> SecretStr | None:
+        """Of its webhook. Only one that was just read from the file has it."""
+        return self.watch.webhook.secret if self.watch and self.watch.webhook else None
 
     def most_a_day(self, usual: float) -> float | None:
         """Its own daily ceiling, given the `usual` budget of a fire."""
@@ -209,15 +201,13 @@ class ScheduleEntry(Settings):
     """For the skill's scripts."""
     script: str | None = None
     """A Python file that runs in the sandbox with no model. With `prompt`, it can `wake` one."""
-    owner: Annotated[str, AfterValidator(_user_id)] | None = None
+    owner: MemberId | None = None
     """Whose rights it runs with, and who is told when it fails. Without one, notices go to the channel."""
     budget: Dollars | None = None
     """For each fire. Default: `budgets.run`."""
     daily_budget: Dollars | None = None
     """For all its fires in a day. Default: five times `budget` for a watch, and none with `cron`."""
-    notify: Annotated[list[Annotated[str, AfterValidator(_pinged_id)]], OneOrMore] = Field(
-        default_factory=list, max_length=MAX_NOTIFIED
-    )
+    notify: Annotated[list[PingedId], OneOrMore] = Field(default_factory=list, max_length=MAX_NOTIFIED)
     """The ids of the members or user groups that each of its posts pings."""
     allow: dict[str, PositiveInt] = Field(default_factory=dict)
     """How many writes to each tool a fire may make without asking."""
@@ -246,7 +236,7 @@ class ScheduleEntry(Settings):
             raise ValueError("give either `cron`, to fire at set times, or `when`, to fire on events")
         if self.when and self.when.webhook and self.when.webhook.secret is None:
             raise ValueError('a webhook needs a secret: write `webhook: {secret: "${HOOK_SECRET}"}`')
-        if self.prompt and self.script is not None and not self.skill and "wake" not in self.script:
+        if never_wakes(self):
             raise ValueError(f"give either `prompt` or `script`, or {WAKING}")
         return self
 
@@ -263,6 +253,11 @@ class SchedulesFile(Settings):
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"two schedules are called {twice}. Rename one")
         return entries
+
+
+def never_wakes(job: Schedule | ScheduleEntry) -> bool:
+    """Whether it has a prompt that its script would never let the model carry out."""
+    return bool(job.prompt and job.script is not None and not job.skill and "wake" not in job.script)
 
 
 def read(path: Path, timezone: str, sources: Sources | None = None) -> list[Schedule]:

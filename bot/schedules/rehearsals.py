@@ -17,7 +17,7 @@ from agents.loop import Agent
 from agents.model import history
 from agents.model.messages import user
 from agents.runs.parts import Parts
-from agents.types import Caller, ToolError, Value
+from agents.types import Caller, Json, ToolError, Value
 from bot.schedules.events import Event
 from bot.schedules.fires import request_for
 from bot.schedules.routines import SkipPost, names_in
@@ -48,9 +48,17 @@ class Unrecorded(Steps):
 
 
 async def rehearse(
-    parts: Parts, caller: Caller, stored: StoredSchedule, time: datetime, events: Sequence[Event]
+    parts: Parts,
+    under_way: dict[str, list[Json]],
+    caller: Caller,
+    stored: StoredSchedule,
+    time: datetime,
+    events: Sequence[Event],
 ) -> Rehearsal:
-    """Run it as a fire would. The model takes part only when there is an event to try it on."""
+    """Run it as a fire would. The model takes part only when there is an event to try it on.
+
+    Its events are in `under_way` meanwhile, by run, where `this_fire` finds them.
+    """
     schedule, catalogue = stored.schedule, parts.gate.catalogue
     # Its output is shown where it was asked for, so a tool must be allowed both there and at its destination.
     here = [entry.name for entry in await catalogue.entries(caller.model_copy(update={"via": "code"}))]
@@ -64,6 +72,7 @@ async def rehearse(
     await parts.gate.links.distrust(caller.thread, request.events)
     stage = f"rehearsal-{uuid.uuid4().hex}"
     as_fire = Caller.of(request).model_copy(update={"agent": "rehearsal"})
+    under_way[caller.run_id] = request.events
     try:
         async with parts.sandboxes.lease(stage, user=request.user, subagent="rehearsal") as box:
             context = parts.context(request, as_fire, State(), box, Unrecorded(request.id, parts.trace))
@@ -77,7 +86,12 @@ async def rehearse(
                 answer = await _model(parts, context, instructions, rehearsal.output)
                 rehearsal = rehearsal.model_copy(update={"output": answer})
             files = [path for path in await box.listing() if path.startswith("outputs/")]
+    except ToolError as error:
+        if schedule.watch and not events:
+            raise ToolError(f"{error}\nNo post of the past week matches, so `events` was empty.") from None
+        raise
     finally:
+        under_way.pop(caller.run_id, None)
         await parts.sandboxes.clear(stage)
     return rehearsal.model_copy(update={"files": files})
 

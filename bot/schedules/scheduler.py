@@ -102,11 +102,7 @@ class Scheduler:
             if self._read != self._synced and (self._read or not earlier):
                 await self.store.sync(self._read)
                 self._synced = self._read
-                self.secrets = {
-                    each.name: each.watch.webhook.secret
-                    for each in self._read
-                    if each.enabled and each.watch and each.watch.webhook and each.watch.webhook.secret
-                }
+                self.secrets = {each.name: each.secret for each in self._read if each.enabled and each.secret}
                 for warning in filter(None, (schedule.warning for schedule in self._read)):
                     log.warning(warning)
             self._problem = ""
@@ -120,11 +116,9 @@ class Scheduler:
 
     async def _advance(self, stored: StoredSchedule) -> None:
         schedule, moment = stored.schedule, self.clock()
-        if stored.cursor is None:
-            return await self.store.advance(stored, moment, [], None)
-        if not schedule.has_time_in(stored.cursor, moment):
+        if stored.cursor and not schedule.has_time_in(stored.cursor, moment):
             return None
-        if not stored.is_active:
+        if not (stored.cursor and stored.is_active):
             return await self.store.advance(stored, moment, [], None)
         times = takewhile(lambda due: due <= moment, schedule.times_after(stored.cursor))
         passed = deque(times, MAX_RECORDED)

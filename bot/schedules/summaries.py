@@ -1,12 +1,12 @@
 """A schedule in words, for cards and listings."""
 
 import difflib
-import re
 from dataclasses import dataclass
 from datetime import datetime
 
 from agents.budget.settings import micros
 from agents.cards.rows import visible
+from agents.toolbox.builtin.teaching import fenced
 from agents.types import dollars, keep_ends
 from bot.schedules.definitions import Schedule
 from bot.schedules.events import Event
@@ -119,6 +119,4 @@ def last_result(schedule: Schedule, tick: Tick | None, cost: int) -> str:
 
 def _fenced(text: str, language: str = "") -> str:
     """What people approve must be what they see: no fence can be closed early, and nothing is invisible."""
-    shown = visible(text.strip("\n"), keep="\n\t")
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", shown))])
-    return f"{fence}{language}\n{shown}\n{fence}"
+    return fenced(visible(text.strip("\n"), keep="\n\t"), language)

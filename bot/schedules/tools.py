@@ -9,7 +9,6 @@ from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
 from agents.budget.settings import Dollars
-from agents.runs.parts import Parts
 from agents.toolbox import placeholders
 from agents.toolbox.builtin.base import read, write
 from agents.types import Caller, Explanation, Json, Settings, Tool, ToolError
@@ -17,8 +16,8 @@ from bot.schedules import summaries
 from bot.schedules.definitions import MAX_NOTIFIED, Cron, Name, Schedule
 from bot.schedules.fire_tools import FireTools
 from bot.schedules.places import Places, in_channel
-from bot.schedules.proposals import WEEK, Proposal
-from bot.schedules.store import ScheduleState, ScheduleStore, StoredSchedule
+from bot.schedules.proposals import WEEK, Proposals
+from bot.schedules.store import ScheduleStore, StoredSchedule
 from bot.schedules.triggers import OneOrMore, Pattern, Posts, Trigger
 from bot.yaml_file import Timezone
 
@@ -57,7 +56,7 @@ class When(Settings):
 class ScheduleTools(FireTools):
     summary = "Schedules, reminders, watches on posts, and 'tell me when'"
 
-    parts: Parts
+    proposals: Proposals
     """A rehearsal is a run. Set once the app is put together, which needs its toolsets first."""
 
     def __init__(
@@ -136,9 +135,7 @@ class ScheduleTools(FireTools):
             daily_budget=daily_budget,
             **await self._named(caller, destination, when, notify),
         )
-        return await self._propose(
-            caller, StoredSchedule(schedule=schedule, state=ScheduleState(), cursor=None), None
-        )
+        return await self.proposals.explain(caller, StoredSchedule(schedule=schedule), None, self.clock())
 
     @write
     async def change(
@@ -178,7 +175,7 @@ class ScheduleTools(FireTools):
         if caller.schedule and (caller.run_id != stored.state.repair or changes.keys() != {"script"}):
             raise ToolError("A scheduled run cannot change schedules.")
         changed = stored.model_copy(update={"schedule": stored.schedule.model_copy(update=changes)})
-        return await self._propose(caller, changed, stored.schedule)
+        return await self.proposals.explain(caller, changed, stored.schedule, self.clock())
 
     @write
     async def delete(self, caller: Caller, name: str) -> Explanation:
@@ -226,10 +223,6 @@ class ScheduleTools(FireTools):
             raise ToolError(f"Only the owner of {name}, or an admin, can change it.")
         return stored
 
-    async def _propose(self, caller: Caller, stored: StoredSchedule, before: Schedule | None) -> Explanation:
-        proposal = Proposal(self.parts, self.store, self.places, caller, self.clock(), self.rehearsed)
-        return await proposal.explain(stored, before)
-
     async def _named(
         self, caller: Caller, channel: str, when: When | None, notify: Sequence[str] | None
     ) -> dict[str, Json]:
@@ -253,7 +246,7 @@ class ScheduleTools(FireTools):
 
     async def _first_cost(self, caller: Caller) -> int:
         run = await self.records.run(caller.run_id)
-        return await self.parts.ledger.cost((run and run.request.repeats) or caller.run_id)
+        return await self.proposals.ledger.cost((run and run.request.repeats) or caller.run_id)
 
     def _time(self, at: str | None, zone: str) -> datetime | None:
         if at is None:

@@ -15,13 +15,15 @@ FLAGS = regex.I | regex.M
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 
-def _sender_id(sender: str) -> str:
-    if not re.fullmatch(r"[ABUW][A-Z0-9]{2,}", sender):
-        raise ValueError(
-            "write the id of a bot, an app or a member, such as B0MONITOR. "
-            "The member id is in the profile's menu, for an app too"
-        )
-    return sender
+def shaped(pattern: str, advice: str) -> AfterValidator:
+    """Unlike `Field(pattern=...)`, it gives `advice` and not the pattern."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(advice)
+        return text
+
+    return AfterValidator(check)
 
 
 def _pattern(written: str) -> str:
@@ -54,15 +56,18 @@ def _secret(value: Json) -> str:
     return str(value).strip()
 
 
+SENDER = (
+    "write the id of a bot, an app or a member, such as B0MONITOR. "
+    "The member id is in the profile's menu, for an app too"
+)
+SenderId = Annotated[str, shaped(r"[ABUW][A-Z0-9]{2,}", SENDER)]
 Pattern = Annotated[str, Field(max_length=500), AfterValidator(_pattern)]
 
 
 class Posts(Settings):
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
-    senders: Annotated[list[Annotated[str, AfterValidator(_sender_id)]], OneOrMore] = Field(
-        alias="from", min_length=1, max_length=50
-    )
+    senders: Annotated[list[SenderId], OneOrMore] = Field(alias="from", min_length=1, max_length=50)
     """The ids of the bots, apps or members whose top-level posts in `channel` count."""
     matching: Pattern | None = None
     """A regular expression, in any case, to find in the post's text, blocks or attachments."""

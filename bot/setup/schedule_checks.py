@@ -37,10 +37,8 @@ async def channels(
     schedules: Sequence[Schedule], config: Config, slack: Slack, library: Library
 ) -> AsyncIterator[Finding]:
     listed = Channels(slack.outbox, PATIENCE, max_age=math.inf)
-    places, access = (
-        SlackPlaces(slack.outbox, slack.people, listed),
-        Access(slack.outbox, slack.people, listed),
-    )
+    places = SlackPlaces(slack.outbox, slack.people, listed)
+    access = Access(slack.outbox, slack.people, listed)
     for schedule in schedules:
         yield await _channels(schedule, config, places, access, library)
 
@@ -68,15 +66,10 @@ async def _channels(
         watching = await _watch(schedule, config, places, home)
     except ToolError as error:
         problems.append(str(error))
-    else:
-        if watching and not problems:
-            return watching
     if problems:
         return failed(check, "\n".join(problems))
-    return ok(
-        check,
-        f"It can post to {schedule.channel} and read {'it' if sources == [home] else ', '.join(sources)}.",
-    )
+    read = "it" if sources == [home] else ", ".join(sources)
+    return watching or ok(check, f"It can post to {schedule.channel} and read {read}.")
 
 
 async def _watch(schedule: Schedule, config: Config, places: SlackPlaces, channel: str) -> Finding | None:
@@ -91,7 +84,7 @@ async def _watch(schedule: Schedule, config: Config, places: SlackPlaces, channe
             check,
             f"No post of the past week in {schedule.channel} matches. Check `from` and `matching`. {EVENTS}",
         )
-    if not (schedule.watch and schedule.watch.webhook and (secret := schedule.watch.webhook.secret)):
+    if not (secret := schedule.secret):
         return None
     if len(secret.get_secret_value()) < SHORTEST_SECRET:
         return warning(check, "Its secret is short enough to guess. Make one with `openssl rand -hex 32`.")
