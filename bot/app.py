@@ -19,9 +19,9 @@ from agents.runs.records import Records
 from agents.trace.archive import Archive
 from agents.trace.corrections import Corrections
 from agents.types import SetupError, View, now
-from bot import operation
 from bot.config import Config
 from bot.data import open_database, sole_server
+from bot.operation import upkeep
 from bot.running import running
 from bot.schedules.fires import Fires
 from bot.schedules.notices import Notices
@@ -96,7 +96,7 @@ async def serving(
         slack.view.copies = Copies(runs.parts.cards, slack.outbox, slack.people)
         await _warn_of_gaps(runs.parts)
         metrics_port = await stack.enter_async_context(
-            operation.running(config.operation, runs.parts, slack.http)
+            upkeep.running(config.operation, runs.parts, slack.http)
         )
         intake = await stack.enter_async_context(AsyncExitStack())
         scheduler = _scheduler(config, runs, store, places, clock)

@@ -8,8 +8,7 @@ from sqlalchemy import event, func, select
 
 from agents.store import tables
 from agents.types import Caller, now
-from bot import operation
-from bot.operation import retention
+from bot.operation import retention, upkeep
 from bot.operation.settings import OperationSettings
 from bot.playground.model import code, say, use
 from bot.schedules.definitions import Schedule
@@ -148,7 +147,7 @@ async def test_the_setting_starts_a_round_at_once_which_spares_folders_that_no_r
     for name, days in ((old, 4), (new, 2), ("reports", 4)):
         (parts.files_dir / name).mkdir(parents=True)
         os.utime(parts.files_dir / name, (0, (now() - timedelta(days=days)).timestamp()))
-    async with operation.running(OperationSettings(retention_days=3), parts):
+    async with upkeep.running(OperationSettings(retention_days=3), parts):
         await until(lambda: not (parts.files_dir / old).exists())
     await prune(parts, now() - timedelta(days=3))
     assert {folder.name for folder in parts.files_dir.iterdir()} == {new, "reports"}
