@@ -8,7 +8,6 @@ from agents.types import Json
 SCOPES = (
     "app_mentions:read",
     "channels:history",
-    "channels:join",
     "channels:read",
     "chat:write",
     "commands",

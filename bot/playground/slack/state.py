@@ -173,7 +173,7 @@ class State:
         self.bot_token = f"xoxb-{secrets.token_hex(12)}"
         self.app_token = f"xapp-{secrets.token_hex(12)}"
         self.signing_secret = secrets.token_hex(16)
-        self.scopes = {*SCOPES, *OPTIONAL_SCOPES}
+        self.scopes = {*SCOPES, *OPTIONAL_SCOPES, "channels:join"}
         self.groups: list[Json] = []
         self.page_size = 100
         self.users = {BOT_USER: User(BOT_USER, "Dayshift", bot_id=BOT)}
