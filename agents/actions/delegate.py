@@ -4,6 +4,7 @@ from pydantic import Field
 
 from agents import prompts
 from agents.actions.base import Action, Observation, RunContext, Task
+from agents.sandbox.guest.text import counted
 
 
 class Delegate(Action):
@@ -18,7 +19,7 @@ class Delegate(Action):
 
     @property
     def label(self) -> str:
-        return f"Starting {len(self.tasks)} subagent{'' if len(self.tasks) == 1 else 's'}"
+        return f"Starting {counted(len(self.tasks), 'subagent')}"
 
     async def take(self, context: RunContext) -> Observation:
         assert context.team

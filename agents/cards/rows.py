@@ -3,6 +3,7 @@
 import json
 import re
 
+from agents.sandbox.guest.text import counted
 from agents.toolbox.placeholders import PLACEHOLDER
 from agents.types import Allowance, Card, Json
 
@@ -36,7 +37,7 @@ def apart(card: Card, *, name_each: bool = False) -> tuple[list[str], list[str]]
 
 def allowance_row(allowance: Allowance) -> str:
     fixed = f", only with {_arguments(allowance.arguments)}" if allowance.arguments else ""
-    return f"{allowance.tool}, up to {allowance.count} time{'' if allowance.count == 1 else 's'}{fixed}"
+    return f"{allowance.tool}, up to {counted(allowance.count, 'time')}{fixed}"
 
 
 def visible(text: str, keep: str = "") -> str:

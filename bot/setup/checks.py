@@ -12,7 +12,7 @@ from agents.durable.steps import guarded
 from agents.endings import Halt
 from agents.model.chat import Model
 from agents.model.messages import Prompt, result, user
-from agents.sandbox.guest.text import clip
+from agents.sandbox.guest.text import clip, counted
 from agents.sandbox.pool import Sandboxes
 from agents.skills.library import Library
 from agents.toolbox.catalogue import Catalogue
@@ -22,7 +22,7 @@ from agents.toolbox.personal import Personal
 from agents.types import Caller, Json, SetupError, Stub, dollars
 from bot.config import Config
 from bot.setup import presets
-from bot.setup.findings import Finding, count, failed, ok, warning
+from bot.setup.findings import Finding, failed, ok, warning
 
 PING = Stub(tool="doctor.ping", module="doctor", function="ping", parameters=[], doc="Returns a token.")
 CELL = "import pandas\nfrom tools.doctor import ping\nprint(ping())"
@@ -108,7 +108,8 @@ async def toolsets(catalogue: Catalogue, servers: Collection[str]) -> AsyncItera
         elif name in servers and not isinstance(toolset, Personal):
             writes = [entry for entry in own if entry.effect == "write"]
             yield ok(
-                f"tools: {name}", f"{count(len(own) - len(writes), 'read')}, {count(len(writes), 'write')}"
+                f"tools: {name}",
+                f"{counted(len(own) - len(writes), 'read')}, {counted(len(writes), 'write')}",
             )
             if unsure := [e.name for e in writes if e.tool.read_only is None and e.rule.effect is None]:
                 yield warning(
@@ -133,7 +134,7 @@ def _remedy(server: str, problem: str, *, is_server: bool) -> str:
 def skills(library: Library) -> Iterator[Finding]:
     loaded = library.all()
     names = clip(", ".join(skill.name for skill in loaded), 200)
-    yield ok("skills", f"{count(len(loaded), 'skill')}: {names}")
+    yield ok("skills", f"{counted(len(loaded), 'skill')}: {names}")
     for skipped in library.skipped():
         yield failed("skills", f"{skipped.folder} is skipped. {skipped.reason}")
     if odd := [skill.name for skill in loaded if skill.warnings]:

@@ -21,7 +21,3 @@ def warning(check: str, text: str) -> Finding:
 
 def failed(check: str, text: str) -> Finding:
     return Finding(check=check, state="failed", text=text)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

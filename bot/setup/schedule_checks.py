@@ -3,13 +3,14 @@
 import math
 from collections.abc import AsyncIterator, Iterator, Sequence
 
+from agents.sandbox.guest.text import counted
 from agents.skills.library import Library
 from agents.skills.settings import SkillSettings
 from agents.types import Caller, SetupError, ToolError, now
 from bot.config import Config
 from bot.schedules.definitions import Schedule, read
 from bot.schedules.proposals import WEEK
-from bot.setup.findings import Finding, count, failed, ok, warning
+from bot.setup.findings import Finding, failed, ok, warning
 from bot.slack.access import PATIENCE, Access
 from bot.slack.channels import Channels
 from bot.slack.connection import Slack
@@ -30,7 +31,7 @@ def enabled(config: Config) -> tuple[Finding, list[Schedule]]:
     on = [schedule for schedule in schedules if schedule.enabled]
     if warnings := [schedule.warning for schedule in schedules if schedule.warning]:
         return warning("schedules", "\n".join(warnings)), on
-    return ok("schedules", f"{count(len(schedules), 'schedule')} in the file, {len(on)} enabled"), on
+    return ok("schedules", f"{counted(len(schedules), 'schedule')} in the file, {len(on)} enabled"), on
 
 
 async def channels(

@@ -1,4 +1,4 @@
-"""How bytes become text, and how a line is shortened. The host imports these too."""
+"""How bytes become text, and how a line is shortened or a number said. The host imports these too."""
 
 import codecs
 
@@ -36,3 +36,7 @@ def clipped(value: object, length: int = 40) -> str:
 def clip(text: str, limit: int) -> str:
     """As one line."""
     return clipped(" ".join(text.split()), limit)
+
+
+def counted(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"

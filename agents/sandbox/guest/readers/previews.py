@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 from .. import kinds
-from ..text import clipped
+from ..text import clipped, counted
 from . import MAX_UNPACKED_BYTES, read_document
 
 START = 700
@@ -20,7 +20,7 @@ def describe_document(path: Path, kind: str) -> str:
 
         count = count_pages(path)
         pages = [1, 2][:count]  # The first may be a cover.
-        kind += f" of {count:,} page{'s' * (count != 1)}"
+        kind += f" of {counted(count, 'page')}"
         if count > MANY_PAGES:
             how += "(path, pages=range(1, 101)), a part at a time"
     elif _markup_bytes(path) > QUICK_BYTES and not kinds.archive_problem(path, MAX_UNPACKED_BYTES):
@@ -38,7 +38,7 @@ def describe_zip(path: Path) -> str:
         ]
     problem = kinds.archive_problem(path, 1 << 62)
     advice = f". Do not unpack it: {problem}" if problem else "; unpack what you need with zipfile."
-    lines = [f"{kinds.ZIP} of {len(members):,} file{'s' * (len(members) != 1)}{advice}"]
+    lines = [f"{kinds.ZIP} of {counted(len(members), 'file')}{advice}"]
     for index, member in enumerate(members):
         if sum(map(len, lines)) > 850:
             return "\n".join([*lines, f"and {len(members) - index:,} more"])

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ..text import clip as clip
+from ..text import counted
+
+count = counted
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,6 @@ def number(value: float) -> str:
     if abs(value) >= 10_000 or value == int(value):
         return f"{value:,.0f}"
     return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
-
-
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
 
 
 def day(moment: datetime) -> str:

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..text import counted
 from .dates import Dates, match_date, read_dates, year_may_lead
 from .grid import Cells, Mask
 from .numbers import Numbers, parse_number, read_numbers
-from .reading import Notes, Options, counted, listed
+from .reading import Notes, Options, listed
 
 # Missing only among numbers or dates. Among words, NA may be Namibia or North America.
 PLACEHOLDERS = {"na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "\\n", "?", ".", "..", "..."}

@@ -5,9 +5,10 @@ import re
 
 import numpy as np
 
+from ..text import counted
 from .columns import PLACEHOLDERS, kind_of
 from .grid import Cells, Grid, Mask, Rows
-from .reading import Notes, counted, listed
+from .reading import Notes, listed
 
 UNIT = re.compile(r"[(\[].*[)\]]|[-%$€£]|[A-Z]{3}|°[CF]|[kmc]?[gmls]|pcs|units?|")
 

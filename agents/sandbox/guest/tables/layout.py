@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..text import counted
 from .columns import kind_of
 from .grid import Cells, Grid, Mask, Rows
 from .headers import (
@@ -17,7 +18,7 @@ from .headers import (
     read_labels,
     usual_columns,
 )
-from .reading import Notes, Options, TableError, counted, listed
+from .reading import Notes, Options, TableError, listed
 from .totals import find_totals
 
 FOOTNOTE = re.compile(r"(?i)[*#©(`]|(sources?|notes?|generated|exported|printed|page|end of)\b|.*:\s")

@@ -12,10 +12,10 @@ import pandas as pd
 from .. import kinds
 from ..readers import DocumentError, is_html
 from ..readers.previews import describe_document, describe_zip
-from ..text import clipped
+from ..text import clipped, counted
 from .delimited import find_delimiter, read_delimited
 from .grid import Grid
-from .reading import Notes, Options, TableError, counted, listed, text_of
+from .reading import Notes, Options, TableError, listed, text_of
 from .records import JSON, read_records
 from .table import assemble, check_archive, read_kind, typed
 from .workbooks import read_workbook

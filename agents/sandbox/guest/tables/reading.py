@@ -79,10 +79,6 @@ def listed(values: Iterable[object], limit: int = 4) -> str:
     return shown + (f" and {len(items) - limit:,} more" if len(items) > limit else "")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def check_size(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise TableError(f"a row has more than {MAX_COLUMNS:,} fields. Check its delimiter and line ends.")

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from .. import kinds
+from ..text import counted
 from .columns import type_columns
 from .delimited import read_delimited
 from .grid import Cells, Grid
 from .layout import Table, find_table
-from .reading import Notes, Options, TableError, counted, listed, text_of
+from .reading import Notes, Options, TableError, listed, text_of
 from .records import JSON, read_records
 from .totals import LABEL
 from .workbooks import MAX_UNPACKED_BYTES, read_workbook
