@@ -19,6 +19,8 @@ QUEUE = "threads"
 VERSION = "1"
 """A new value would strand the runs in flight. Guard a change in the order of steps with DBOS.patch_async."""
 MOST_REVIVALS = 10
+LOOKS_TO_BEGIN = 10
+"""DBOS takes many workflows from a queue at once, and a busy process needs seconds to give each its task."""
 FORGOTTEN_AT_ONCE = 100
 State = Literal["alive", "ended", "dead"]
 STATES: dict[str, State] = {"ENQUEUED": "alive", "PENDING": "alive", "SUCCESS": "ended"}
@@ -30,7 +32,8 @@ class Engine:
 
     def __init__(self, database_url: str, process: str) -> None:
         self._url, self._process = database_url, process
-        self._taskless: set[str] = set()
+        self._taskless: Counter[str] = Counter()
+        self._begun: set[str | None] = set()
         self._revivals: Counter[str] = Counter()
         self._tasks: dict[asyncio.Task[object], str | None] = {}
         self._done: set[str] = set()
@@ -69,6 +72,7 @@ class Engine:
         if task is None or self._closing:
             raise asyncio.CancelledError
         self._tasks[task] = DBOS.workflow_id
+        self._begun.add(DBOS.workflow_id)
         try:
             with structlog.contextvars.bound_contextvars(run_id=run_id):
                 yield
@@ -83,15 +87,22 @@ class Engine:
         return {workflow.workflow_id: STATES.get(workflow.status, "dead") for workflow in found}
 
     async def revive(self) -> None:
-        """Resume this process's workflows that had no task at the last call, and have none now."""
+        """Resume this process's workflows that had no task at the last call, and have none now.
+
+        One that has yet to begin gets more calls: if it then began after all, its step would run twice.
+        """
         pending = await DBOS.list_workflows_async(
             status="PENDING", executor_id=self._process, load_input=False, load_output=False
         )
         taskless = {
             each.workflow_id: each for each in pending if each.workflow_id not in self._tasks.values()
         }
-        lost, self._taskless = self._taskless & taskless.keys(), taskless.keys() - self._taskless
+        self._begun &= {*taskless, *self._tasks.values()}
+        self._taskless = Counter({id: self._taskless[id] + 1 for id in taskless})
+        lost = [id for id in taskless if self._taskless[id] >= (2 if id in self._begun else LOOKS_TO_BEGIN)]
         for id in lost:
+            del self._taskless[id]
+            self._begun.discard(id)
             log.warning("a workflow has lost its task", workflow=id)
             if self._revivals[id] >= MOST_REVIVALS:
                 await DBOS.cancel_workflow_async(id)
