@@ -1,80 +1,234 @@
 """Records what this release stores, for later releases to open: `python -m tests.releases.record`.
 
-Run it once for each release that changes what is stored. Never rewrite an earlier release's folder.
+It plays the stories up to where each is held, once on SQLite and once on Postgres. Run it for each release,
+after raising the version and adding a story for each new step, card or table. Until the release is out,
+`--again` replaces its recordings. Never rewrite those of an earlier release.
 """
 
 import asyncio
+import base64
+import gzip
 import json
+import os
+import random
+import re
 import shutil
-import sqlite3
+import sys
 import tempfile
-from contextlib import closing
-from datetime import UTC, datetime
-from importlib.metadata import version
+import tomllib
+from collections import Counter
+from datetime import timedelta
 from pathlib import Path
+from unittest.mock import patch
 
+from dbos import DBOS
+
+import agents
+from agents import endings
 from bot.app import serving
-from bot.playground.model import ScriptedModel, code, say
-from bot.playground.slack.workspace import ADMIN, ANA, BEN, open_workspace
-from tests.harness import make_config, until
+from bot.playground.model import ScriptedModel
+from bot.playground.slack.workspace import ADMIN, BEN, open_workspace
+from tests.harness import make_config, received_writes, until
+from tests.releases.databases import UNFINISHED, Postgres, Sqlite
+from tests.releases.scene import PATIENCE, SECRET_KEY, Scene, channel_of, remembered_by, requester_of
+from tests.releases.stories import HOOK_SECRET, NINE, STORIES, turn_for
+from tests.replicas.postgres import running_postgres
+from tests.schedules.watching import post
+from tests.sign_in.provider import open_provider
 
-MONDAY = datetime(2026, 3, 2, 8, tzinfo=UTC)
-ROUTINE = """from tools.schedules import this_fire, save_state
-count = this_fire()["state"].get("count", 0) + 1
-save_state({"count": count})
-print(f"Fire number {count}")"""
-
-
-async def record(folder, target):
-    async with ScriptedModel() as model, open_workspace() as workspace:
-        config = make_config(folder, model, sample=True, slack={"port": 0, "api_url": workspace.api_url})
-        time = [MONDAY]
-        async with serving(config, workspace.environ, clock=lambda: time[0]) as bot:
-            pin = (
-                f"import tools.schedules\ntools.schedules.create('counter', '0 9 * * *', script={ROUTINE!r})"
-            )
-            model.script(code(pin), say("Pinned."))
-            asked = await workspace.dm("Count every day", user=ADMIN)
-            await workspace.click("Approve", user=ADMIN)
-            await workspace.answer(asked)
-            time[0] = MONDAY.replace(hour=9)
-            await until(lambda: _has_fired(bot))
-
-            model.script(say("Noted."), code("import tools.sample\ntools.sample.create_issue(title='Kept')"))
-            await workspace.answer(await workspace.dm("The word is plum", files={"fruit.csv": b"a,b\n1,2\n"}))
-            await workspace.card(await workspace.dm("File an issue"))
-
-            model.script(code("print(6 * 7)"), lambda asked: asyncio.Event().wait())
-            await workspace.dm("Multiply", user=BEN)
-            await model.wait_for(6)
-            [card] = await bot.runs.parts.cards.in_thread(workspace.state.dm(ANA).id, "open")
-            # A copy of the live database is what `kill -9` would leave.
-            with (
-                closing(sqlite3.connect(config.data_dir / "dayshift.db")) as live,
-                closing(sqlite3.connect(":memory:")) as copy,
-            ):
-                live.backup(copy)
-                copy.execute(
-                    "UPDATE cards SET expires_at = '2999-01-01 00:00:00.000000', card = json_set(card, '$.expires_at', '2999-01-01T00:00:00Z')"
-                )
-                target.mkdir()
-                (target / "dayshift.sql").write_text("\n".join(copy.iterdump()) + "\n")
-                [[spent, held]] = copy.execute(
-                    "SELECT sum(cost), sum(amount) FILTER (WHERE cost IS NULL) FROM holds"
-                )
-            for file in config.data_dir.glob("workspaces/*/inputs/*"):
-                kept = target / file.relative_to(config.data_dir)
-                kept.parent.mkdir(parents=True)
-                shutil.copyfile(file, kept)
-            (target / "facts.json").write_text(
-                json.dumps({"card": card.id, "spent": spent, "held": held}) + "\n"
-            )
+ROOT = Path(agents.__file__).parents[1]
+TOLD = {name: story for name, story in STORIES.items() if not story.retired}
+SUBAGENTS = {"early": r"^C0TEAM-.*/1$", "midway": r"^C0TEAM-.*/2$"}
+MESSAGE = ("channel", "ts", "text", "thread_ts", "blocks", "metadata")
+PORTS = range(20_000, 32_000)
+"""A sign-in is stored under its server's address, so the test needs the same port. None of these is handed out."""
 
 
-async def _has_fired(bot):
-    return [tick.status for tick in await bot.scheduler.store.history("counter", 1)] == ["done"]
+class Holds:
+    """Stands in front of DBOS's steps, and keeps each story's workflow where it is to be found."""
+
+    def __init__(self):
+        self.left = {name: story.hold for name, story in TOLD.items() if story.hold}
+        self._run_step = DBOS.run_step_async
+        self._taken = Counter()
+        self._held = []
+
+    async def run_step(self, options, work):
+        name, step = next(filter(self._is_in, self.left), None), options["name"]
+        self._taken[name, step] += 1
+        hold = self.left.get(name)
+
+        async def stay(when):
+            if hold and (hold.when, hold.step, hold.times) == (when, step, self._taken[name, step]):
+                del self.left[name]
+                self._held.append(DBOS.workflow_id)
+                await asyncio.Event().wait()
+
+        async def held_work():
+            if name and TOLD[name].bug_in == step:
+                return {"halt": endings.bug(DBOS.workflow_id).model_dump(mode="json"), "seconds": 0}
+            result = await work()
+            await stay("during")
+            return result
+
+        await stay("before")
+        result = await self._run_step(options, held_work)
+        await stay("after")
+        return result
+
+    async def reached(self, name, workspace):
+        await workspace.until(lambda: name not in self.left, f"{name} to get to {TOLD[name].hold}", PATIENCE)
+
+    def keeps(self, workflow):
+        """Whether it is held, or waits for a subagent that is."""
+        return any(f"{held}.".startswith(f"{workflow}.") for held in self._held)
+
+    def _is_in(self, name):
+        own = f"^({channel_of(name)}-[^/]*$|{name}@)"
+        return re.search(SUBAGENTS.get(name, own), DBOS.workflow_id)
+
+
+async def begin(name, scene, port, opened, holds):
+    workspace, story, text = scene.workspace, TOLD[name], f"story-{name}"
+    match (story.start or "later").split():
+        case ["later"]:
+            return
+        case ["mention"]:
+            opened[name] = await workspace.mention(text, channel=channel_of(name))
+        case ["dm"]:
+            await workspace.dm(text, user=requester_of(name), files=story.files)
+        case ["keyword"]:
+            await workspace.mention("help", channel=channel_of(name))
+        case ["report"]:
+            await workspace.command(f"/report data-analysis {text}", channel=channel_of(name))
+        case ["behind", other]:
+            await holds.reached(other, workspace)
+            await workspace.mention(text, user=BEN, thread=opened[other])
+        case ["alert"]:
+            await workspace.say(text, user="U0MONITOR", channel=channel_of(name))
+        case ["alert", "behind", other]:
+            await holds.reached(other, workspace)
+            await workspace.say(text, user="U0MONITOR", channel=channel_of(other))
+        case ["webhook"]:
+            bearer = {"Authorization": f"Bearer {HOOK_SECRET}"}
+            assert await post(port, name, '{"tag": "quince"}', bearer) == 202
+    for label in story.clicked:
+        await scene.press(name, label)
+    if story.hold:
+        await holds.reached(name, workspace)
+    elif story.to_click:
+        await scene.offering(name, story.to_click[0])
+
+
+async def record(folder, database, target):
+    holds, opened, bought, time = Holds(), {}, [], [NINE - timedelta(hours=1)]
+
+    async def has(rows):
+        await workspace.until(lambda: database.column(f"SELECT 1 FROM {rows}"), rows, PATIENCE)
+
+    def is_at_rest():
+        """Otherwise the model or Slack could be ahead of the dump."""
+        return all(map(holds.keeps, database.column(UNFINISHED)))
+
+    async def play(asked):
+        turn, reply = turn_for(asked)
+        if turn == "steering 0":
+            thread = await until(lambda: opened.get("steering"))
+            said = await workspace.mention("Make it purple", thread=thread)
+            await has(f"runs WHERE id LIKE '%{said.ts}'")
+        bought.append(turn)
+        return reply
+
+    async with (
+        ScriptedModel() as model,
+        open_workspace() as workspace,
+        open_provider(random.choice(PORTS)) as provider,
+    ):
+        model.default, scene = play, Scene(workspace, provider)
+        scene.set(TOLD, folder)
+        workspace.fail(
+            "chat.*", "restricted_action", times=999, when=lambda a: "Finished undelivered" in str(a)
+        )
+        workspace.fail(
+            "conversations.history", "invalid_auth", when=lambda a: channel_of("retried") in str(a)
+        )
+        settings = {"slack": {"port": 0, "api_url": workspace.api_url}, "model": {"history_tokens": 3500}}
+        config = make_config(folder, model, database_url=database.url, **settings, **scene.settings)
+        # Past the setting's limit, so that the cards are open on any later date.
+        lasting = config.approvals.model_copy(update={"expire_hours": 24 * 365 * 200})
+        config = config.model_copy(update={"approvals": lasting})
+        with (
+            patch.object(DBOS, "run_step_async", holds.run_step),
+            patch("socket.gethostname", lambda: "recorder"),
+            patch.dict(os.environ, SECRET_KEY),
+        ):
+            async with serving(config, workspace.environ, clock=lambda: time[0]) as bot:
+                await share_an_account(scene, bot)
+                await asyncio.gather(*(begin(name, scene, bot.slack.port, opened, holds) for name in TOLD))
+                await has("schedules WHERE name = 'quiet'")
+                time[0] = NINE
+                await asyncio.gather(*(holds.reached(name, workspace) for name in holds.left))
+                await asyncio.gather(*(has(story.stored) for story in TOLD.values() if story.stored))
+                await workspace.until(is_at_rest, "the end of every workflow that is not held", PATIENCE)
+                facts = {
+                    "stories": list(TOLD),
+                    "steps": step_names(),
+                    "bought": sorted(bought),
+                    "writes": received_writes(folder),
+                    "provider": remembered_by(provider),
+                }
+                save(database.dump(), config.data_dir, workspace, facts, target)
+
+
+async def share_an_account(scene, bot):
+    team = bot.runs.parts.gate.catalogue.toolsets["team"]
+    address = scene.provider.consent(await team.sign_in.link("shared", ADMIN), "team")
+    await team.sign_in.finish("shared", ADMIN, address)
+    team.sign_in_changed("shared")
+    await until(team.list, PATIENCE)
+
+
+def step_names():
+    """Those written out in the source, and those of the actions that are a step."""
+    names = set()
+    for file in [*ROOT.glob("agents/**/*.py"), *ROOT.glob("bot/**/*.py")]:
+        names.update(re.findall(r'(?:steps\.run\(\s*|tool_name = )"([^"]+)"', file.read_text()))
+    return sorted(names - {"delegate", "skip_post"})
+
+
+def save(dump, data, workspace, facts, target):
+    messages = [
+        {"user": message.user.id} | {key: getattr(message, key) for key in MESSAGE}
+        for message in workspace.state.messages
+        if not message.only_for
+    ]
+    pickles = [base64.b64decode(found).decode("latin-1") for found in re.findall(r"'(gAS[\w+/=]+)'", dump)]
+    for path in (data.parent, ROOT, sys.prefix):
+        assert not any(str(path) in text for text in [dump, str(messages), *pickles]), f"{path} is stored"
+    shutil.rmtree(target, ignore_errors=True)
+    target.mkdir()
+    (target / "dayshift.sql.gz").write_bytes(gzip.compress(dump.encode(), mtime=0))
+    (target / "slack.jsonl").write_text("".join(json.dumps(message) + "\n" for message in messages))
+    (target / "facts.json").write_text(json.dumps(facts, indent=1) + "\n")
+    for file in [*data.glob("workspaces/*/inputs/*"), *data.glob("workspaces/*/outputs/*")]:
+        kept = target / file.relative_to(data)
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, kept)
+
+
+async def main():
+    # Not the installed version, which lags behind until the next install.
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    target = Path(__file__).with_name(version)
+    if target.exists() and sys.argv[1:] != ["--again"]:
+        sys.exit(f"{version} is recorded. Raise the version, or add --again if it is not yet released.")
+    with tempfile.TemporaryDirectory() as scratch:
+        await record(Path(scratch), Sqlite(Path(scratch)), target)
+    with tempfile.TemporaryDirectory() as scratch, running_postgres() as server:
+        database = Postgres(server.new_database())
+        await record(Path(scratch), database, target.with_name(f"{version}-postgres"))
+    print(f"Recorded {version}. Check it with `pytest tests/releases`.")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        asyncio.run(record(Path(scratch), Path(__file__).with_name(version("dayshift"))))
+    asyncio.run(main())

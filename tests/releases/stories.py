@@ -3,16 +3,16 @@
 A recorded story must stay as it is. To cover something new, add one.
 """
 
-import json
 import re
-import sqlite3
-from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from string import ascii_lowercase
 
 from bot.playground.model import code, say, use
+from bot.playground.slack.workspace import ADMIN, BEN
 
+CY = "U0CY"
+"""An approver who is in none of the stories' channels."""
 NINE = datetime(2026, 3, 2, 9, tzinfo=UTC)
 SETTINGS = {
     "sample": True,
@@ -21,6 +21,7 @@ SETTINGS = {
         "sample.add_label": {"price": 1.2},
         "sample.get_news": {"price": 1.2},
         "sample.close_issue": {"callers": ["direct"]},
+        "memory.remember": {"approvers": [CY]},
     },
 }
 
@@ -31,6 +32,8 @@ class Hold:
 
     when: str
     step: str
+    times: int = 1
+    """The how-manyth step of that name."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,8 @@ class Story:
     """The model's, up to its answer."""
     hold: Hold | None = None
     start: str | None = "mention"
-    """Or `report`, `keyword`, `behind NAME`. None if another story starts it."""
+    """Or `dm`, `report`, `keyword`, `behind NAME`, `alert`, `alert behind NAME`, `webhook`, and `later` for
+    a mention after the upgrade. None if another story or the clock starts it."""
     clicked: tuple = ()
     """Buttons that are pressed before the upgrade."""
     to_click: tuple = ()
@@ -49,6 +53,17 @@ class Story:
     """The first argument that is text, or else the tool, of each write that the server must get."""
     answer: str | None = ""
     """By default the model's. None if nothing is posted."""
+    approver: str | None = None
+    """Who presses the buttons, if not the requester."""
+    files: dict | None = None
+    schedule: dict | None = None
+    """Its entry in schedules.yaml, with the source as its `script`."""
+    bug_in: str | None = None
+    """A step that fails before the upgrade."""
+    stored: str | None = None
+    """Rows, as in `SELECT 1 FROM ...`, that the recording waits for."""
+    retired: bool = False
+    """Whether only earlier releases can get to where it is held."""
 
 
 def issues(*titles):
@@ -68,6 +83,14 @@ def delegate(*names, wait):
     return use("delegate", tasks=[{"prompt": f"task-{name}"} for name in names], wait=wait)
 
 
+def teach(instructions):
+    return code(f"import tools\ntools.skills.save('bird-count', 'Counts birds', {instructions!r})")
+
+
+def remember(text, scope):
+    return code(f"import tools\ntools.memory.remember({text!r}, {scope!r})")
+
+
 FIND = use("find_tools", query="tickers")
 DRAW = code("from PIL import Image\nImage.new('RGB', (8, 8)).save('outputs/dot.png')\nprint('pl' + 'um')")
 CHAIN = code("""from tools.sample import create_issue
@@ -79,6 +102,33 @@ create_issue(title='before the top-up')
 add_label(number=1, label='after the top-up')""")
 FIRES = schedules("""create('scripted', '0 9 * * *', script="print('Fired by', 'a script')")
 create('quiet', '0 9 * * *', prompt='story' + '-quiet')""")
+CONNECT = code("from tools.wiki import connect_account\nconnect_account()")
+WHOAMI = code("from tools.wiki import whoami\nprint(whoami())")
+WHICH = use("ask_user", question="Which year?", options=["Calendar", "Fiscal"])
+SEND_FILE = code("""import tools.slack
+open('totals.csv', 'w').write('as staged')
+tools.slack.post(text='The totals', channel='@Ben', files=['totals.csv'])
+open('totals.csv', 'w').write('changed')""")
+WATCH = {
+    "when": {"message": {"from": ["B0MONITOR"]}},
+    "prompt": "Find the cause.",
+    "script": """from tools.schedules import this_fire, wake
+for event in this_fire()['events']:
+    print('Finished', 'known.') if 'known' in event['text'] else wake('No runbook' + ' has it')""",
+}
+HOOK_SECRET = "a-secret-of-the-stories"
+HOOK = {
+    "when": {"webhook": {"secret": HOOK_SECRET}},
+    "script": "import tools.schedules\nprint('Deployed', tools.schedules.this_fire()['events'][0]['data']['tag'])",
+}
+COUNTER = """from tools.schedules import this_fire, save_state
+count = this_fire()["state"].get("count", 0) + 1
+save_state({"count": count})
+print(f"Fire number {count}")"""
+PAYS_AND_READS = """import tools.sample, tools.slack
+tools.sample.get_news('MOSS')
+tools.slack.history('#retried')
+print('Finished', 'retried.')"""
 
 STORIES = {
     "begun": Story([], Hold("after", "begin")),
@@ -148,7 +198,7 @@ STORIES = {
     "queued": Story(start="behind unposted", saw=("Finished unposted",)),
     "halfposted": Story([], Hold("during", "deliver")),
     "delivered": Story([], Hold("after", "deliver")),
-    "refused": Story([], Hold("after", "last word"), answer="went wrong"),
+    "refused": Story([], Hold("after", "last word"), answer="went wrong", retired=True),
     "keyword": Story([], Hold("after", "word"), start="keyword", answer="Ask me a question"),
     "pinned": Story([FIRES], clicked=("Approve",)),
     "scripted": Story([], Hold("before", "deliver"), start=None, answer="Fired by a script"),
@@ -173,6 +223,86 @@ STORIES = {
         clicked=("Approve",),
         to_click=("Approve",),
     ),
+    # From 0.2.0 on.
+    "bug": Story([], Hold("after", "last word"), bug_in="finish", answer="went wrong"),
+    "undelivered": Story(stored="undelivered"),
+    "upload": Story(
+        [issues("with a file"), code("print(read_table('inputs/fruit.csv').b.sum() * 1000)")],
+        start="dm",
+        files={"fruit.csv": b"a,b\n1,2\n"},
+        to_click=("Approve",),
+        saw=("2000",),
+        writes=("with a file",),
+    ),
+    "asking": Story([WHICH], Hold("after", "ask_user"), to_click=("Calendar",), saw=("question: Calendar",)),
+    "question": Story([WHICH], to_click=("Fiscal",), saw=("question: Fiscal",)),
+    "figure": Story([code("print(6 * 7)"), say("It is 4,321.")], Hold("after", "think", times=2)),
+    "untraced": Story(
+        [code("print(6 * 7)"), say("It is 8,765."), say("Still 8,765.")],
+        Hold("after", "finish"),
+        answer="Still 8,765.",
+        stored="events WHERE kind = 'check' AND CAST(data AS TEXT) LIKE '%8,765%'",
+    ),
+    "handover": Story(
+        [code("from dayshift_guest.reports import reply\nreply('Finished' + ' handover.')")],
+        Hold("after", "hand over"),
+    ),
+    "stranger": Story([CONNECT, WHOAMI], start="dm", to_click=("Connect",), saw=("diary_of_stranger",)),
+    "member": Story(
+        [CONNECT, WHOAMI],
+        Hold("after", "list tools"),
+        start="dm",
+        clicked=("Connect",),
+        saw=("diary_of_member",),
+    ),
+    "shaped": Story(
+        [code("import tools.team\ntools.team.whoami()")], stored="tool_uses WHERE tool = 'team.whoami'"
+    ),
+    "taught": Story(
+        [
+            teach("Count the herons."),
+            teach("Count the egrets."),
+            remember("Tax is 19%", "workspace"),
+            code("import tools\ntools.skills.save('bird-count', 'Counts birds', 'Count the ' + 'ibises.')"),
+            use("load_skill", name="bird-count"),
+        ],
+        clicked=("Approve", "Approve", "Approve"),
+        to_click=("Approve",),
+        approver=ADMIN,
+        saw=("Count the ibises.",),
+    ),
+    "later": Story(
+        [use("find_tools", query="team whoami"), code("import tools.team\nprint(tools.team.whoami())")],
+        start="later",
+        saw=("Tax is 19%", "Has returned: dict", "'diary_of_team': 'team'"),
+    ),
+    "corrected": Story([say("Nine.")], clicked=("Not right",), stored="corrections"),
+    "frozen": Story([SEND_FILE], to_click=("Approve",), stored="frozen_files"),
+    "copied": Story(
+        [remember("The rate is 4", "channel")], to_click=("Approve",), approver=CY, saw=("sent, returned",)
+    ),
+    "woken": Story([], Hold("after", "script"), start="alert", schedule=WATCH, saw=("No runbook has it",)),
+    "known": Story(start="alert behind woken", stored="watch_events WHERE state = 'waiting'"),
+    "roused": Story(
+        [issues("from an alert")],
+        start="alert",
+        schedule=WATCH,
+        to_click=("Approve",),
+        approver=BEN,
+        writes=("from an alert",),
+    ),
+    "hooked": Story([], Hold("after", "begin"), start="webhook", schedule=HOOK, answer="Deployed quince"),
+    "counter": Story(
+        start=None,
+        schedule={"cron": "0,5 9 * * *", "script": COUNTER},
+        answer="Fire number 2",
+        stored="ticks WHERE schedule = 'counter' AND status = 'done'",
+    ),
+    "retried": Story(
+        start=None,
+        schedule={"cron": "0 9 * * *", "script": PAYS_AND_READS, "budget": 3},
+        stored="ticks WHERE retries = 1 AND spent > 0",
+    ),
 }
 
 
@@ -185,32 +315,3 @@ def turn_for(asked):
     taken = ascii_lowercase.index(max(marks)) + 1 if marks else 0
     reply = [*STORIES[name].turns, say(f"Finished {name}.")][taken]
     return f"{name} {taken}", say(f"(turn-{name}-{ascii_lowercase[taken]}) ") + reply
-
-
-def column(file, query):
-    with closing(sqlite3.connect(file, timeout=30)) as database:
-        return [value for [value] in database.execute(query)]
-
-
-def channel_of(name):
-    return f"C0{name.upper()}"
-
-
-async def offering(workspace, name, label, seconds):
-    """The message in a story's channel that has this button, once there is one."""
-
-    def find():
-        here = (message for message in workspace.state.messages if message.channel == channel_of(name))
-        return next((message for message in here if _has_button(message, label)), None)
-
-    return await workspace.until(find, f"{label} in the story {name}", seconds)
-
-
-async def decide(workspace, name, label, seconds):
-    card = await offering(workspace, name, label, seconds)
-    await workspace.click(label, card)
-    await workspace.until(lambda: not _has_button(card, label), f"a closed card in the story {name}", seconds)
-
-
-def _has_button(message, label):
-    return f'"text": "{label}"' in json.dumps([b for b in message.blocks if b["type"] == "actions"])

@@ -1,26 +1,23 @@
+"""The first recording, of 0.1.0. Later ones are made of stories."""
+
 import json
 import shutil
 import sqlite3
 from contextlib import closing
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-
-import pytest
 
 from agents.types import Decision
 from bot.playground.model import code, say
 from bot.playground.slack.render import content
 from bot.playground.slack.workspace import ADMIN, ANA, BEN
 from tests.harness import received_writes
-from tests.releases.record import MONDAY
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/dayshift.sql"))
+MONDAY = datetime(2026, 3, 2, 8, tzinfo=UTC)
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-async def test_what_a_release_stored_opens_and_its_work_is_finished(
-    release, serve, workspace, model, tmp_path
-):
+async def test_what_0_1_0_stored_opens_and_its_work_is_finished(serve, workspace, model, tmp_path):
+    release = Path(__file__).with_name("0.1.0")
     data, facts = tmp_path / ".dayshift", json.loads((release / "facts.json").read_text())
     shutil.copytree(release / "workspaces", data / "workspaces")
     with closing(sqlite3.connect(data / "dayshift.db")) as database:

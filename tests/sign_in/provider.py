@@ -170,7 +170,7 @@ class Provider:
 
 
 @asynccontextmanager
-async def open_provider(**options):
+async def open_provider(port=0, **options):
     provider, app = Provider(**options), web.Application()
     app.router.add_get("/.well-known/oauth-protected-resource/mcp", provider.resource_metadata)
     app.router.add_get("/.well-known/oauth-authorization-server", provider.metadata)
@@ -178,7 +178,7 @@ async def open_provider(**options):
         app.router.add_post(f"/{name}", getattr(provider, name))
     runner = web.AppRunner(app, shutdown_timeout=1)
     await runner.setup()
-    await web.TCPSite(runner, "127.0.0.1", 0).start()
+    await web.TCPSite(runner, "127.0.0.1", port).start()
     provider.origin = f"http://127.0.0.1:{runner.addresses[0][1]}"
     try:
         yield provider

@@ -1,0 +1,54 @@
+"""The two databases, as a recording needs them: dumped as SQL, loaded again, and looked into."""
+
+import re
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import psycopg
+
+from tests.replicas.postgres import programs
+
+UNFINISHED = "SELECT workflow_uuid FROM workflow_status WHERE status IN ('PENDING', 'ENQUEUED')"
+
+
+class Sqlite:
+    url = None
+
+    def __init__(self, folder):
+        self._file = folder / ".dayshift/dayshift.db"
+
+    def column(self, query):
+        with closing(sqlite3.connect(self._file, timeout=30)) as database:
+            return [value for [value] in database.execute(query)]
+
+    def dump(self):
+        """A copy of the live database is what `kill -9` would leave."""
+        with closing(sqlite3.connect(self._file)) as live, closing(sqlite3.connect(":memory:")) as copy:
+            live.backup(copy)
+            return "\n".join(copy.iterdump()) + "\n"
+
+    def load(self, dump):
+        self._file.parent.mkdir(exist_ok=True)
+        with closing(sqlite3.connect(self._file)) as database:
+            database.execute("PRAGMA synchronous = OFF")
+            database.executescript(dump)
+
+
+class Postgres:
+    def __init__(self, url):
+        self.url = url
+
+    def column(self, query):
+        with psycopg.connect(self.url, options="-c search_path=public,dbos") as database:
+            return [value for [value] in database.execute(query)]
+
+    def dump(self):
+        command = [programs() / "pg_dump", "--inserts", "--no-owner", "--no-privileges", self.url]
+        dump = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+        # Only psql reads the first, and only Postgres 17 and later the second.
+        return re.sub(r"^(\\(un)?restrict |SET transaction_timeout|-- Dumped ).*\n", "", dump, flags=re.M)
+
+    def load(self, dump):
+        with psycopg.connect(self.url) as database:
+            database.execute(dump)
