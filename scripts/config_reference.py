@@ -46,7 +46,7 @@ def default_of(field: FieldInfo) -> str:
 
 def rows(model: type[BaseModel], prefix: str, seen: dict[type, str]) -> Iterator[str]:
     for name, field in model.model_fields.items():
-        key, section = f"{prefix}{name}", section_of(field.annotation)
+        key, section = f"{prefix}{field.alias or name}", section_of(field.annotation)
         about = field.description or (section and section[0].__doc__) or ""
         if section and section[0] in seen:
             about += f" It has the keys of `{seen[section[0]]}`."

@@ -26,9 +26,10 @@ def ask(
 ) -> None:
     """Ask in the terminal, with no Slack. Exits with 0 only when the run is done.
 
-    With --json nothing is asked of you. A run that needs a decision stops there and exits with 1: `status` is
-    needs_approval or over_budget, and `answer` says what waited. None of that is sent. To approve it, ask
-    again without --json.
+    With --json nothing is asked of you. A run that needs a decision stops there
+    and exits with 1: `status` is needs_approval or over_budget, and `answer`
+    says what waited. None of that is sent. To approve it, ask again without
+    --json.
     """
     if (text is None and as_json) or (text is not None and not text.strip()):
         raise SetupError('Give a request, as in: dayshift ask "Total by city" --file sales.csv')

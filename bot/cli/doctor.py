@@ -9,7 +9,7 @@ COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 @in_event_loop
 async def doctor(as_json: AsJson = False, config: ConfigPath = None) -> None:
-    """Check everything, and say how to fix what fails. Makes one tiny, paid model call."""
+    """Check everything, and say how to fix what fails. Makes two tiny, paid calls to each model."""
     settings, findings = set_up(config), []
     from bot.setup.doctor import examine
 
