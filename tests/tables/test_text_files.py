@@ -69,6 +69,25 @@ def test_zeros_that_pad_a_file_do_not_make_it_utf_16(save):
         read_table(save("name,n\n" + "Zoë,12.5\n" * 30 + "\0" * 16))
 
 
+@pytest.mark.parametrize(
+    ("content", "encoding", "name"),
+    [
+        ("BMI,name\n22,Zoë\n", "cp1252", "Zoë"),
+        ("BMI,name\n22,很高的人\n24,中等身材\n", "gbk", "很高的人"),
+        ("n,name\r\n1,Zoë\r\n\x1a", "cp1252", "Zoë"),
+        ("n,name\n1,Zoë\n", "utf-32", "Zoë"),
+    ],
+)
+def test_a_files_first_and_last_bytes_do_not_hide_its_encoding(save, content, encoding, name):
+    assert read_table(save(content, encoding=encoding))["name"].iloc[0] == name
+
+
+@pytest.mark.parametrize("names", [["Größe"], ["Zoë"], ["Zoë", "José"]])
+def test_a_few_accents_are_not_taken_for_another_script(save, names):
+    content = "n,name\n" + "".join(f"1,{name}\n" for name in names)
+    assert read_table(save(content, encoding="cp1252"))["name"].tolist() == names
+
+
 def test_utf_16_without_its_mark_is_noted_as_a_guess(save):
     frame = read_table(save("name,n\nZoë,1\n", encoding="utf-16-le"))
     assert any("read as utf-16-le" in note for note in frame.attrs["notes"])

@@ -1,19 +1,26 @@
 """How bytes become text, and how a line is shortened or a number said. The host imports these too."""
 
 import codecs
+import re
 
 CERTAIN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
 UNICODE = (*CERTAIN, "utf-16-le", "utf-16-be")
 WESTERN = (*UNICODE, "cp1252")
 USUAL = (*WESTERN, "gb18030", "cp932", "cp949", "big5", "cp1251", "cp1253", "cp1255", "cp1256", "cp874")
+CONTROLS = bytes([*range(9), *range(14, 32)])
 
 
 def encoding_of(data: bytes, among: tuple[str, ...] | None = USUAL) -> str:
     """With None, it may be any encoding, such as one that a web page declares."""
     import chardet  # Here, so that only those who read a file wait for it.
 
+    if among and b"\0" not in (bare := data.rstrip(b"\0")):
+        # It takes padding for UTF-16, and a control character or a first word such as BMI for no text at all.
+        data = b" " * bare[:1].isalpha() + bare.translate(None, CONTROLS)
+    if among == USUAL and not re.search(rb"[\x80-\xff]{3}", data):
+        among = WESTERN  # It would take Größe for Chinese. Other scripts come in runs.
     found = chardet.detect(
-        data.rstrip(b"\0"),  # It takes padding for a sign of UTF-16.
+        data,
         max_bytes=len(data) + 1,  # A long file's first accent may come late.
         include_encodings=among,
         no_match_encoding="utf-8",
