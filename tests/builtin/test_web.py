@@ -102,6 +102,7 @@ async def test_a_page_comes_as_text_with_its_links(site, call):
         ("<p>naïve words".encode("utf-16"), "text/html", "naïve words"),
         (b"<p>plain words", "text/html; charset=unheard-of", "plain words"),
         (b"", "text/html", ""),
+        (b'{"a":"x~{ab~}"}', "application/json", '{"a":"x~{ab~}"}'),
         (b"<table><tr><td>a<td><td> c\n<tr><td>d<td>e<td>f</table>", "text/html", "a | | c\nd | e | f"),
         pytest.param(b"<div>" * 250 + b"deep", "text/html", "deep", id="deep"),
         pytest.param(

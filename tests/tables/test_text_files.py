@@ -75,6 +75,7 @@ def test_zeros_that_pad_a_file_do_not_make_it_utf_16(save):
         ("BMI,name\n22,Zoë\n", "cp1252", "Zoë"),
         ("BMI,name\n22,很高的人\n24,中等身材\n", "gbk", "很高的人"),
         ("n,name\r\n1,Zoë\r\n\x1a", "cp1252", "Zoë"),
+        ("n,name\n1,Zoë\n2,a\x81\n", "latin-1", "Zoë"),
         ("n,name\n1,Zoë\n", "utf-32", "Zoë"),
     ],
 )
@@ -86,6 +87,13 @@ def test_a_files_first_and_last_bytes_do_not_hide_its_encoding(save, content, en
 def test_a_few_accents_are_not_taken_for_another_script(save, names):
     content = "n,name\n" + "".join(f"1,{name}\n" for name in names)
     assert read_table(save(content, encoding="cp1252"))["name"].tolist() == names
+
+
+@pytest.mark.parametrize(("encoding", "names"), [("gbk", ["张伟", "王芳"]), ("cp1251", ["Иван", "Мария"])])
+def test_a_few_names_in_another_script_are_read_among_many_rows(save, encoding, names):
+    rows = [*names, *["Oslo"] * 200]
+    content = "name,n\n" + "".join(f"{name},{n}\n" for n, name in enumerate(rows))
+    assert read_table(save(content, encoding=encoding))["name"].tolist() == rows
 
 
 def test_utf_16_without_its_mark_is_noted_as_a_guess(save):

@@ -1,6 +1,7 @@
 """How bytes become text, and how a line is shortened or a number said. The host imports these too."""
 
 import codecs
+import io
 import re
 
 CERTAIN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
@@ -14,16 +15,19 @@ def encoding_of(data: bytes, among: tuple[str, ...] | None = USUAL) -> str:
     """With None, it may be any encoding, such as one that a web page declares."""
     import chardet  # Here, so that only those who read a file wait for it.
 
-    if among and b"\0" not in (bare := data.rstrip(b"\0")):
-        # It takes padding for UTF-16, and a control character or a first word such as BMI for no text at all.
-        data = b" " * bare[:1].isalpha() + bare.translate(None, CONTROLS)
+    if among and b"\0" not in (bare := data.rstrip(b"\0")):  # It takes padding for a sign of UTF-16.
+        # Many plain lines drown a few names.
+        telling = b"".join(line for line in io.BytesIO(bare) if not line.isascii())
+        # It takes a control character, or a first word such as BMI, for the sign of a binary file.
+        data = b" " * telling[:1].isalpha() + telling.translate(None, CONTROLS)
     if among == USUAL and not re.search(rb"[\x80-\xff]{3}", data):
         among = WESTERN  # It would take Größe for Chinese. Other scripts come in runs.
     found = chardet.detect(
         data,
         max_bytes=len(data) + 1,  # A long file's first accent may come late.
         include_encodings=among,
-        no_match_encoding="utf-8",
+        exclude_encodings=("hz", "utf-7"),  # It finds these in plain ASCII.
+        no_match_encoding="cp1252" if "cp1252" in (among or ()) else "utf-8",
         prefer_superset=among is None,
         compat_names=False,
     )

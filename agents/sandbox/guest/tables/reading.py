@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..text import CERTAIN, clipped, decode, encoding_of
+from ..text import CERTAIN, UNICODE, clipped, decode, encoding_of
 
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 16_384
@@ -62,8 +62,9 @@ class Notes:
 
 def text_of(data: bytes, encoding: str | None, notes: Notes, *, whole: bool = True) -> str:
     used = encoding or encoding_of(data)
+    errors = "strict" if encoding or used in UNICODE else "replace"
     try:
-        text = decode(data, used, whole=whole)
+        text = decode(data, used, errors, whole=whole)
     except LookupError:
         raise TableError(f"{encoding!r} is not an encoding. Try 'utf-8', 'cp1252' or 'gbk'.") from None
     except UnicodeError as error:
