@@ -40,13 +40,14 @@ async def decide(card: Card) -> Decision | str | None:
     keys = {action: "c" if action == "changes" else label[0].lower() for action, label in buttons.items()}
     labels = buttons | {"approve": buttons["approve"] + amount_hint}
     prompt = "  ".join(f"[{keys[action]}] {label}" for action, label in labels.items()) + ": "
+    meant = {word: action for action, label in buttons.items() for word in (keys[action], label.lower())}
     while (said := await read_line(prompt)) is not None:
-        match said.lower():
-            case "a" | "approve" | "y" | "yes" | "add" | "add budget":
+        match meant.get(said.lower(), said.lower()):
+            case "a" | "approve" | "y" | "yes" | "add":
                 return Decision(action="approve")
             case "r" | "reject" | "n" | "no" | "s" | "stop":
                 return Decision(action="reject")
-            case "c" | "changes" | "request changes" if "changes" in buttons:
+            case "changes" if "changes" in buttons:
                 if decision := await _changes(card):
                     return decision
             case _ if card.amount:
