@@ -48,7 +48,8 @@ bytecode: | $(BIN)/pip
 
 test-tools:
 	@command -v git >/dev/null || scripts/install-system git
-	@! command -v npm >/dev/null || [ -d tests/node_modules/oidc-provider ] || npm install --silent --no-package-lock --prefix tests
+	@! command -v npm >/dev/null || [ -d tests/node_modules/oidc-provider ] || npm install --silent --no-package-lock --prefix tests \
+		|| echo "npm could not install tests/package.json, so the tests that need it are skipped."
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Dayshift needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'
