@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from random import Random
 
@@ -12,6 +13,7 @@ from agents.budget.ledger import Hold, Ledger
 from agents.budget.settings import BudgetSettings
 from agents.budget.spend import Spending
 from agents.endings import Halt
+from agents.store.database import Database
 from agents.store.tables import metadata
 from agents.types import Caller
 from tests.harness import until
@@ -21,8 +23,10 @@ def payer(run="r", user="u", channel="c"):
     return Caller(run_id=run, user=user, channel=channel)
 
 
-def test_the_migrations_make_the_tables_that_the_code_uses(database):
-    with database.engine.connect() as connection:
+def test_the_migrations_make_the_tables_that_the_code_uses(tmp_path):
+    database = Database(f"sqlite:///{tmp_path / 'new.db'}")
+    database.migrate()
+    with closing(database), database.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
