@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := scripts/install-python
-PYTEST := $(BIN)/pytest -q -rfEs -n auto --maxprocesses 4 --dist worksteal
+# One more than there are cores, since tests often wait.
+WORKERS = $(shell $(PYTHON) -c 'import os; print(os.cpu_count() + 1)')
+PYTEST = $(BIN)/pytest -q -rfEs --maxprocesses 4 --dist worksteal
 
 .PHONY: demo test test-slow test-live lint bench docs jail bytecode test-tools pins
 
@@ -9,11 +11,11 @@ demo: .venv/.installed jail bytecode
 	@$(BIN)/dayshift demo
 
 test: .venv/.dev-installed jail bytecode test-tools
-	$(PYTEST) -m 'not live and not slow'
+	$(PYTEST) -n $(WORKERS) -m 'not live and not slow'
 
-# The tests of chaos, and those that need Postgres, a browser or a minute of the real clock.
+# The tests of chaos, those that need Postgres or a browser, and the longest of the rest.
 test-slow: .venv/.dev-installed jail bytecode test-tools
-	$(PYTEST) -m 'not live and slow'
+	$(PYTEST) -n auto -m 'not live and slow'
 
 # Spends real money: it uses the model in dayshift.yaml, and Modal if there are credentials.
 test-live: .venv/.dev-installed jail bytecode test-tools

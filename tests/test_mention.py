@@ -90,6 +90,7 @@ async def test_a_mention_is_answered_with_a_chart_on_modal(modal_service, serve,
     assert await gate.ledger.cost(run_id) - for_the_model >= 60 * await bot.runs.parts.sandboxes.rate()
 
 
+@pytest.mark.slow
 async def test_after_kill_9_a_restart_gives_one_answer_and_buys_no_call_again(
     serve_process, workspace, model
 ):

@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from bot.playground.model import code, say
 from tests.harness import received_writes
 from tests.processes import dayshift, installed_dayshift, write_config
@@ -67,6 +69,7 @@ async def test_a_mistake_in_the_config_exits_2_with_the_line_and_the_fix(tmp_pat
     assert "Traceback" not in failed.err
 
 
+@pytest.mark.slow
 async def test_with_no_terminal_jail_or_git_the_demo_plays_its_tour_and_nothing_of_the_users(tmp_path):
     skill = tmp_path / "skills" / "weekly-report"
     skill.mkdir(parents=True)

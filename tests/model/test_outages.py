@@ -22,6 +22,7 @@ def short_pauses(monkeypatch):
         monkeypatch.setattr(module, "FIRST_PAUSE", 0.002)
 
 
+@pytest.mark.slow
 async def test_forty_digests_that_fall_due_in_an_outage_all_post(office, model):
     office.write(*({"name": f"digest-{number}", "prompt": "Digest"} for number in range(40)))
     await office.open()

@@ -28,6 +28,7 @@ async def test_a_csv_gives_totals_and_a_chart(serve, workspace, model, api):
     assert [asked.path for asked in model.asked] == [PATHS[api]] * 2 and len(model.asked[1].images) == 1
 
 
+@pytest.mark.slow
 async def test_sixty_turns_with_pictures_compactions_a_restart_and_a_new_server(start, model, tmp_path):
     Image.new("RGB", (40, 40), "red").save(tmp_path / "photo.png")
     settings = {"model": {"history_tokens": 3000}, "limits": {"requests_a_minute": 1000}}

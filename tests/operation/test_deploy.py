@@ -78,6 +78,7 @@ def test_a_supervisor_waits_out_the_drain(file):
     assert int(waits) >= config.Config().replicas.drain_seconds + 15
 
 
+@pytest.mark.slow
 async def test_modal_deploy_sends_the_source_and_the_config_but_no_hidden_file(hosting):
     deploy = await asyncio.create_subprocess_exec(
         sys.executable, "-m", "modal", "deploy", DEPLOY / "modal_app.py"
@@ -100,6 +101,7 @@ async def test_modal_deploy_sends_the_source_and_the_config_but_no_hidden_file(h
 
 
 @pytest.mark.parametrize("signalled", [True, False], ids=["every process", "only the handler"])
+@pytest.mark.slow
 async def test_a_run_finishes_while_modal_stops_its_container(
     signalled, tmp_path, monkeypatch, model, workspace
 ):

@@ -3,6 +3,7 @@ import sqlite3
 from contextlib import closing
 
 import aiohttp
+import pytest
 
 from agents.durable import periodic
 from bot.operation import health
@@ -28,6 +29,7 @@ async def shows(bot, words, **metrics):
     await until(is_shown)
 
 
+@pytest.mark.slow
 async def test_health_shows_a_database_that_takes_no_writes_and_a_stalled_job(serve, database, monkeypatch):
     monkeypatch.setattr(health, "WRITE_SECONDS", 0.05)
     monkeypatch.setattr(health, "SILENT_SECONDS", 0.5)
@@ -49,6 +51,7 @@ async def test_health_shows_a_database_that_takes_no_writes_and_a_stalled_job(se
     await shows(bot, "ok", jobs_stalled=0)
 
 
+@pytest.mark.slow
 async def test_an_outcome_that_slack_refuses_is_counted_and_leaves_the_bot_healthy(serve, workspace, model):
     def refuse_and_answer(asked):
         workspace.refuse("invalid_auth")

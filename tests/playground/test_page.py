@@ -124,6 +124,7 @@ def project(tmp_path):
         yield
 
 
+@pytest.mark.slow
 async def test_with_a_config_it_runs_the_users_tools_skills_and_schedules(project, demo, session, tmp_path):
     running = await demo("--config", "dayshift.yaml")
     visitor = Visitor(session, running.url)

@@ -157,6 +157,7 @@ async def test_a_second_serve_on_one_sqlite_file_is_refused_from_any_data_dir(
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
 @pytest.mark.parametrize("database_url", [None], ids=[pytest.HIDDEN_PARAM])
+@pytest.mark.slow
 async def test_ask_works_beside_serve_and_takes_none_of_its_runs(
     request, serve, workspace, model, tmp_path, kind
 ):

@@ -72,6 +72,7 @@ async def test_a_days_ceiling_warns_once_and_only_an_admin_raises_it(start, mode
     assert (await bot.ask("More")).status == "done"
 
 
+@pytest.mark.slow
 async def test_twenty_racing_runs_stay_within_the_ceiling_and_use_most_of_it(start, model):
     bot = await start(model={"price": PRICE}, budgets={"total_daily": 3}, sandbox={"max_kernels": 20})
     count = iter(range(10**6))

@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 
+import pytest
 from dbos import DBOS
 from sqlalchemy.exc import OperationalError
 
@@ -76,6 +77,7 @@ async def test_an_outcome_that_slack_refuses_arrives_after_a_restart(serve, work
     assert len(workspace.replies(asked, "answer")) == len(received_writes(tmp_path)) == 1
 
 
+@pytest.mark.slow
 async def test_a_step_that_cannot_be_recorded_is_resumed_with_no_restart(start, model, monkeypatch):
     bot, step = await start(sample=True), DBOS.run_step_async
     model.script(ONE, say("Filed."))
@@ -92,6 +94,7 @@ async def test_a_step_that_cannot_be_recorded_is_resumed_with_no_restart(start, 
     assert (await bot.decide(waiting)).answer == "Filed." and titles(bot) == ["A"]
 
 
+@pytest.mark.slow
 async def test_a_dead_workflow_ends_in_a_message_with_its_writes_and_frees_its_thread(
     start, model, monkeypatch
 ):

@@ -83,6 +83,7 @@ async def test_idle_sandboxes_end_and_so_do_all_at_shutdown(make_pool, modal_ser
     assert [box.ended for box in modal_service.boxes.values()] == ["terminated", "terminated"]
 
 
+@pytest.mark.slow
 async def test_a_killed_bots_sandbox_ends_itself_and_another_process_has_its_files(
     make_pool, modal_service, thread, tmp_path
 ):

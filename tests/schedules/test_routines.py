@@ -64,6 +64,7 @@ async def approve(workspace, mention):
     return shown
 
 
+@pytest.mark.slow
 async def test_a_routine_pinned_through_the_buttons_fires_30_times_with_no_model_call(
     pin, office, workspace, model, tmp_path
 ):

@@ -203,6 +203,7 @@ def test_only_the_latest_tokens_of_a_sign_in_are_searched_for():
     assert secrets.redact(tokens) == [*tokens[:-2], "[secret]", "[secret]"]
 
 
+@pytest.mark.slow
 async def test_login_and_logout_with_the_key_that_init_made(provider, tmp_path, monkeypatch):
     monkeypatch.delenv("DAYSHIFT_SECRET_KEY")
     starter.write(config := tmp_path / "dayshift.yaml")
