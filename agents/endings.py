@@ -111,6 +111,15 @@ def resets(ceiling: Ceiling) -> str:
     return f" It resets on {ceiling.resets_at:%b %-d at %H:%M %Z}." if ceiling.resets_at else ""
 
 
+def heads_up(ceiling: Ceiling) -> str:
+    return f"Heads-up: {dollars(ceiling.spent)} of {describe(ceiling)} is spent.{resets(ceiling)}"
+
+
+def reached(ceiling: Ceiling) -> Ending:
+    """For a run that nobody is there to add budget to."""
+    return failed(f"budget: {ceiling.scope}", f"It reached {describe(ceiling)}.{resets(ceiling)}")
+
+
 def over_budget(ceiling: Ceiling, needed: Micros, offer: Micros) -> Ending:
     who = "The requester can raise it" if ceiling.scope == "run" else "An admin can raise it until then"
     summary = (

@@ -277,8 +277,7 @@ class Ledger(Queries):
         """Offers one run's budget, or whole cents enough for the next step if that is more."""
         if ceiling.scope in UNATTENDED_SCOPES:
             # A question would be stored with this scope in it, which an older replica cannot read.
-            reached = f"It reached {endings.describe(ceiling)}.{endings.resets(ceiling)}"
-            return endings.failed(f"budget: {ceiling.scope}", reached)
+            return endings.reached(ceiling)
         missing = ceiling.spent + most - ceiling.limit
         offer = max(micros(self.settings.run), -(-missing // 10_000) * 10_000)
         return endings.over_budget(ceiling, least, offer)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import ColumnElement, Connection, select
 
 from agents.store.database import Database, Queries, readable, reads, transaction
-from agents.store.tables import cards, runs
+from agents.store.tables import cards, runs, stored_card
 from agents.toolbox.approvers import Approvers
 from agents.types import Card, Decision, Json, Request, now
 
@@ -63,8 +63,7 @@ class Cards(Queries):
     @reads
     def _find(self, db: Connection, which: ColumnElement[bool]) -> list[tuple[Card, Request]]:
         def parse(row: Json) -> tuple[Card, Request]:
-            card = Card.model_validate(row.card | {"decision": row.decision})
-            return self.approvers.address(card), Request.model_validate(row.request)
+            return self.approvers.address(stored_card(row)), Request.model_validate(row.request)
 
         rows = select(cards, runs.c.request).join(runs, runs.c.id == cards.c.run_id).where(which)
         return readable(parse, db.execute(rows.order_by(cards.c.expires_at)))

@@ -6,25 +6,15 @@ from datetime import timedelta
 from pathlib import Path
 
 from agents import endings
+from agents.budget.ledger import Ledger
 from agents.cards.rows import count
 from agents.endings import Ending
 from agents.model.messages import Message
 from agents.runs.parts import Parts
 from agents.runs.records import Records
 from agents.sandbox.sandbox import Sandbox
-from agents.toolbox.journal import Journal
-from agents.types import (
-    Caller,
-    Card,
-    Outcome,
-    Question,
-    Request,
-    SetupError,
-    ToolError,
-    dollars,
-    keep_ends,
-    now,
-)
+from agents.toolbox.journal import Journaled
+from agents.types import Caller, Card, Outcome, Question, Request, SetupError, ToolError, keep_ends, now
 
 
 def next_id(run_id: str, card_id: str | None) -> str:
@@ -37,8 +27,7 @@ async def unless_unanswerable(records: Records, request: Request, ending: Ending
     if ending.question is None:
         return ending
     if not request.policy.attended and (ceiling := ending.question.ceiling):
-        answer = f"It reached {endings.describe(ceiling)}.{endings.resets(ceiling)}"
-        return endings.failed(ending.cause, answer)
+        return endings.reached(ceiling)
     run = await records.run(request.id)
     return endings.stopped() if run and run.stopped_by is not None else ending
 
@@ -50,20 +39,18 @@ def so_far(recent: list[Message]) -> str:
     return f"{said}\n\n{shown}".strip()
 
 
-async def notices(parts: Parts, request: Request, outcome_id: str, ending: Ending) -> list[str]:
+async def notices(
+    ledger: Ledger, request: Request, outcome_id: str, ending: Ending, attempted: list[Journaled]
+) -> list[str]:
     """What the host tells people itself, whatever the model says."""
-    said = await _about_writes(parts.gate.journal, request.id, ending)
+    said = _about_writes(attempted, ending)
     if not ending.answer and ending.status in ("done", "over_budget"):
         return said  # A warning can wait for a run that has something to say.
-    return said + [
-        f"_Heads-up: {dollars(ceiling.spent)} of {endings.describe(ceiling)} is spent."
-        f"{endings.resets(ceiling)}_"
-        for ceiling in await parts.ledger.warnings(Caller.of(request), outcome_id)
-    ]
+    nearly_reached = await ledger.warnings(Caller.of(request), outcome_id)
+    return said + [f"_{endings.heads_up(ceiling)}_" for ceiling in nearly_reached]
 
 
-async def _about_writes(journal: Journal, run_id: str, ending: Ending) -> list[str]:
-    attempted = await journal.attempted_by(run_id)
+def _about_writes(attempted: list[Journaled], ending: Ending) -> list[str]:
     said = [
         f"**Outcome unknown:** `{write.tool}` with `{keep_ends(json.dumps(write.arguments), 200)}` "
         "was sent, but no reply came. Check whether it happened; I will not send it again."
@@ -110,7 +97,7 @@ async def say(
     instead_of: str | None = None,
 ) -> None:
     """End a run that has no sandbox and leaves its thread's history alone. `later` waits for no View."""
-    said = [ending.answer, *await _about_writes(parts.gate.journal, run_id, ending)]
+    said = [ending.answer, *_about_writes(await parts.gate.journal.attempted_by(run_id), ending)]
     ending = ending.model_copy(update={"answer": "\n\n".join(filter(None, said))})
     outcome = Outcome(
         id=outcome_id, run_id=run_id, status=ending.status, answer=ending.answer, instead_of=instead_of

@@ -238,7 +238,8 @@ class Runner:
     async def _finish(self, ending: Ending) -> tuple[Ending, Outcome]:
         parts, request = self.parts, self.request
         ending = await outcomes.unless_unanswerable(parts.records, request, ending)
-        notices = await outcomes.notices(parts, request, self.id, ending)
+        writes = await parts.gate.journal.attempted_by(request.id)
+        notices = await outcomes.notices(parts.ledger, request, self.id, ending, writes)
         answer = "\n\n".join(filter(None, [ending.answer, *notices]))
         self.history.messages = history.closed(self.history.messages)
         if ending.status in ("stopped", "failed") and self.history.messages:
@@ -249,7 +250,6 @@ class Runner:
         parts.trace.add(request.id, kind, status=ending.status, cause=ending.cause, answer=answer)
         if ending.check:
             parts.trace.add_quietly(request.id, "check", **ending.check.model_dump())
-        writes = await parts.gate.journal.attempted_by(request.id)
         sent = sum(write.state == "sent" for write in writes)
         return ending, Outcome(
             **ending.check.model_dump(exclude={"traced"}) if ending.check else {},

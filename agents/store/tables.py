@@ -18,6 +18,8 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
+from agents.types import Card, Json
+
 
 class Moment(TypeDecorator[datetime]):
     """A time with a zone. SQLite keeps none, so all are stored as UTC."""
@@ -332,3 +334,8 @@ sign_ins = Table(
     Column("sealed", Text, nullable=False),
     Column("expires_at", Moment),
 )
+
+
+def stored_card(row: Json) -> Card:
+    """Of a row of `cards`, where the decision has a column of its own."""
+    return Card.model_validate(row.card | {"decision": row.decision})

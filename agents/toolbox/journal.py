@@ -76,9 +76,7 @@ class Journal(Queries):
         left = grants.c.remaining > 0
         rows = db.execute(select(grants).where(grants.c.run_id == run_id, grants.c.tool == write.tool, left))
         for row in sorted(rows, key=lambda row: -len(row.arguments)):
-            if all(
-                key in write.arguments and write.arguments[key] == row.arguments[key] for key in row.arguments
-            ):
+            if row.arguments.items() <= write.arguments.items():
                 used = grants.update().where(grants.c.id == row.id, left)
                 return db.execute(used.values(remaining=grants.c.remaining - 1)).rowcount == 1
         return False

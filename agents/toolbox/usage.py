@@ -60,7 +60,7 @@ class Usage(Queries):
 
 
 def _read(db: Connection, rows: Json) -> dict[str, Use]:
-    uses = readable(lambda row: Use.model_validate(row, from_attributes=True), db.execute(rows))
+    uses = readable(Use.from_row, db.execute(rows))
     return {use.tool: use for use in uses}
 
 

@@ -16,7 +16,7 @@ from sqlalchemy import ColumnElement, Connection, func, select, tuple_
 
 from agents.secrets import redact
 from agents.store.database import Queries, readable, reads
-from agents.store.tables import cards, runs, writes
+from agents.store.tables import cards, runs, stored_card, writes
 from agents.types import Allowance, Card, Json, Value
 
 MAX_WRITES = 10_000
@@ -138,7 +138,7 @@ def _cards(db: Connection, ids: set[str]) -> tuple[dict[tuple[str, int], Card], 
     rows = db.execute(select(cards).where(cards.c.run_id.in_(ids)).order_by(*order))
     shown_on: dict[tuple[str, int], Card] = {}
     plans = defaultdict(list)
-    for card in readable(lambda row: Card.model_validate(row.card | {"decision": row.decision}), rows):
+    for card in readable(stored_card, rows):
         if card.kind == "writes":
             shown_on |= {(card.run_id, write.number): card for write in card.writes}
         elif card.kind == "plan" and card.decision and card.decision.action == "approve":

@@ -62,14 +62,14 @@ class Trace(Queries):
     @reads
     def of(self, db: Connection, run_id: str) -> list[Event]:
         rows = db.execute(select(events).where(events.c.run_id == run_id).order_by(events.c.at, events.c.id))
-        return [Event.model_validate(row, from_attributes=True) for row in rows]
+        return [Event.from_row(row) for row in rows]
 
     @reads
     def in_thread(self, db: Connection, thread: str, kinds: Collection[str], most: int) -> list[Event]:
         """The latest of these kinds, oldest first."""
         own = events.c.run_id.in_(select(runs.c.id).where(runs.c.thread == thread))
         newest = select(events).where(own, events.c.kind.in_(kinds)).order_by(events.c.id.desc()).limit(most)
-        return [Event.model_validate(row, from_attributes=True) for row in db.execute(newest)][::-1]
+        return [Event.from_row(row) for row in db.execute(newest)][::-1]
 
     @glances
     def tool_calls(self, db: Connection, run_id: str) -> int:

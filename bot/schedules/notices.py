@@ -7,7 +7,6 @@ from datetime import datetime
 
 from agents import endings
 from agents.budget.ledger import Ledger
-from agents.types import dollars
 from bot.schedules.places import Places
 from bot.schedules.store import RETRY_AFTER, SENDING_SECONDS, Notice, ScheduleStore
 
@@ -41,9 +40,6 @@ class Notices:
 
     async def warn_admins(self) -> None:
         for ceiling in await self.ledger.warnings_for_admins():
-            text = (
-                f"Heads-up: {dollars(ceiling.spent)} of {endings.describe(ceiling)} is spent."
-                f"{endings.resets(ceiling)} `/dayshift spend` shows where it went."
-            )
+            text = f"{endings.heads_up(ceiling)} `/dayshift spend` shows where it went."
             await self.store.notify(notice := Notice(id=ceiling.account, text=text))
             await self.ledger.mark_warned(ceiling, notice.id)

@@ -9,9 +9,9 @@ from agents.secrets import redact
 from agents.skills.audience import Audience
 from agents.skills.lessons import MOST, Content, Kind, Lesson, Lessons
 from agents.store.database import Database, Queries, reads
-from agents.store.tables import cards
+from agents.store.tables import cards, stored_card
 from agents.toolbox import placeholders
-from agents.types import Caller, Card, Explanation, Json, ToolError
+from agents.types import Caller, Explanation, Json, ToolError
 
 PRIVATE = "**This comes from a private conversation.** Approving shares it with the whole workspace."
 
@@ -66,7 +66,7 @@ class Teaching(Queries):
         for row in db.execute(
             select(cards).filter_by(run_id=run_id).order_by(cards.c.expires_at.desc())
         ).all():
-            card = Card.model_validate(row.card | {"decision": row.decision})
+            card = stored_card(row)
             is_on_it = any(write.teaches and write.arguments == arguments for write in card.writes)
             if is_on_it and card.kind == "writes" and card.decision and card.decision.action == "approve":
                 return card.decision.user
