@@ -1,5 +1,6 @@
 """Puts together what carries out runs. It imports nothing of Slack, so the terminal starts sooner."""
 
+import importlib
 import tempfile
 import uuid
 from collections.abc import AsyncIterator, Mapping
@@ -70,6 +71,9 @@ async def running(
     Without a name the workflows are kept apart and thrown away, so that a command
     in the terminal never takes the runs of a `serve` beside it.
     """
+    if config.mcpServers:
+        # Later, this slow import would hold up a replica's beat, and it could be taken for dead.
+        importlib.import_module("agents.toolbox.mcp")
     async with AsyncExitStack() as stack:
         database = database or stack.enter_context(open_database(config))
         toolsets = {"schedules": FireTools(ScheduleStore(database), config.timezone), **toolsets}

@@ -22,3 +22,12 @@ def test_the_bot_is_put_together_without_the_slow_libraries_that_it_may_never_ne
         [sys.executable, "-c", source], capture_output=True, text=True, check=True
     ).stdout.split()
     assert "slack_bolt" in loaded and SLOW.intersection(loaded) == set()
+
+
+def test_the_mcp_sdk_is_imported_before_a_replica_could_have_to_beat():
+    source = """
+import asyncio, sys, types, bot.running
+bot.running.open_database = lambda config: sys.exit(str("mcp" in sys.modules))
+asyncio.run(bot.running.running(types.SimpleNamespace(mcpServers={"any": None}), {}).__aenter__())
+"""
+    assert subprocess.run([sys.executable, "-c", source], capture_output=True, text=True).stderr == "True\n"
