@@ -53,9 +53,7 @@ def audit(
         print("There are no writes." if wanted == Filter() else f"No write matches.{hint}")
     else:
         for write in writes:
-            facts = (words.outcome(write, names), f"asked by {words.requester(write, names)}")
-            told = ", ".join(filter(None, [*facts, words.leave(write, names)]))
-            print(visible(f"{write.time:%Y-%m-%d %H:%M:%S}  {write.tool}  {told}"))
+            print(visible(f"{write.time:%Y-%m-%d %H:%M:%S}  {write.tool}  {words.told(write, names)}"))
             for detail in filter(None, [words.arguments(write), write.error]):
                 print(f"    {visible(clip(detail, 200))}")
     if is_cut:

@@ -139,8 +139,7 @@ async def _rows(config: "Config") -> list[dict[str, Json]]:
         ledger = Ledger(store.database, config.budgets, config.timezone, process="")
         for stored in await _all(config, store):
             schedule = stored.schedule
-            tick = next(iter(await store.history(schedule.name, 1)), None)
-            cost = tick.spent + await ledger.cost(tick.run_id) if tick else 0
+            tick, cost = await summaries.last_fire(store, ledger, schedule.name)
             rows.append(
                 schedule.model_dump(include={"name", "cron", "timezone", "channel", "owner", "enabled"})
                 | {"when": schedule.when, "state": summaries.state(stored, now())}

@@ -4,6 +4,7 @@ import difflib
 from dataclasses import dataclass
 from datetime import datetime
 
+from agents.budget.ledger import Ledger
 from agents.budget.settings import micros
 from agents.cards.rows import visible
 from agents.toolbox.builtin.teaching import fenced
@@ -11,7 +12,7 @@ from agents.types import dollars, keep_ends
 from bot.schedules.definitions import Schedule
 from bot.schedules.events import Event
 from bot.schedules.rehearsals import Rehearsal
-from bot.schedules.store import StoredSchedule, Tick
+from bot.schedules.store import ScheduleStore, StoredSchedule, Tick
 
 MAX_COUNTED = 500
 
@@ -108,6 +109,12 @@ def _standing(stored: StoredSchedule, time: datetime) -> str:
     if schedule.watch:
         return "watching"
     return next((f"next on {schedule.local(due)}" for due in schedule.times_after(time)), "no fire to come")
+
+
+async def last_fire(store: ScheduleStore, ledger: Ledger, name: str) -> tuple[Tick | None, int]:
+    """With what it cost, its earlier tries included."""
+    tick = next(iter(await store.history(name, 1)), None)
+    return tick, tick.spent + await ledger.cost(tick.run_id) if tick else 0
 
 
 def last_result(schedule: Schedule, tick: Tick | None, cost: int) -> str:

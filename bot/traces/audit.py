@@ -50,6 +50,11 @@ def outcome(write: AuditedWrite, names: Names) -> str:
     return f"{did} by {names.get(write.declined_by, write.declined_by)}"
 
 
+def told(write: AuditedWrite, names: Names) -> str:
+    facts = (outcome(write, names), f"asked by {requester(write, names)}", leave(write, names))
+    return ", ".join(filter(None, facts))
+
+
 def arguments(write: AuditedWrite) -> str:
     return WITHHELD if write.arguments is None else json.dumps(write.arguments, ensure_ascii=False)
 

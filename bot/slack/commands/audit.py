@@ -85,8 +85,7 @@ def _withheld(write: AuditedWrite) -> AuditedWrite:
 
 
 def _line(write: AuditedWrite, names: words.Names) -> str:
-    facts = [words.outcome(write, names), f"asked by {words.requester(write, names)}"]
-    told = one_line(", ".join(filter(None, [*facts, words.leave(write, names)])), 200)
+    told = one_line(words.told(write, names), 200)
     shown = one_line(words.arguments(write).replace("`", "'"), 140)
     detail = f"_{shown}_" if write.arguments is None else f"`{shown}`"
     return f"• {write.time:%b %-d %H:%M} `{one_line(write.tool, 80)}` {told}\n    {detail}"

@@ -44,8 +44,7 @@ class ScheduleList:
         blocks: list[Json] = []
         for stored in shown[:MAX_SHOWN]:
             schedule = stored.schedule
-            tick = next(iter(await self.scheduler.store.history(schedule.name, 1)), None)
-            cost = tick.spent + await self.ledger.cost(tick.run_id) if tick else 0
+            tick, cost = await summaries.last_fire(self.scheduler.store, self.ledger, schedule.name)
             last = summaries.last_result(schedule, tick, cost)
             job = schedule.reminder or schedule.skill or schedule.prompt or "A script, with no model"
             owner = f" Owner: {await self.responder.people.name(schedule.owner)}." if schedule.owner else ""

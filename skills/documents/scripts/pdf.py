@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 from xml.sax.saxutils import escape
 
+from dayshift_guest.reports.parts import count
 from matplotlib.font_manager import fontManager
 from reportlab import platypus
 from reportlab.lib.colors import HexColor
@@ -29,7 +30,6 @@ from .style import (
     SOFT,
     TEXT_WIDTH,
     TINT,
-    count,
 )
 from .tables import PADDING, Table
 

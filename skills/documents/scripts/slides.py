@@ -3,13 +3,14 @@
 import io
 from typing import Any, BinaryIO
 
+from dayshift_guest.reports.parts import count
 from pptx.dml.color import RGBColor
 from pptx.enum.text import MSO_ANCHOR, PP_ALIGN
 from pptx.util import Pt
 
 from .content import Block, Content, Heading, Picture, Span, Text
 from .slide_master import BOTTOM, COVER, LEFT, TITLE, TOP, WIDTH, add, blank, number
-from .style import ACCENT, CODE_FONT, INK, LINE, TINT, count, lines
+from .style import ACCENT, CODE_FONT, INK, LINE, TINT, lines
 from .tables import PADDING, Table
 
 MAX_ROWS = 100

@@ -23,10 +23,6 @@ def clean(value: object) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def ems(text: str, bold: bool = False) -> float:
     """The width in the charts' font, which is a little wider than FONT."""
     return sum(map(_em, text)) * (1.15 if bold else 1)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any, BinaryIO
 
 import docx
+from dayshift_guest.reports.parts import count
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement
@@ -25,7 +26,6 @@ from .style import (
     SOFT,
     TEXT_WIDTH,
     TINT,
-    count,
 )
 from .tables import PADDING, Table
 

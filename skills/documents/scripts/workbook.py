@@ -8,10 +8,11 @@ from datetime import date
 from typing import Any, BinaryIO
 
 import xlsxwriter
+from dayshift_guest.reports.parts import count
 from xlsxwriter.utility import xl_range
 
 from .content import Block, Content, Heading, Picture, Text
-from .style import ACCENT, FONT, INK, LINE, SOFT, TINT, count, ems, lines
+from .style import ACCENT, FONT, INK, LINE, SOFT, TINT, ems, lines
 from .tables import FORMAT, Column, Table, is_number
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL_LENGTH = 1_048_000, 16_000, 32_767
