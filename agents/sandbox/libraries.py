@@ -9,7 +9,7 @@ OFFERED = (
 """Named to the model."""
 SUPPORTING = (
     *("chardet", "formualizer", "jinja2", "lxml", "markdown-it-py", "pillow", "pypdfium2"),
-    *("python-calamine", "rich", "tinycss2", "tzdata", "xlrd"),
+    *("python-calamine", "rich", "time-machine", "tinycss2", "tzdata", "xlrd"),
 )
 """What the readers, the reports and the bundled skills import besides."""
 
