@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
-from agents.types import BudgetPause, Ceiling, Micros, Question, Scope, Status, Value, dollars
+from agents.types import BudgetPause, Ceiling, Micros, Question, Scope, Status, Value, WaitPause, dollars
 
 
 class Cause(StrEnum):
@@ -14,7 +14,9 @@ class Cause(StrEnum):
     SCRIPT = "script"
     """A script raised."""
     RESTARTED = "script: restarted"
-    """A script had begun to write when the process died, so it was not run again."""
+    """A script had written, and had read too much to keep, when the process died. It was not run again."""
+    ANOTHER_PATH = "script: another path"
+    """After a pause, a script did not do again what it had done before."""
     PAUSED = "breaker: paused"
     MODEL_OUTAGE = "model: outage"
     SANDBOX = "sandbox"
@@ -22,6 +24,8 @@ class Cause(StrEnum):
     """Its workflow died, and could not be resumed."""
     CRASHED = "crashed"
     """One of its steps brought the bot down each time."""
+    RESTORED = "restored"
+    """Its View shows that it went on from a wait that the database still has."""
     SETUP = "setup"
     REFUSED = "refused"
     BUG = "bug"
@@ -79,7 +83,8 @@ def answered(answer: str, check: Check | None = None) -> Ending:
 
 
 def asking(question: Question, answer: str = "") -> Ending:
-    return Ending(status="needs_approval", answer=answer, question=question)
+    status: Status = "waiting" if isinstance(question, WaitPause) else "needs_approval"
+    return Ending(status=status, answer=answer, question=question)
 
 
 def stopped(answer: str = "Stopped.") -> Ending:
@@ -93,6 +98,14 @@ def failed(cause: str, answer: str) -> Ending:
 def paused_by_admin() -> Ending:
     answer = "An admin has paused Dayshift, so I have stopped. Ask again after `/dayshift resume`."
     return Ending(status="stopped", cause=Cause.PAUSED, answer=answer)
+
+
+def went_on_before() -> Ending:
+    answer = (
+        "This run had already gone on from its wait, but my records of what followed are gone, as happens "
+        "when a backup is restored. So I will not do any of it again."
+    )
+    return Ending(status="stopped", cause=Cause.RESTORED, answer=answer)
 
 
 def breaker(name: Breaker, answer: str) -> Ending:

@@ -36,6 +36,7 @@ from bot.schedules.tools import ScheduleTools
 from bot.schedules.webhooks import ROUTE, Webhooks
 from bot.slack.audience import SlackReaders
 from bot.slack.commands.table import Commands
+from bot.slack.commands.threads import Threads
 from bot.slack.connection import Slack, connect
 from bot.slack.details import Details
 from bot.slack.home import Home
@@ -44,6 +45,7 @@ from bot.slack.inbound.follow_ups import FollowUps
 from bot.slack.inbound.intake import Intake
 from bot.slack.outbound.card_copies import Copies
 from bot.slack.responder import Responder
+from bot.slack.runbooks.command import RunbookCommand
 from bot.slack.scheduling.places import SlackPlaces
 from bot.slack.scheduling.repeat import Repeat
 from bot.slack.scheduling.view import FireView
@@ -52,6 +54,7 @@ from bot.slack.sign_in import Connections
 from bot.slack.teaching.not_right import NotRight
 from bot.slack.teaching.taught import Taught
 from bot.slack.tools import SlackTools
+from bot.slack.waits import WaitClicks
 
 __all__ = ["Bot", "running", "serving"]
 log = structlog.get_logger()
@@ -153,7 +156,9 @@ def _listening(
     )
     taught = Taught(teaching, services.gate.approvers, responder)
     not_right = NotRight(runs, archive, Corrections(ledger.database), teaching.readers, responder)
-    home = Home(services.cards, scheduler, Spending(ledger), services.switches, outbox, people, connections)
+    runbooks = RunbookCommand(services.runbooks, runs, Threads(runs, responder), responder)
+    spending = Spending(ledger)
+    home = Home(services.cards, scheduler, spending, services.switches, outbox, people, connections, runbooks)
     follow_ups = FollowUps(runs, outbox, people, config.slack.follow_ups, config.channels)
     return slack.receive(
         watching.register,
@@ -170,7 +175,10 @@ def _listening(
             taught.show,
             not_right.show,
             connections.show,
+            runbooks.run,
         ).register,
+        runbooks.register,
+        WaitClicks(runs, outbox, people, home.redraw).register,
         Repeat(runs, scheduler.places, catalogue.audience, responder).register,
         Details(archive, catalogue.audience, responder).register,
         taught.register,

@@ -101,6 +101,8 @@ class Config(Settings):
     """Folders of skills. Each overrides the bundled ones and those before it."""
     skills: dict[str, SkillSettings] = Field(default_factory=dict)
     """Arguments for each skill's scripts, by its name."""
+    runbooks_dir: HomePath = Path("runbooks")
+    """The folder of runbooks, a Python file for each. Edits need no restart."""
     schedules_file: HomePath = Path("schedules.yaml")
     """Watched for edits."""
     replicas: ReplicaSettings = ReplicaSettings()
@@ -137,6 +139,7 @@ class Config(Settings):
                 **sections,
                 "git": self.git.rooted_at(folder),
                 "skills_dirs": [folder / path for path in self.skills_dirs],
+                "runbooks_dir": folder / self.runbooks_dir,
                 "schedules_file": folder / self.schedules_file,
             }
         )

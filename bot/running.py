@@ -5,6 +5,7 @@ import uuid
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -13,8 +14,10 @@ from agents.actions.code import ExecuteCode
 from agents.actions.delegate import Collect, Delegate
 from agents.actions.image import ViewImage
 from agents.actions.plan import ProposePlan
+from agents.actions.runbooks import ProposeRunbook, RunRunbook
 from agents.actions.skills import LoadSkill
 from agents.actions.tools import CallTool, FindTools
+from agents.actions.wait import Wait
 from agents.cards.store import Cards
 from agents.durable.crashes import Crashes
 from agents.durable.engine import Engine
@@ -26,11 +29,13 @@ from agents.runs.desk import Runs
 from agents.runs.parts import Parts
 from agents.runs.queue import RunQueue
 from agents.runs.records import Records
+from agents.runs.rehearsal import rehearse_runbook
 from agents.runs.workflows import Workflows
 from agents.sandbox.pool import Sandboxes
 from agents.settings import Limits
 from agents.store.database import Database
-from agents.types import Toolset, View
+from agents.toolbox.builtin.runbooks import RunbookTools
+from agents.types import Card, Toolset, View, now
 from agents.types.audience import Readers
 from bot.config import Config
 from bot.data import open_database
@@ -51,7 +56,13 @@ ACTIONS = (
     SkipPost,
     ProposeRoutine,
     AskUser,
+    Wait,
+    RunRunbook,
+    ProposeRunbook,
 )
+
+
+SHORT_WAIT = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -143,6 +154,8 @@ async def open_services(
             files_dir=config.data_dir / "outputs",
             process=process,
         )
+        if isinstance(runbook_tools := tools.gate.catalogue.toolsets.get("runbooks"), RunbookTools):
+            runbook_tools.rehearse = partial(rehearse_runbook, parts)
         queue = RunQueue(database, config.sandbox.max_kernels, scope="" if unattended else process)
         if queue.scope:
             stack.push_async_callback(queue.clear)
@@ -157,6 +170,7 @@ async def open_services(
         # A process with no name leaves alone the cards of other processes that have a view of the same name.
         expire_cards = partial(runs.expire_cards, None if unattended else process)
         periodic.every(5, "expiring cards", expire_cards, vital=True)
+        cards.on_wait = partial(_wake_on_time, periodic, runs)
         if unattended:
             periodic.every(5, "recovering runs", runs.recover, vital=True)
             periodic.every(10, "saving the use of tools", tools.gate.usage.save)
@@ -174,3 +188,9 @@ async def open_services(
             files_dir=parts.files_dir,
             process=process,
         )
+
+
+def _wake_on_time(periodic: Periodic, runs: Runs, card: Card) -> None:
+    """A longer wait, or one whose process has gone, is found a few seconds late with the expired cards."""
+    if card.expires_at < now() + SHORT_WAIT:
+        periodic.start_at(card.expires_at, f"waking {card.id}", partial(runs.expire, card))

@@ -8,6 +8,7 @@ from functools import partial
 from agents.budget.breakers import Switches
 from agents.budget.ledger import Ledger
 from agents.model.chat import Model
+from agents.runbooks.library import RunbookLibrary
 from agents.runs.knowledge import Knowledge
 from agents.skills.library import Library
 from agents.skills.taught import TaughtSkills
@@ -18,6 +19,7 @@ from agents.toolbox.builtin.git.toolset import GitTools
 from agents.toolbox.builtin.links import Links
 from agents.toolbox.builtin.llm import LlmTools
 from agents.toolbox.builtin.memory import Memory
+from agents.toolbox.builtin.runbooks import RunbookTools
 from agents.toolbox.builtin.skills import SkillTools
 from agents.toolbox.builtin.teaching import Teaching
 from agents.toolbox.builtin.web import WebTools
@@ -45,6 +47,7 @@ class Tools:
     model: Model
     small_model: Model
     skills: Library
+    runbooks: RunbookLibrary
     knowledge: Knowledge
 
 
@@ -80,6 +83,7 @@ async def open_tools(
     teaching = Teaching(database, readers or TerminalReaders())
     taught = TaughtSkills(teaching.lessons, teaching.readers, config.data_dir / "taught")
     skills, memory = Library(config.skills_dirs, taught), Memory(database, teaching)
+    runbooks = RunbookLibrary(config.runbooks_dir, teaching.lessons, teaching.readers)
     instructions = {id: channel.instructions for id, channel in config.channels.items()}
     knowledge = Knowledge(memory, teaching, config.instructions, instructions)
     built_in: list[tuple[str, Builtin]] = [
@@ -88,6 +92,7 @@ async def open_tools(
         ("llm", LlmTools(small_model, database)),
         ("memory", memory),
         ("skills", SkillTools(teaching, skills, partial(using, ScheduleStore(database)))),
+        ("runbooks", RunbookTools(teaching, runbooks)),
     ]
     toolsets: dict[str, BaseToolset] = {name: toolset for name, toolset in built_in if toolset.offered}
     toolsets |= {name: adapted(toolset) for name, toolset in supplied.items()}
@@ -122,4 +127,4 @@ async def open_tools(
             provenance=Provenance(database),
             max_calls=config.limits.tool_calls,
         )
-        yield Tools(gate, ledger, switches, trace, model, small_model, skills, knowledge)
+        yield Tools(gate, ledger, switches, trace, model, small_model, skills, runbooks, knowledge)

@@ -44,6 +44,9 @@ current_cell: contextvars.ContextVar[Cell] = contextvars.ContextVar("cell")
 class Bridge:
     def __init__(self) -> None:
         self.jobs: queue.SimpleQueue[Frame] = queue.SimpleQueue()
+        self.before_call: Callable[[], None] | None = None
+        self.on_pause: Callable[[], None] = lambda: None
+        """Called when the host pauses a script. The call that led to that never returns."""
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._waiting: dict[int, Future[Any]] = {}
         self._numbers = itertools.count()
@@ -66,7 +69,10 @@ class Bridge:
             raise ToolError("Tools cannot be called from another process. Use .map() or threads.")
         if cell is None or not cell.open:
             raise ToolError("The cell that started this code has ended, so it cannot call tools.")
-        number, plain = next(self._numbers), to_json(arguments)
+        plain = to_json(arguments)
+        if self.before_call:
+            self.before_call()
+        number = next(self._numbers)
         future = self._waiting[number] = Future()
         future.set_running_or_notify_cancel()
         self.send({"kind": "call", "cell": cell.id, "number": number, "tool": tool, "arguments": plain})
@@ -80,7 +86,9 @@ class Bridge:
         future = self._waiting.pop(reply["number"], None)
         if future is None:
             return
-        if "error" in reply:
+        if "paused" in reply:
+            self.on_pause()
+        elif "error" in reply:
             future.set_exception(ToolError(reply["error"]))
         elif "staged" in reply:
             future.set_result(Placeholder(f"<<write {reply['staged']}>>"))

@@ -23,7 +23,7 @@ NO_NETWORK = "The sandbox has no network. Use a tool to reach anything outside i
 def describe(error: BaseException) -> str:
     if isinstance(error, SyntaxError) and (error.filename or "").startswith("<cell"):
         return f"Line {error.lineno}: {(error.text or '').strip()[:200]}\n{type(error).__name__}: {error.msg}"
-    frames = [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if _is_authored(frame)]
+    frames = [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if is_authored(frame)]
     places = list(dict.fromkeys(_place(frame, line) for frame, line in frames))
     if len(places) > MAX_FRAMES:
         places[1 : 1 - MAX_FRAMES] = ["..."]
@@ -79,7 +79,7 @@ def _was_forking(error: BaseException) -> bool:
     return any("fork" in name for frame in innermost for name in frame.f_code.co_names)
 
 
-def _is_authored(frame: FrameType) -> bool:
+def is_authored(frame: FrameType) -> bool:
     """Whether the frame is from a cell or a script in the workspace, and not from a library."""
     name = frame.f_code.co_filename
     return name.startswith(("<cell", "skills/", "/workspace/", "inputs/", "outputs/"))

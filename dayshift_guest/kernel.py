@@ -14,6 +14,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -24,6 +25,7 @@ from .children import has_children
 from .environment import enter
 from .output import FLOOD, Output
 from .placeholder import misuses, settle
+from .scripts import passes
 from .stubs import Tools
 
 SPARE_SECONDS = 0.1
@@ -61,9 +63,10 @@ class Kernel:
         misuses.clear()
         enter(self._workspace)
         self._output.begin(job["max_output"])
-        action = self._execute if job["kind"] == "run" else _preview
+        self.bridge.on_pause = partial(self._pause, cell)
+        action = {"run": self._run_cell, "script": self._run_script, "look": self._look, "preview": _preview}
         with formulas.calculating(self._workspace / "outputs", job["seconds"]):
-            error = self._attempt(lambda: action(job["text"]), job["seconds"])
+            error = self._attempt(partial(action[job["kind"]], job), job["seconds"])
             if os.getpid() != self._pid:  # a fork that ran on to the end of the cell
                 os._exit(0)
         cell.open = False
@@ -79,6 +82,13 @@ class Kernel:
             # An interrupted cell has not really ended while its threads or processes go on.
             "runaway": bool(self._interruption and (set(threading.enumerate()) - threads or has_children())),
         }
+
+    def _pause(self, cell: Cell) -> None:
+        """End a script where it stands. The host ends the process, so not even a `finally` runs."""
+        if cell.open:
+            cell.open = False
+            done = {"kind": "done", "cell": cell.id, "output": self._output.end()}
+            self.bridge.send(done | {"error": None, "failure": None, "runaway": True})
 
     def _fingerprint(self, error: BaseException) -> str:
         if self._interruption and not self._has_flooded:
@@ -121,9 +131,42 @@ class Kernel:
             )
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGALRM)
 
-    def _execute(self, source: str) -> None:
+    def _run_cell(self, job: Frame) -> None:
         with contextlib.suppress(ToolError):  # The host's own cells can ask it nothing.
             settle(lambda numbers: self.bridge.call("host:writes", {"numbers": numbers}).result())
+        _echo(self._execute(job["text"], self._namespace))
+
+    def _run_script(self, job: Frame) -> None:
+        with passes.recorded(job["script"], self.bridge, self._workspace):
+            if job["script"]["arguments"] is None:
+                self._run_cell(job)
+            else:
+                self._run_runbook(job["text"], job["script"]["arguments"])
+
+    def _run_runbook(self, source: str, arguments: list[Frame]) -> None:
+        has_main = passes.main_of(ast.parse(source)) is not None
+        # Under another name, `if __name__ == "__main__": main()` does not call it a second time.
+        with passes.own_namespace("runbook" if has_main else "__main__") as namespace:
+            self._execute(source, namespace)
+            value = passes.call_main(namespace, arguments) if has_main else None
+            if inspect.isawaitable(value):
+                value = self._loop.run_until_complete(value)
+            if value is not None:
+                print(value)
+
+    def _look(self, job: Frame) -> None:
+        """Run the condition of the model's wait, and tell the host whether it holds."""
+        with passes.own_namespace() as namespace:
+            try:
+                value = self._execute(job["text"], namespace)
+                looked: Frame = {"has_passed": bool(value)}
+                _echo(value)
+            except ToolError as error:
+                looked = {"has_passed": False, "problem": str(error)}
+        self.bridge.call("run:looked", looked).result()
+
+    def _execute(self, source: str, namespace: dict[str, Any]) -> Any:
+        """Returns the value of its last expression."""
         name = f"<cell {next(self._numbers)}>"
         linecache.cache[name] = (len(source), None, [f"{line}\n" for line in source.split("\n")], name)
         tree = ast.parse(source, name)
@@ -134,12 +177,11 @@ class Kernel:
             echo = compile(ast.Expression(last.value), name, "eval", flags)
         else:
             echo = compile("None", name, "eval")
-        self._evaluate(compile(tree, name, "exec", flags))
-        if (value := self._evaluate(echo)) is not None:
-            print(repr(value))
+        self._evaluate(compile(tree, name, "exec", flags), namespace)
+        return self._evaluate(echo, namespace)
 
-    def _evaluate(self, code: CodeType) -> Any:
-        value = eval(code, self._namespace)
+    def _evaluate(self, code: CodeType, namespace: dict[str, Any]) -> Any:
+        value = eval(code, namespace)
         if code.co_flags & inspect.CO_COROUTINE:
             return self._loop.run_until_complete(value)
         return value
@@ -151,8 +193,13 @@ class Kernel:
             self._loop.run_until_complete(asyncio.wait(tasks, timeout=0.5))
 
 
-def _preview(path: str) -> None:
-    print(importlib.import_module(".tables", __package__).preview(path), end="")
+def _echo(value: object) -> None:
+    if value is not None:
+        print(repr(value))
+
+
+def _preview(job: Frame) -> None:
+    print(importlib.import_module(".tables", __package__).preview(job["text"]), end="")
 
 
 def serve() -> None:

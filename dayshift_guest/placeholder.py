@@ -29,6 +29,10 @@ _outcomes: dict[int, dict[str, Any]] = {}
 """The state and the result of each write of an earlier cell."""
 
 
+def wait_for_writes() -> None:
+    """A script puts its own in place of this, which pauses it at the card and does not return."""
+
+
 class PlaceholderError(BaseException):
     """Not an Exception, so that `except Exception` does not carry on with a result that never was."""
 
@@ -110,6 +114,7 @@ def value_of(placeholder: Placeholder) -> Any:
     """The result, or its field. Fails the cell if there is none."""
     number, keys = _parts(placeholder)
     if not is_sent(placeholder):
+        wait_for_writes()
         _refuse(placeholder, NO_RESULT[_outcomes[number]["state"]] if number in _outcomes else WAITING)
     value = _outcomes[number]["result"]
     for key in keys:

@@ -15,6 +15,7 @@ from typing import Any
 
 from .bridge import Bridge, Frame, ToolError, to_json
 from .paging import MAX_PAGES, every_item
+from .scripts.run_tools import RunTools
 
 PARALLEL_CALLS = 32
 
@@ -38,6 +39,7 @@ class Tools:
         vars(self.package).update(__path__=[], __all__=["ToolError"], ToolError=ToolError, NULL=Null.NULL)
         vars(self.package)["__call_host__"] = bridge.call
         sys.meta_path.insert(0, self)
+        self.install([])
 
     def install(self, stubs: list[Frame]) -> None:
         # Modules are emptied and refilled, since earlier cells may still hold them.
@@ -50,12 +52,17 @@ class Tools:
         _offer(self.package, "ToolError", ToolError)
         vars(self.package)["NULL"] = Null.NULL
         vars(self.package)["__unusable__"] = {s["module"]: s["doc"] for s in stubs if not s["function"]}
+        for function in RunTools(self._bridge).functions():
+            _offer(self._module("run"), function.__name__, function)
         for stub in (stub for stub in stubs if stub["function"]):
-            name = f"tools.{stub['module']}"
-            if name not in sys.modules:
-                module = sys.modules[name] = self._modules.setdefault(name, _Module(name))
-                _offer(self.package, stub["module"], module)
-            _offer(sys.modules[name], stub["function"], _function(stub, self._bridge))
+            _offer(self._module(stub["module"]), stub["function"], _function(stub, self._bridge))
+
+    def _module(self, short_name: str) -> ModuleType:
+        name = f"tools.{short_name}"
+        if name not in sys.modules:
+            module = sys.modules[name] = self._modules.setdefault(name, _Module(name))
+            _offer(self.package, short_name, module)
+        return sys.modules[name]
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name.startswith("tools."):

@@ -14,6 +14,7 @@ from agents.endings import Ending
 from agents.figures import Checker
 from agents.model.chat import Model
 from agents.model.messages import Message, PromptPrefix
+from agents.runbooks.library import RunbookLibrary
 from agents.sandbox.sandbox import Sandbox
 from agents.settings import Limits
 from agents.skills.library import Library
@@ -21,8 +22,18 @@ from agents.skills.settings import SkillSettings
 from agents.toolbox.gate import Gate, Tally
 from agents.types import Caller, Json, Question, Request, Value, Write, WritesPause
 from agents.types.audience import EVERYONE, Audience
+from agents.types.jobs import RunbookCall
 
 OVERTAKEN = "[The requester has just said more, so no card was posted. Read that, then ask again if need be.]"
+
+
+class StartedRunbook(Value):
+    """One that the model has started."""
+
+    code: str
+    call: RunbookCall
+    reports_back: bool
+    """Whether the model then reads its output. If not, that is the answer."""
 
 
 class Observation(Value):
@@ -38,6 +49,10 @@ class Observation(Value):
     """Words of the model's that people will read outside the answer. They are checked with it."""
     answer: str = ""
     """What a skill handed over, to end the run with."""
+    status_line: str | None = None
+    """What the code gave to `tools.run.status`."""
+    runbook: StartedRunbook | None = None
+    """Takes the run over."""
     audience: Audience = EVERYONE
     """Which of the thread's later speakers may read `text`, if it tells of tools that not all may use."""
 
@@ -67,6 +82,22 @@ class State(BaseModel):
     """The rest of a batch that stopped. It is asked again once the model has read the error and answered."""
     failures_told: int = 0
     """How many of the run's failed writes people have been told of."""
+    unknown_told: int = 0
+    """The same, for writes whose outcome is unknown."""
+    has_sent: bool = False
+    """Whether a write had been sent by its last pause."""
+    left_out: list[int] = Field(default_factory=list)
+    """The numbers of the writes that an approval did not cover."""
+    goes_on: bool = False
+    """Whether its script has paused, and so runs again after each pause."""
+    printed: str = ""
+    """What that script had printed when it began to wait. It is shown if the run is stopped there."""
+    held_files: list[str] = Field(default_factory=list)
+    """The files that it has made. They are posted when it ends."""
+    runbook: StartedRunbook | None = None
+    status_line: str = ""
+    live: str = ""
+    """As in `Progress`."""
 
 
 class RunLimits(Value):
@@ -118,7 +149,7 @@ class LaterMessages(Protocol):
 
 
 @dataclass(frozen=True)
-class ScriptCalls:
+class ScriptUse:
     """What a script asked of the host."""
 
     called: set[str]
@@ -130,8 +161,8 @@ async def _unseen(title: str) -> None:
     """Nobody watches a rehearsal."""
 
 
-async def _nothing_to_read() -> None:
-    """For a context whose messages already hold the request."""
+async def _nothing_to_do() -> None:
+    """For a context whose messages already hold the request, or that has not been waiting."""
 
 
 @dataclass
@@ -146,6 +177,7 @@ class RunContext:
     gate: Gate
     ledger: Ledger
     skills: Library
+    runbooks: RunbookLibrary
     skill_settings: Mapping[str, SkillSettings]
     model: Model
     """The one that does the work."""
@@ -157,10 +189,13 @@ class RunContext:
     """Halts the run if it was stopped or cannot pay for its sandbox."""
     messages: list[Message] = field(default_factory=list)
     """The conversation."""
-    read_request: Callable[[], Awaitable[None]] = _nothing_to_read
+    read_request: Callable[[], Awaitable[None]] = _nothing_to_do
     """Adds the request to the conversation."""
     report: Callable[[str], Awaitable[None]] = _unseen
     """Shows people what is under way."""
+    show_status: Callable[[str], None] = lambda text: None
+    end_wait: Callable[[], Awaitable[None]] = _nothing_to_do
+    """Call this in a step when a wait turns out to be over. Until then, people are shown no progress."""
     team: Team | None = None
     inbox: LaterMessages | None = None
     checker: Checker | None = None
@@ -170,7 +205,7 @@ class RunContext:
     """Whether someone is there to answer a question."""
     has_variables: bool = False
     """Whether the model has reason to think that the kernel holds variables."""
-    script_calls: ScriptCalls | None = None
+    script_calls: ScriptUse | None = None
     """Set when a script has run. A replay does not bring back what it called or staged."""
 
 
@@ -203,7 +238,10 @@ class Action(BaseModel):
                 return seen.model_copy(update={"question": None, "text": f"{seen.text}\n{OVERTAKEN}"})
             return seen
 
-        return await context.steps.run(self.tool_name, Observation, step, context.guard)
+        seen: Observation = await context.steps.run(self.tool_name, Observation, step, context.guard)
+        if seen.status_line is not None:
+            context.state.status_line = seen.status_line
+        return seen
 
     @classmethod
     async def offered(cls, context: RunContext) -> bool:

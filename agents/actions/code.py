@@ -1,23 +1,28 @@
 """Running a cell."""
 
-import math
 import time
 from functools import partial
+from typing import Any
 
 from pydantic import ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from agents import figures, prompts
 from agents.actions.base import Action, Observation, RunContext
+from agents.actions.run_calls import PREFIX as RUN_PREFIX
+from agents.actions.run_calls import RunCalls
 from agents.actions.skill_calls import SkillCalls, route
 from agents.durable.steps import guarded, step_id
-from agents.sandbox.cells import MAX_OUTPUT, CellResult
+from agents.sandbox.cells import MAX_OUTPUT, CellResult, OnCall
 from agents.sandbox.sandbox import no_tools
 from agents.secrets import redact
 from agents.toolbox.cell_calls import CellCalls
 from agents.toolbox.extra_content import Cut, with_cuts
 from agents.toolbox.journal import Journaled
-from agents.types import Question, Value, Write, keep_ends, placeholders
+from agents.trace.transcript import MAIN
+from agents.types import Json, Question, Staged, Value, Write, keep_ends, placeholders
+
+LONG_SLEEP_SECONDS = 5
 
 
 class Cell(Value):
@@ -25,6 +30,7 @@ class Cell(Value):
     question: Question | None = None
     woke: str | None = None
     """Why the code asked for the model, if it did."""
+    status_line: str | None = None
     staged: list[Write] = Field(default_factory=list, exclude=True)
     attempted: list[Journaled] = Field(default_factory=list, exclude=True)
     """The writes that left under an allowance."""
@@ -42,50 +48,57 @@ async def open_calls(context: RunContext, via: str) -> CellCalls | str:
         # A second go could make its writes in another order, or with other arguments.
         await journal.revoke(context.request.id, {write.tool for write in attempted})
         return prompts.render("interrupted", writes=attempted)
-    caller = context.caller.model_copy(update={"via": via})
+    return await new_calls(context, via)
+
+
+async def new_calls(context: RunContext, via: str) -> CellCalls:
+    caller, state = context.caller.model_copy(update={"via": via}), context.state
     context.calls.made = max(context.calls.made, await context.steps.trace.tool_calls(caller.run_id))
-    state = context.state
     return CellCalls(
-        context.gate, caller, step, context.calls, state.refused, checks_schemas=not state.scripted
+        context.gate, caller, step_id(), context.calls, state.refused, checks_schemas=not state.scripted
     )
 
 
-async def run_cell(
+async def run_cell(context: RunContext, code: str, title: str, seconds: float, skill: SkillCalls) -> Cell:
+    if isinstance(calls := await open_calls(context, "code"), str):
+        result = CellResult(output="", error=calls, failure="interrupted")
+        trace_cell(context, title, code, result, seconds=0)
+        return Cell(result=result)
+    return await perform_cell(context, calls, RunCalls(context), code, title, skill=skill, seconds=seconds)
+
+
+async def perform_cell(
     context: RunContext,
+    calls: CellCalls,
+    own: RunCalls,
     code: str,
     title: str,
-    max_output: int = MAX_OUTPUT,
-    seconds: float = math.inf,
+    *,
     skill: SkillCalls | None = None,
+    on_tool: OnCall | None = None,
+    **options: Any,
 ) -> Cell:
-    """A script cannot ask for time, so by default a cell gets the most that it could ask for."""
+    """`on_tool` stands between the code and `calls`. `options` are those of `Sandbox.run`."""
+
+    async def on_call(name: str, arguments: dict[str, Json]) -> Json | Staged:
+        if name.startswith(RUN_PREFIX):
+            return await own.answer(name, arguments)
+        return await route(context, skill, on_tool or calls.call, name, arguments)
+
     started, result = time.monotonic(), None
     try:
-        if isinstance(calls := await open_calls(context, "code"), str):
-            result = CellResult(output="", error=calls, failure="interrupted")
-            return Cell(result=result)
         stubs = await context.gate.catalogue.stubs(calls.caller)
-        on_call = partial(route, context, skill, calls.call)
-        run = partial(context.sandbox.run, code, stubs, on_call, max_output=max_output, seconds=seconds)
+        run = partial(context.sandbox.run, code, stubs, on_call, **options)
         result = await _for_readers(context, await guarded(run, calls.check))
     finally:
-        context.steps.trace.add(
-            context.request.id,
-            "cell",
-            agent=context.caller.agent,
-            title=title,
-            code=code,
-            output=keep_ends(result.output, MAX_OUTPUT) if result else "",
-            error=result.error if result else "interrupted",
-            line=result.line if result else None,
-            seconds=time.monotonic() - started,
-        )
+        trace_cell(context, title, code, result, time.monotonic() - started)
     await calls.check()
     question = None if result.error else calls.question()
     return Cell(
         result=result,
         question=question,
         woke="\n".join(calls.extra_content.wake_reasons) if calls.extra_content.wake_reasons else None,
+        status_line=own.status_line,
         staged=calls.staged,
         attempted=await context.gate.journal.attempted_in(calls.step) if calls.has_sent else [],
         stale_reads=sorted(calls.stale_reads),
@@ -93,6 +106,20 @@ async def run_cell(
         last_result=calls.last,
         extra_content=str(calls.extra_content),
         cuts=calls.extra_content.cuts,
+    )
+
+
+def trace_cell(context: RunContext, title: str, code: str, result: CellResult | None, seconds: float) -> None:
+    context.steps.trace.add(
+        context.request.id,
+        "cell",
+        agent=context.caller.agent,
+        title=title,
+        code=code,
+        output=keep_ends(result.output, MAX_OUTPUT) if result else "",
+        error=result.error if result else "interrupted",
+        line=result.line if result else None,
+        seconds=seconds,
     )
 
 
@@ -138,7 +165,9 @@ class ExecuteCode(Action):
     async def perform(self, context: RunContext) -> Observation:
         settings, skill = context.sandbox.settings, SkillCalls(context)
         seconds, most = settings.seconds_for(self.timeout_seconds), settings.longest_seconds
-        cell = await run_cell(context, self.code, self.label, seconds=seconds, skill=skill)
+        started = time.monotonic()
+        cell = await run_cell(context, self.code, self.label, seconds, skill)
+        has_slept = "sleep(" in self.code and time.monotonic() - started > LONG_SLEEP_SECONDS
         text = prompts.render(
             "cell",
             result=cell.result,
@@ -149,6 +178,7 @@ class ExecuteCode(Action):
             rehearsal=context.caller.writes == "rehearse",
             stale_reads=cell.stale_reads,
             attempted=cell.attempted,
+            has_slept=has_slept and context.caller.agent == MAIN,
         )
         if cell.extra_content:
             figures.show(context.steps.trace, context.request.id, "a tool", cell.extra_content)
@@ -158,5 +188,6 @@ class ExecuteCode(Action):
             failure=cell.result.failure,
             question=cell.question and cell.question.explained(self.reason),
             prose=skill.prose,
+            status_line=cell.status_line,
             answer=with_cuts(skill.reply, cell.cuts) if is_handed_over else "",
         )

@@ -35,24 +35,30 @@ class ProposePlan(Action):
         if context.caller.writes == "rehearse":
             return Observation(text="This is a rehearsal, so no plan is needed. Go ahead.")
         try:
-            wanted = [await self._allowance(context, name, asked) for name, asked in self.allow.items()]
-            allow = [allowance for entry, allowance in wanted if entry.effect == "write"]
-            context.gate.approvers.named([allowance.tool for allowance in allow])
+            allow = await allowances(context, self.allow)
         except ToolError as error:
             return Observation(text=f"The plan was not posted. {error}", failure="bad plan")
         question = PlanPause(summary=self.summary, steps=self.steps, allow=allow)
         return Observation(text="The plan is posted, and waits for approval.", question=question)
 
-    @staticmethod
-    async def _allowance(context: RunContext, name: str, asked: int | Fixed) -> tuple[Entry, Allowance]:
-        entry = await context.gate.catalogue.resolve(name, listed_for=context.caller)
-        fixed = Fixed(count=asked) if isinstance(asked, int) else asked
-        if entry.name not in {entry.name for entry in await usable(context)}:
-            raise ToolError(f"{entry.name} may not be used here.")
-        if entry.name in context.state.refused:
-            raise ToolError(f"A write to {entry.name} was rejected. Do not ask again until a person does.")
-        if not 0 < fixed.count <= context.gate.max_calls:
-            raise ToolError(f"The count for {entry.name} must be from 1 to {context.gate.max_calls}.")
-        keys = {parameter.name: parameter.key for parameter in entry.stub.parameters}
-        arguments = {keys.get(key, key): value for key, value in fixed.arguments.items()}
-        return entry, Allowance(tool=entry.name, count=fixed.count, arguments=arguments)
+
+async def allowances(context: RunContext, asked: dict[str, int | Fixed]) -> list[Allowance]:
+    """For a plan's card. Raises ToolError."""
+    wanted = [await _allowance(context, name, limit) for name, limit in asked.items()]
+    allow = [allowance for entry, allowance in wanted if entry.effect == "write"]
+    context.gate.approvers.named([allowance.tool for allowance in allow])
+    return allow
+
+
+async def _allowance(context: RunContext, name: str, asked: int | Fixed) -> tuple[Entry, Allowance]:
+    entry = await context.gate.catalogue.resolve(name, listed_for=context.caller)
+    fixed = Fixed(count=asked) if isinstance(asked, int) else asked
+    if entry.name not in {entry.name for entry in await usable(context)}:
+        raise ToolError(f"{entry.name} may not be used here.")
+    if entry.name in context.state.refused:
+        raise ToolError(f"A write to {entry.name} was rejected. Do not ask again until a person does.")
+    if not 0 < fixed.count <= context.gate.max_calls:
+        raise ToolError(f"The count for {entry.name} must be from 1 to {context.gate.max_calls}.")
+    keys = {parameter.name: parameter.key for parameter in entry.stub.parameters}
+    arguments = {keys.get(key, key): value for key, value in fixed.arguments.items()}
+    return entry, Allowance(tool=entry.name, count=fixed.count, arguments=arguments)

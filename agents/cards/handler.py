@@ -8,11 +8,13 @@ from functools import partial
 
 from agents import endings, prompts
 from agents.actions.base import RunContext
+from agents.actions.wait import wake
 from agents.cards.sending import send
 from agents.endings import Ending
 from agents.model.messages import user
+from agents.scripts.store import ScriptEvents
 from agents.toolbox.journal import Journaled
-from agents.types import Allowance, Card, HoldsWrites, Micros, keep_ends
+from agents.types import Allowance, Card, HoldsWrites, Micros, WaitPause, keep_ends
 
 
 class CardHandler:
@@ -48,7 +50,18 @@ class CardHandler:
         self._context.messages.append(user(f'[About the request "{about}"]\n{said}'.strip()))
 
     def stop(self, answer: str = "Stopped.") -> None:
-        self._ending = endings.stopped(answer)
+        self._ending = endings.stopped(f"{self._context.state.printed}\n\n{answer}".strip())
+
+    def stop_script(self) -> None:
+        self.stop("Nothing more was sent." if self._context.state.has_sent else "Nothing was sent.")
+
+    async def wake_model(self) -> None:
+        assert isinstance(self._card.question, WaitPause)
+        woken = await wake(self._context, self._card.question, self._decision)
+        if isinstance(woken, Ending):
+            self._ending = woken
+        else:
+            self.tell(woken)
 
     def refuse(self, tools: Iterable[str]) -> None:
         self._context.state.refused += tools
@@ -67,8 +80,9 @@ class CardHandler:
 
         async def recall() -> list[Journaled]:
             sent = await journal.attempted_by(run_id)
-            if self.is_script:  # A script starts again from the top, so its writes now need a card.
-                await journal.revoke(run_id, {write.tool for write in sent})
+            if self.is_script:  # It starts again from the top, and would repeat what is not in its record.
+                recorded = {event.number for event in await ScriptEvents(journal.database).of(run_id)}
+                await journal.revoke(run_id, {write.tool for write in sent if write.number not in recorded})
             return sent
 
         sent = await context.steps.run("recall", list[Journaled], recall)

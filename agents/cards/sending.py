@@ -21,6 +21,7 @@ async def send(context: RunContext, approved: HoldsWrites, decision: Decision) -
     await context.report(f"Sending {count(len(batch))}")
     caller = context.caller.model_copy(update={"via": approved.via})
     context.state.refused += sorted({write.tool for write in approved.writes if write not in batch})
+    context.state.left_out += [write.number for write in approved.writes if write not in batch]
     asked = approved.model_dump(include={"grants", "via", "said"})
     done: list[Journaled] = []
     try:
@@ -47,6 +48,8 @@ async def send(context: RunContext, approved: HoldsWrites, decision: Decision) -
             if w not in batch[: len(done)]
         ]
         messages.append(user(prompts.render("writes", writes=[*done, *unsent])))
+    if context.state.goes_on:  # The script runs again, and meets each result or error at its own line.
+        return None
     if not done or done[-1].state == "sent":
         return endings.answered(_tally(done, batch)) if context.state.scripted else None
     rest = _rest(done, batch)

@@ -1,6 +1,6 @@
 """The stored cards. One is `open`, then `decided` by a single conditional UPDATE, then `resumed`."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from sqlalchemy import ColumnElement, Connection, select
 
@@ -16,6 +16,8 @@ class Cards(Queries):
     def __init__(self, database: Database, approvers: Approvers) -> None:
         super().__init__(database)
         self.approvers = approvers
+        self.on_wait: Callable[[Card], None] = lambda card: None
+        """Hears of each wait that this process begins, so that a short one can end on time."""
 
     async def post(self, card: Card) -> Card:
         await self._post(card := self.approvers.address(card))

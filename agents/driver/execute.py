@@ -3,21 +3,14 @@
 The names and the order of the steps are stored, so runs in flight depend on them.
 """
 
-from functools import partial
-
-from agents import endings, prompts
 from agents.actions import skills
-from agents.actions.base import RunContext, ScriptCalls
-from agents.actions.code import Cell, run_cell
+from agents.actions.base import RunContext
 from agents.driver.loop import Agent
-from agents.endings import Cause, Ending
+from agents.driver.script import run_script, run_started_runbook
+from agents.endings import Ending
 from agents.model import history
-from agents.model.messages import Message, user
-from agents.sandbox.cells import CellResult
-from agents.toolbox.extra_content import with_cuts
-from agents.types import PlanPause, SetupError, jobs
+from agents.types import SetupError, jobs
 
-SCRIPT_OUTPUT = 100_000
 RUN_FILE = "import runpy\n_ = runpy.run_path({path!r}, run_name='__main__')"
 
 
@@ -28,15 +21,18 @@ async def execute(job: jobs.Work, context: RunContext) -> Ending:
         job = await _load_skill(job, context)
     if state.woken:
         job = jobs.Ask()
-    state.scripted = isinstance(job, jobs.Script)
+    state.scripted = isinstance(job, jobs.Script) or state.runbook is not None
     if not state.heard:
         await context.read_request()
         state.heard = True
     if isinstance(job, jobs.Script):
-        ending = await _run_script(job, context)
+        ending = await run_script(job, context)
         if ending is not None:
             return ending
-    return await Agent(context).run()
+    while True:  # The model and the runbooks that it starts take turns.
+        ending = await run_started_runbook(context) if state.runbook else await Agent(context).run()
+        if ending is not None:
+            return ending
 
 
 async def _load_skill(job: jobs.Skill, context: RunContext) -> jobs.Ask | jobs.Script:
@@ -48,7 +44,7 @@ async def _load_skill(job: jobs.Skill, context: RunContext) -> jobs.Ask | jobs.S
             raise SetupError(hint)
         if job.script:
             code = job.script.code
-        elif skill.script and not context.model.provider.is_configured:
+        elif skill.script and not (skill.prefers_model and context.model.provider.is_configured):
             code = RUN_FILE.format(path=f"skills/{skill.name}/{skill.script}")
         else:
             code = None
@@ -60,43 +56,3 @@ async def _load_skill(job: jobs.Skill, context: RunContext) -> jobs.Ask | jobs.S
     if code is None:
         return jobs.Ask()
     return job.script or jobs.Script(code)
-
-
-async def _run_script(job: jobs.Script, context: RunContext) -> Ending | None:
-    """None when the script has woken the model, which carries on at once."""
-    state = context.state
-    await context.report("Running the script")
-    cell = await context.steps.run("script", Cell, partial(_script_cell, job, context), context.guard)
-    printed = cell.result.output.strip()
-    context.script_calls = ScriptCalls(called=cell.called, staged=cell.staged, woke=cell.woke is not None)
-    if not state.needs_plan:
-        said = prompts.render("script", script=job.code, printed=printed)
-        context.messages.append(Message(role="assistant", text=said))
-    if cell.result.error:
-        cause = Cause.RESTARTED if cell.result.failure == "interrupted" else Cause.SCRIPT
-        return endings.failed(cause, f"The script failed.\n```\n{cell.result.error}\n```")
-    if cell.woke is not None and job.may_wake:
-        state.scripted, state.woken = False, True
-        context.messages.append(user(prompts.render("woken", reason=cell.woke)))
-        return endings.asking(cell.question) if cell.question else None
-    if cell.question:
-        return endings.asking(cell.question, _above_card(printed, cell.stale_reads))
-    return endings.answered(printed)
-
-
-async def _script_cell(job: jobs.Script, context: RunContext) -> Cell:
-    if context.state.needs_plan:  # With no model to propose a plan, the script is the plan.
-        plan = PlanPause(summary=prompts.render("script_plan", request=context.request))
-        return Cell(result=CellResult(output=""), question=plan)
-    cell = await run_cell(context, job.code, "Script", SCRIPT_OUTPUT)
-    result = cell.result.model_copy(update={"output": with_cuts(cell.result.output, cell.cuts)})
-    return cell.model_copy(update={"result": result})
-
-
-def _above_card(printed: str, stale_reads: list[str]) -> str:
-    """What a script printed, with word that it is older than the writes that it staged."""
-    if not (printed and stale_reads):
-        return printed
-    tools = ", ".join(f"`{tool}`" for tool in stale_reads)
-    said = f"{tools} was read before this script's writes were made, so this does not show them."
-    return f"{printed}\n\n_{said}_"

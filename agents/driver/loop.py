@@ -59,14 +59,15 @@ class Agent:
     def __post_init__(self) -> None:
         self._figures = FigureCheck(self.context)
 
-    async def run(self) -> Ending:
+    async def run(self) -> Ending | None:
+        """None when the model has started a runbook."""
         ending = None
         try:
-            while ending is None:
+            while ending is None and self.context.state.runbook is None:
                 ending = await self._turn()
         except Halt as halt:
             ending = halt.ending
-        return self._figures.or_draft(ending)
+        return ending and self._figures.or_draft(ending)
 
     async def _turn(self) -> Ending | None:
         """None when there is more to do."""
@@ -157,6 +158,10 @@ class Agent:
                 if seen.question:
                     question = seen.question.explained(said.text)
                     return endings.asking(question, said.text).model_copy(update={"check": thought.check})
+                if seen.runbook:
+                    self.context.state.runbook = seen.runbook
+                    messages[:] = history.answered(messages)
+                    return None
                 self._observe(call, seen)
                 handed_over = seen.answer
         finally:

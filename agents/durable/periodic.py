@@ -1,9 +1,10 @@
 """All work that repeats. A job that fails is logged, and its next round makes up for it."""
 
 import asyncio
+import contextvars
 import time
 from collections.abc import Awaitable, Callable
-from datetime import UTC
+from datetime import UTC, datetime
 from typing import Self
 
 import structlog
@@ -62,6 +63,15 @@ class Periodic:
         self._timer.add_job(
             ring, "interval", seconds=seconds, next_run_time=now(), misfire_grace_time=None, coalesce=True
         )
+
+    def start_at(self, due: datetime, name: str, job: Job) -> None:
+        """Once. It may be called from a step, of which the job is no part."""
+
+        async def later() -> None:
+            await asyncio.sleep((due - now()).total_seconds() + 0.01)
+            await job()
+
+        contextvars.Context().run(self.start, name, later)
 
     def start(self, name: str, job: Job) -> None:
         """Once, unless a job of that name is still under way."""

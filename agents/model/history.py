@@ -74,11 +74,16 @@ def _latest_notes(older: list[Message]) -> list[Part]:
 
 def closed(messages: list[Message]) -> list[Message]:
     """The conversation as it is stored: every call has a result, and pictures are left out."""
+    return answered([message.model_copy(update={"image": None}) for message in messages])
+
+
+def answered(messages: list[Message]) -> list[Message]:
+    """With a result for each call that was not made."""
     last = max((index for index, message in enumerate(messages) if message.calls), default=None)
-    whole = [message.model_copy(update={"image": None}) for message in messages]
+    whole = list(messages)
     if last is not None:
-        answered = {message.call_id for message in messages[last:]}  # Some servers reuse ids.
-        unanswered = [call for call in messages[last].calls if call.id not in answered]
+        have_results = {message.call_id for message in messages[last:]}  # Some servers reuse ids.
+        unanswered = [call for call in messages[last].calls if call.id not in have_results]
         note = "Not finished: the run ended or paused first."
         whole[last + 1 : last + 1] = [result(call, note, is_error=True) for call in unanswered]
     return whole

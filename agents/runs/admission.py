@@ -6,6 +6,7 @@ import time
 from collections import deque
 from dataclasses import dataclass, field
 
+from agents.runs import runbooks
 from agents.runs.parts import Parts
 from agents.skills.named import named_in
 from agents.types import Caller, Card, Json, Request
@@ -32,14 +33,17 @@ class Admission:
         request = given.model_copy(update={"thread": thread, "refusal": "", **self._plan_mode(given)})
         cards = await self.parts.cards.in_thread(thread, "open") if request.keyword else []
         changes: dict[str, Json] = {}
+        has_model = self.parts.model.provider.is_configured
         if _picks_option(request, cards):
             changes["text"] = f'"{request.text}"'  # In quotes it is no keyword.
         elif _would_void_unasked(request, cards):
             changes["refusal"] = CARD_WAITS.format(word=request.keyword)
-        elif request.is_talk and not request.keyword and not self.parts.model.provider.is_configured:
+        elif for_runbook := await runbooks.settle(self.parts.runbooks, request, has_model=has_model):
+            changes |= for_runbook
+        elif request.is_talk and not request.keyword and not has_model:
             changes["skill"] = await self._named_skill(request)
         if refusal := self._over_rate_limit(request):
-            changes["refusal"] = refusal
+            changes |= {"refusal": refusal, "runbook": None}
         return request.model_copy(update=changes)
 
     def count(self, stored: Request) -> None:

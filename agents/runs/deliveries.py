@@ -11,7 +11,7 @@ from agents.runs.records import Records
 from agents.store.database import Queries, transaction
 from agents.store.tables import runs, undelivered
 from agents.store.unsent import UnsentPosts
-from agents.types import Outcome, Request, View, now
+from agents.types import Outcome, Request, View, WaitPause, now
 
 KEPT_FOR = timedelta(days=7)
 NOT_DELIVERED = "an outcome was not delivered, and is kept"
@@ -49,9 +49,13 @@ class Deliveries(Queries):
                     await self._kept.forget(kept.id)
 
     async def _offer_again(self, outcome: Outcome) -> None:
-        if outcome.card:  # It may have expired, or its approvers changed.
+        request = await Records(self.database).request(outcome.run_id)
+        if outcome.card and isinstance(wait := outcome.card.question, WaitPause):
+            # Each look since has made a new card, of which no View was told.
+            same = [card for card in await self._cards.open_of(request) if wait.continues(card.question)]
+            outcome = outcome.model_copy(update={"card": same[0] if same else None})
+        elif outcome.card:  # It may have expired, or its approvers changed.
             card = await self._cards.get(outcome.card.id)
             is_open = card is not None and card.decision is None
             outcome = outcome.model_copy(update={"card": card if is_open else None})
-        request = await Records(self.database).request(outcome.run_id)
         await self._views[request.view].deliver(request, outcome)

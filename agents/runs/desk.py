@@ -15,7 +15,7 @@ from agents.runs.steering import Steering, decision_on, effect_on, steers
 from agents.runs.workflows import Workflows
 from agents.trace.archive import Archive
 from agents.trace.transcript import Transcript
-from agents.types import Card, Decision, Progress, Receipt, Request, now
+from agents.types import Card, Decision, Progress, Receipt, Request, WaitPause, now
 
 START_SECONDS = 0.5
 """How long `submit` waits for a stored request to be queued. Slack wants its ack within 3 s."""
@@ -126,7 +126,7 @@ class Runs:
         if card is None:
             return "I no longer know that card."
         if card.decision is None and card.expires_at <= now():
-            await self._settle(card, Decision(action="expire"))
+            await self.expire(card)
         elif card.decision is None:
             if refusal := await self._refusal(card, decision):
                 return refusal
@@ -177,7 +177,9 @@ class Runs:
             await self._parts.records.begin(card.run_id)
             await self._parts.cards.mark_resumed(card.id)
         for run in await self._parts.records.unfinished(thread):
-            if run.status in WORKING:
+            for card in await self._parts.cards.open_of(run.request) if run.status == "waiting" else []:
+                await self._parts.cards.mark_resumed(card.id)
+            if run.status in (*WORKING, "waiting"):
                 await self._parts.records.end(run.request.id, endings.stopped(why))
 
     async def is_working(self, thread: str) -> bool:
@@ -189,7 +191,24 @@ class Runs:
     async def expire_cards(self, process: str | None = None) -> None:
         """With `process`, only those of the threads that it was the last to work in."""
         for card in await self._parts.cards.overdue(list(self._parts.views), process):
+            await self.expire(card)
+
+    async def expire(self, card: Card) -> None:
+        """A wait goes on while Dayshift is paused, since its run would be stopped half-way."""
+        if not (isinstance(card.question, WaitPause) and await self._parts.switches.paused_by()):
             await self._settle(card, Decision(action="expire"))
+
+    async def check_now(self, run_id: str, user: str, admin: bool) -> str:
+        """Cut short a run's wait, or have it look at its condition. Says what came of that."""
+        run = await self._parts.records.run(run_id)
+        for card in await self._parts.cards.open_of(run.request) if run else []:
+            if isinstance(card.question, WaitPause):
+                decision = Decision(action="approve", user=user, admin=admin)
+                if refusal := await self._refusal(card, decision):
+                    return refusal
+                await self._settle(card, decision)
+                return "Checking now."
+        return "It is at work now." if run and run.status in WORKING else "That run is not waiting."
 
     async def recover(self) -> None:
         """Write off lost holds, and start whatever a crash left stored but not queued."""

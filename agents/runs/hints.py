@@ -1,17 +1,21 @@
-"""What arrives with a request to save the model a turn: the tools and the skills that fit it."""
+"""What arrives with a request to save the model a turn: the tools, skills and runbooks that fit it."""
 
 from agents import prompts
 from agents.actions.tools import audience_of, usable_by
 from agents.driver.loop import SKILLS_BYTES
 from agents.model.messages import Part
+from agents.runbooks.library import RunbookLibrary
+from agents.runbooks.runbook import Runbook
 from agents.skills.library import Library
 from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.gate import Gate
 from agents.toolbox.suggestions import fit, suggest
 from agents.types import Caller
 from agents.types.audience import EVERYONE, MEMBERS, Audience, Standing, may_read
+from dayshift_guest.text import clip
 
 MATCHING_SKILLS = 3
+MATCHING_RUNBOOKS = 3
 NAMED_SOURCES = 8
 DESCRIPTIONS_BYTES = 1100
 """Room for the longest that a skill may have."""
@@ -62,3 +66,17 @@ async def _skills(library: Library, caller: Caller, text: str, known: str) -> li
     return [
         Part(origin="skill hints", text=prompts.render("hints", tools="", skills=lines), audience=audience)
     ]
+
+
+async def runbook_hints(library: RunbookLibrary, caller: Caller, text: str, known: str) -> list[Part]:
+    matching = (await library.seen_by(caller)).search(text)[:MATCHING_RUNBOOKS]
+    lines = fit((line for line in map(_described, matching) if line not in known), DESCRIPTIONS_BYTES)
+    if not lines:
+        return []
+    audience = MEMBERS if any(runbook.version for runbook in matching) else EVERYONE
+    return [Part(origin="skill hints", text=prompts.render("runbook_hints", lines=lines), audience=audience)]
+
+
+def _described(runbook: Runbook) -> str:
+    helps = "".join(f" {each.name}: {clip(each.help, 80)}" for each in runbook.parameters if each.help)
+    return clip(f"{runbook.usage}: {clip(runbook.description, 250)}{helps}", 700)

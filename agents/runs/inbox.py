@@ -9,7 +9,8 @@ from agents import figures, prompts
 from agents.actions.base import State
 from agents.durable.steps import Guard, Steps, step_id
 from agents.model.messages import Message, Part, user
-from agents.runs.hints import hints
+from agents.runbooks import words
+from agents.runs.hints import hints, runbook_hints
 from agents.runs.parts import Parts
 from agents.runs.records import History
 from agents.runs.steering import Steering
@@ -93,7 +94,8 @@ class Inbox:
         if steering:
             parts.trace.add(self.own.id, "steered", text=request.text)
         said = [request.text, request.script or "", *(r.text for r in context.remarks if not r.own)]
-        await parts.gate.links.trust(request.thread, "\n".join(said))
+        given = [words.spelled(request.runbook)] if request.runbook else []
+        await parts.gate.links.trust(request.thread, "\n".join([*said, *given]))
         await parts.gate.links.distrust(request.thread, request.events)
         previewed = [] if self.state.scripted else paths[-MAX_PREVIEWS:]
         about = "\n".join(
@@ -103,6 +105,7 @@ class Inbox:
         has_job = self.state.scripted or request.skill
         caller = Caller.of(self.own)
         fitting = [] if has_job else await hints(parts.gate, parts.skills, caller, about[:1000], told)
+        fitting += [] if has_job else await runbook_hints(parts.runbooks, caller, about[:1000], told)
         notes = await read_notes(parts, caller, about, self.history.messages)
         text = prompts.render(
             "request",

@@ -4,12 +4,13 @@ import asyncio
 
 from agents import endings, figures
 from agents.endings import Cause, Ending
+from agents.runs import runbooks
 from agents.runs.branches import Branches
 from agents.runs.parts import Parts
 from agents.runs.records import History
 from agents.types import Caller, Request, jobs
 
-AT_ONCE = ("stop", "help", "refused")
+AT_ONCE = ("stop", "help", "runbooks", "refused")
 """These do not wait for the thread's turn."""
 MAX_LISTED = 50
 NO_FILES = "I have no files here."
@@ -20,6 +21,7 @@ Ask me a question, and attach files if you like. I write Python, run it in a san
 tools, and answer here. I ask before I change anything. While I work, write to me again to steer.
 
 - `plan: ...` shows you a plan before any code runs
+- `run NAME key=value` starts a runbook, and `run` alone lists them
 - `stop` ends your run
 - `new` forgets this conversation and its files
 - `files` lists the files I have here
@@ -37,6 +39,8 @@ async def answer(parts: Parts, request: Request, job: jobs.Keyword) -> Ending:
             return endings.failed(Cause.REFUSED, request.refusal)
         case "files":
             return endings.answered(await _files(parts, request))
+        case "runbooks":
+            return endings.answered(runbooks.listed(await parts.runbooks.seen_by(Caller.of(request))))
         case "help":
             return endings.answered(HELP)
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from agents import endings
-from agents.actions.base import RunContext
+from agents.actions.base import RunContext, State
 from agents.endings import Ending
 from agents.model import history
 from agents.model.messages import Message, user
@@ -22,14 +22,16 @@ from agents.toolbox.journal import Journaled
 from agents.types import (
     BudgetPause,
     Card,
+    Decision,
+    Json,
     Outcome,
     Question,
     Receipt,
     SetupError,
     ToolError,
+    WaitPause,
     WritesPause,
     keep_ends,
-    now,
 )
 from agents.types.pauses.rows import count
 
@@ -54,18 +56,44 @@ class Finish:
         state, steps = self.context.state, self.context.steps
         ending, state.unsent = _with_unsent(ending, state.unsent)
         ending, outcome = await steps.run("finish", tuple[Ending, Outcome], partial(self._record, ending))
-        state.failures_told = outcome.receipt.failed_writes if outcome.receipt else 0
-        outcome = outcome.model_copy(update={"cause": ending.cause, "woke": state.woken})
+        receipt = outcome.receipt or Receipt()
+        state.failures_told, state.unknown_told = receipt.failed_writes, receipt.unknown_writes
+        state.has_sent = bool(receipt.writes)
+        if state.status_line or outcome.status == "waiting":
+            state.live = state.live or self.outcome_id
+        outcome = outcome.model_copy(update={"cause": ending.cause, **self._from_state()})
         if is_restored:  # The View may have an outcome of this id, and would take this one for a repeat.
             outcome = outcome.model_copy(update={"id": f"{outcome.id}.restored", "instead_of": outcome.id})
         await steps.run("deliver", None, partial(self._deliver, ending, outcome, files_before))
+
+    async def wait_on(self, ending: Ending, last: Card) -> None:
+        """After a look that did not end a wait. People hear of it only if they asked, or there is news."""
+        parts, request, wait = self.parts, self.context.request, ending.question
+        assert isinstance(wait, WaitPause) and isinstance(last.question, WaitPause)
+        is_news = bool(last.decision and last.decision.user) or wait.problem != last.question.problem
+        since = last.question.looked_at
+
+        async def wait_on() -> None:
+            await parts.trace.forget_look(request.id, since)
+            stored, card = await parts.records.run(request.id), await self._post_card(wait)
+            if is_news or (stored and stored.state and stored.state.status_line != state.status_line):
+                shown = {"id": card.id, "run_id": request.id, "status": ending.status, "answer": ""}
+                await parts.deliveries.deliver(request, Outcome(**shown, card=card, **self._from_state()))
+            await self._leave(ending, card)
+
+        state = self.context.state
+        await self.context.steps.run("wait on", None, wait_on)
+
+    def _from_state(self) -> dict[str, Json]:
+        state = self.context.state
+        return {"woke": state.woken, "live": state.live, "status_line": state.status_line}
 
     async def _record(self, ending: Ending) -> tuple[Ending, Outcome]:
         """Store the history, the trace and the card."""
         parts, request, state = self.parts, self.context.request, self.context.state
         ending = await self._unless_unanswerable(ending)
         writes = await parts.gate.journal.attempted_by(request.id)
-        said = notices.about_writes(writes, ending, state.failures_told)
+        said = notices.about_writes(writes, ending, state)
         said += await notices.about_budgets(parts.ledger, self.context.caller, self.outcome_id, ending)
         answer = "\n\n".join(filter(None, [ending.answer, *said]))
         await self._close_history(ending, answer)
@@ -106,7 +134,7 @@ class Finish:
 
     async def _post_card(self, question: Question) -> Card:
         request = self.context.request
-        expires_at = now() + timedelta(hours=self.parts.approvals.expire_hours)
+        expires_at = question.expiry(timedelta(hours=self.parts.approvals.expire_hours))
         card = Card(
             question=question,
             id=self.outcome_id,
@@ -119,18 +147,32 @@ class Finish:
     async def _deliver(self, ending: Ending, outcome: Outcome, files_before: dict[str, str] | None) -> None:
         """Fetching and delivering are one step, since a replica that takes over has none of the copies."""
         parts, context = self.parts, self.context
-        if files_before is not None and not ending.silent:
-            outcome = await _with_files(outcome, context.sandbox, files_before, parts.files_dir)
+        if context.state.goes_on and outcome.card:  # The script will make its files again.
+            changed = await _changed(context.sandbox, files_before) if files_before is not None else []
+            context.state.held_files = sorted({*context.state.held_files, *changed})
+        elif files_before is not None and not ending.silent:
+            before = {path: was for path, was in files_before.items() if path not in context.state.held_files}
+            outcome = await _with_files(outcome, context.sandbox, before, parts.files_dir)
+            context.state.held_files = []
         if not context.request.policy.attended:
             outcome = outcome.model_copy(update={"held": await self._held(outcome)})
         await parts.deliveries.deliver(context.request, outcome)
-        ending = ending.model_copy(update={"answer": outcome.answer})
+        await self._leave(ending.model_copy(update={"answer": outcome.answer}), outcome.card)
+
+    async def _leave(self, ending: Ending, card: Card | None) -> None:
+        parts, context = self.parts, self.context
         await parts.records.end(context.request.id, ending, context.state, context.steps.seconds)
+        if card and ending.status == "waiting":
+            run = await parts.records.run(card.run_id)
+            if run and run.stopped_by is not None:  # Stop came when no card was open for it to end.
+                await parts.cards.decide(card.id, Decision(action="void"))
+            parts.cards.on_wait(card)
 
     async def _held(self, outcome: Outcome) -> str | None:
         """Keep a script's output while its writes wait, and give it back when the run is done."""
         records, context = self.parts.records, self.context
-        has_just_printed = context.state.scripted and context.script_calls is not None
+        state = context.state
+        has_just_printed = state.scripted and context.script_calls is not None and not state.goes_on
         if has_just_printed and outcome.card and outcome.card.question.approves_writes:
             await records.hold_output(outcome.run_id, outcome.answer)
             return outcome.answer
@@ -147,9 +189,11 @@ async def say(
     *,
     later: bool = False,
     instead_of: str | None = None,
+    offers_form: bool = False,
 ) -> None:
     """End a run that has no sandbox and leaves its thread's history alone. `later` waits for no View."""
-    said = [ending.answer, *notices.about_writes(await parts.gate.journal.attempted_by(run_id), ending)]
+    writes = await parts.gate.journal.attempted_by(run_id)
+    said = [ending.answer, *notices.about_writes(writes, ending, State())]
     ending = ending.model_copy(update={"answer": "\n\n".join(filter(None, said))})
     outcome = Outcome(
         id=outcome_id,
@@ -158,6 +202,7 @@ async def say(
         answer=ending.answer,
         cause=ending.cause,
         instead_of=instead_of,
+        offers_form=offers_form,
     )
     try:
         if later:
@@ -182,12 +227,15 @@ async def versions(sandbox: Sandbox) -> dict[str, str]:
     }
 
 
+async def _changed(sandbox: Sandbox, before: dict[str, str]) -> list[str]:
+    return sorted(path for path, version in (await versions(sandbox)).items() if before.get(path) != version)
+
+
 async def _with_files(outcome: Outcome, sandbox: Sandbox, before: dict[str, str], files_dir: Path) -> Outcome:
     """With copies of the files that have changed since `before`."""
     folder = files_dir / hashlib.sha256(outcome.id.encode()).hexdigest()[:16]
     try:
-        changed = [path for path, version in (await versions(sandbox)).items() if before.get(path) != version]
-        files, left_out = await sandbox.fetch(sorted(changed), folder)
+        files, left_out = await sandbox.fetch(await _changed(sandbox, before), folder)
     except (ToolError, SetupError) as error:
         files, left_out = [], [f"_I could not fetch any files that this run made. {error}_"]
     answer = "\n\n".join(filter(None, [outcome.answer, *left_out]))

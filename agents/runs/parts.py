@@ -10,6 +10,7 @@ from agents.durable.crashes import Crashes
 from agents.durable.steps import Steps
 from agents.figures import Checker
 from agents.model.chat import Model
+from agents.runbooks.library import RunbookLibrary
 from agents.runs.deliveries import Deliveries
 from agents.runs.guard import RunGuard
 from agents.runs.knowledge import Knowledge
@@ -40,6 +41,7 @@ class Parts:
     crashes: Crashes
     trace: Trace
     skills: Library
+    runbooks: RunbookLibrary
     skill_settings: Mapping[str, SkillSettings]
     knowledge: Knowledge
     sandboxes: Sandboxes
@@ -68,6 +70,7 @@ class Parts:
             gate=self.gate,
             ledger=self.ledger,
             skills=self.skills,
+            runbooks=self.runbooks,
             skill_settings=self.skill_settings,
             model=self.model,
             small_model=self.small_model,

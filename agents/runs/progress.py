@@ -1,10 +1,12 @@
 """What people see of a run while it works."""
 
 from agents.budget.ledger import Ledger
+from agents.driver.script import RUNNING
 from agents.durable.steps import Steps
-from agents.types import Progress, Receipt, Request, View
+from agents.types import Json, Progress, Receipt, Request, View
 
-TRANSIENT = ("Thinking", "Reading the thread")
+READING = "Reading the thread"
+TRANSIENT = ("Thinking", READING)
 """Titles that the next one replaces."""
 
 
@@ -13,14 +15,20 @@ class Reporter:
         self._request, self._view, self._ledger, self._steps = request, view, ledger, steps
         self._shown = Progress(id=outcome_id, run_id=request.id, steps=[], receipt=Receipt())
         self._waiting = ""
+        self.is_quiet = False
+        """While a run only looks whether its wait is over, its live message stays as it is."""
         steps.on_wait = self.wait
 
     async def report(self, title: str) -> None:
+        self.is_quiet = self.is_quiet and title in (READING, RUNNING)
         await self.update(steps=[*(t for t in self._shown.steps if t not in TRANSIENT), title])
 
     async def update(self, **changes: list[str]) -> None:
-        receipt = await self.receipt()
-        self._shown = self._shown.model_copy(update={**changes, "receipt": receipt})
+        self.show(**changes, receipt=await self.receipt())
+
+    def show(self, **changes: Json) -> None:
+        """`changes` are fields of `Progress`."""
+        self._shown = self._shown.model_copy(update=changes)
         self.wait(self._waiting)
 
     def wait(self, why: str) -> None:
@@ -28,7 +36,8 @@ class Reporter:
         self._waiting, shown = why, self._shown
         if why:
             shown = shown.model_copy(update={"steps": [*(t for t in shown.steps if t not in TRANSIENT), why]})
-        self._view.progress(self._request, shown)
+        if shown.steps and not self.is_quiet:
+            self._view.progress(self._request, shown)
 
     async def receipt(self) -> Receipt:
         run_id, steps = self._request.id, self._steps

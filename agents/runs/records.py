@@ -10,13 +10,13 @@ from agents.actions.base import State
 from agents.endings import Ending
 from agents.model.messages import Message
 from agents.store.database import Queries, quick_read, reads, transaction
-from agents.store.tables import aliases, branch_of, runs, threads
+from agents.store.tables import aliases, branch_of, runs, script_events, threads
 from agents.toolbox.fire_calls import CallSummary
 from agents.types import Request, Value, now
 from agents.types.audience import Audience
 
 WORKING = ("queued", "running")
-UNFINISHED = (*WORKING, "needs_approval", "over_budget")
+UNFINISHED = (*WORKING, "needs_approval", "waiting", "over_budget")
 EDIT_MARK = "~"
 """In the id of an edit, between the id of the first request and the time of the edit."""
 UNFINISHED_IN = (
@@ -173,6 +173,8 @@ class Records(Queries):
             mode="json", exclude=None if ending.status in UNFINISHED else {"frame"}
         )
         db.execute(runs.update().where(runs.c.id == run_id).values(**values, state=stored, seconds=seconds))
+        if ending.status not in UNFINISHED and (state is None or state.scripted or state.woken):
+            db.execute(script_events.delete().where(script_events.c.run_id == run_id))
 
     @transaction
     def enter(self, db: Connection, thread: str, process: str) -> int:

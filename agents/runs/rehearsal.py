@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from agents import endings
-from agents.actions.base import RunContext, ScriptCalls, State
+from agents.actions.base import RunContext, ScriptUse, State
 from agents.driver.execute import execute
 from agents.durable.steps import Guard, Steps, guarded
 from agents.endings import Ending, Halt
 from agents.model.messages import user
+from agents.runs import runbooks
 from agents.runs.parts import Parts
+from agents.toolbox.builtin.runbooks import Trial
 from agents.types import Caller, Request, SetupError, ToolError, jobs
 
 T = TypeVar("T")
@@ -25,7 +27,7 @@ MODEL_SECONDS = 60
 @dataclass(frozen=True)
 class Rehearsed:
     ending: Ending
-    script: ScriptCalls | None
+    script: ScriptUse | None
     files: list[str]
 
 
@@ -40,6 +42,9 @@ class Unrecorded(Steps):
 
 async def rehearse(parts: Parts, request: Request, *, may_wake: bool) -> Rehearsed:
     """`request` has the id of the run that asks, and pays. Unless `may_wake`, its script wakes no model."""
+    request = request.model_copy(update=await runbooks.settle(parts.runbooks, request, has_model=True))
+    if request.refusal:
+        raise ToolError(request.refusal)
     caller = Caller.of(request).model_copy(update={"agent": AGENT, "writes": "rehearse"})
     thread = f"rehearsal-{uuid.uuid4().hex}"
     await parts.gate.links.distrust(request.thread, request.events)
@@ -54,6 +59,18 @@ async def rehearse(parts: Parts, request: Request, *, may_wake: bool) -> Rehears
     finally:
         await parts.sandboxes.clear(thread)
     return Rehearsed(ending, context.script_calls, files)
+
+
+async def rehearse_runbook(parts: Parts, caller: Caller, script: str, call: jobs.RunbookCall) -> Trial:
+    """With the rights of the run that wants to save it. Raises ToolError."""
+    asking = await parts.records.request(caller.run_id)
+    same = asking.model_dump(include={"id", "thread", "user", "channel", "view", "budget", "timezone"})
+    request = Request(**same, script=script, runbook=call, rehearsal=True)
+    rehearsed = await rehearse(parts, request, may_wake=False)
+    if rehearsed.ending.status != "done" or rehearsed.script is None:
+        why = "The rehearsal failed. It has no uploads and no earlier variables."
+        raise ToolError(f"{why}\n{rehearsed.ending.answer}")
+    return Trial(rehearsed.ending.answer, rehearsed.files, rehearsed.script.staged)
 
 
 def _job(request: Request, may_wake: bool) -> jobs.Work:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from agents.actions.base import State
 from agents.types import Write
 
-DONE_ONCE = ("schedules.", "memory.", "skills.")
+DONE_ONCE = ("schedules.", "memory.", "skills.", "runbooks.")
 """Writes that set something up, such as a reminder or a note."""
 
 
@@ -13,4 +13,4 @@ def is_repeatable(state: State, answer: str, writes: Sequence[Write]) -> bool:
     """A result that closes with an offer is still one, so only a lone paragraph counts as a question."""
     is_question = answer.rstrip().endswith(("?", "\uff1f")) and "\n" not in answer.strip()
     sets_up = bool(writes) and all(write.tool.startswith(DONE_ONCE) for write in writes)
-    return state.ran_code and not (is_question or state.refused or sets_up)
+    return state.ran_code and not (state.scripted or is_question or state.refused or sets_up)

@@ -12,17 +12,17 @@ from agents.actions.base import RunContext, RunLimits, State
 from agents.cards.handler import CardHandler
 from agents.driver.execute import execute
 from agents.durable.steps import Steps, ending_for
-from agents.endings import Ending, Halt
+from agents.endings import Cause, Ending, Halt
 from agents.runs import keywords, outcomes
 from agents.runs.branches import Branches
 from agents.runs.inbox import Inbox
 from agents.runs.parts import Parts
-from agents.runs.progress import Reporter
+from agents.runs.progress import READING, Reporter
 from agents.runs.records import History, Run
 from agents.runs.steering import Steering
 from agents.runs.subagents import Start, Subagents
 from agents.sandbox.sandbox import Sandbox
-from agents.types import Caller, Card, Outcome, Request, jobs
+from agents.types import Caller, Card, Outcome, Request, WaitPause, jobs
 
 
 class BegunRun(Run):
@@ -47,7 +47,10 @@ async def carry_out(parts: Parts, run_id: str, card_id: str | None, start: Start
             await _end_unstarted(parts, steps, run)
         elif isinstance(job, jobs.Keyword):
             ending = await steps.run("word", Ending, partial(keywords.answer, parts, run.request, job))
-            await steps.run("deliver", None, partial(outcomes.say, parts, run_id, run_id, ending))
+            say = partial(
+                outcomes.say, parts, run_id, run_id, ending, offers_form=run.request.lacks_arguments
+            )
+            await steps.run("deliver", None, say)
         else:
             await Runner(parts, steps, start, run, past, card).run(job)
     except Exception as error:
@@ -86,6 +89,12 @@ async def _end_unstarted(parts: Parts, steps: Steps, run: Run) -> None:
         await steps.run("deliver", None, partial(outcomes.say, parts, request.id, id, stopped))
 
 
+def _wait_under_way(card: Card | None) -> WaitPause | None:
+    if card and card.decision and isinstance(card.question, WaitPause):
+        return None if card.decision.action in ("reject", "void") else card.question
+    return None
+
+
 class Runner:
     """One stretch of a run that needs a sandbox: from its start or a card, to its answer or the next card."""
 
@@ -100,6 +109,11 @@ class Runner:
         self.limits = stored.limits
         self.reporter = Reporter(self.id, self.request, self.view, parts.ledger, steps)
         self.team = Subagents(self.id, self.request, self.limits, parts.switches, steps, start, self.reporter)
+        self.wait = _wait_under_way(card)
+        """The wait that this stretch may find to be over, or not yet."""
+        self.reporter.is_quiet = self.wait is not None
+        if stored.state:
+            self.reporter.show(live=stored.state.live, status_line=stored.state.status_line)
         self.files_before: dict[str, str] | None = None
         """The versions of the files in outputs/ before any code ran, or None if none has."""
         if card and not self.request.policy.attended:
@@ -115,18 +129,39 @@ class Runner:
             context = self._context(sandbox)
             ending = await self._work(job, context, was_decided_before)
             finish = outcomes.Finish(parts, context, self.branch, self.history, self.reporter, self.id)
-            await finish.run(ending, self.files_before, is_restored=was_decided_before)
+            if self.card and isinstance(ending.question, WaitPause) and ending.question.continues(self.wait):
+                self.steps.seconds = self.stored.seconds
+                await finish.wait_on(ending, self.card)
+            else:
+                is_restored = was_decided_before or ending.cause == Cause.RESTORED
+                await finish.run(ending, self.files_before, is_restored=is_restored)
 
     async def _close_card(self) -> bool:
         """Whether the View shows that the card had been decided before, as after a restored backup."""
         card = self.card
         if card is None:
             return False
-        self.steps.note("decision", card=card.id, **(card.decision.model_dump() if card.decision else {}))
+        decision = card.decision.model_dump() if card.decision else {}
+        if self.wait:  # It is closed once the wait is over.
+            if decision.get("user"):
+                self.steps.note("woken", user=decision["user"])
+            return False
+        self.steps.note("decision", card=card.id, **decision)
         with suppress(Halt):  # Act on the decision even if the View fails to remove the buttons.
             close = partial(self.view.close_card, self.request, card)
             return bool(await self.steps.run("close card", bool | None, close))
         return False
+
+    async def _end_wait(self) -> None:
+        if not (self.card and self.reporter.is_quiet):
+            return
+        self.reporter.is_quiet = False
+        has_gone_on = False
+        with suppress(Exception):  # Go on even if the View cannot be reached.
+            has_gone_on = bool(await self.view.close_card(self.request, self.card))
+        if has_gone_on:
+            raise Halt(endings.went_on_before())
+        await self.reporter.update()
 
     def _context(self, sandbox: Sandbox) -> RunContext:
         parts, request, messages = self.parts, self.request, self.history.messages
@@ -135,6 +170,8 @@ class Runner:
         context = parts.context(request, Caller.of(request), state, sandbox, self.steps)
         context.limits, context.messages, context.checker = self.limits, messages, parts.checker
         context.report, context.team, context.inbox = self.reporter.report, self.team, inbox
+        context.show_status = lambda text: self.reporter.show(status_line=text)
+        context.end_wait = self._end_wait
         context.read_request = partial(inbox.read, request, context.guard)
         context.can_ask = request.policy.steerable and getattr(self.view, "can_ask", False)
         context.has_variables = any(call.name == "execute_code" for said in messages for call in said.calls)
@@ -145,7 +182,7 @@ class Runner:
         try:
             ending = await self._resume(context, was_decided_before)
             if ending is None:
-                await self.reporter.report("Reading the thread")
+                await self.reporter.report(READING)
                 prepare = partial(self._prepare, job, context)
                 self.files_before = await self.steps.run("prepare", dict[str, str], prepare, context.guard)
                 ending = await execute(job, context)
@@ -170,7 +207,8 @@ class Runner:
         await parts.sandboxes.backend()
         if request.allow:
             await parts.gate.journal.grant(request.id, request.id, request.allow)
-        context.sandbox.warm()
+        if not context.state.goes_on:  # Each look at a wait's condition would import pandas.
+            context.sandbox.warm()
         if isinstance(job, jobs.Ask):
             await parts.model.prepare()
         return await outcomes.versions(context.sandbox) if request.policy.attended else {}

@@ -14,7 +14,7 @@ from agents.durable.engine import QUEUE, Engine
 from agents.endings import Ending
 from agents.runs import keywords, outcomes, subagents
 from agents.runs.parts import Parts
-from agents.runs.queue import Rank, RunQueue, Turn
+from agents.runs.queue import SCHEDULES, Rank, RunQueue, Turn
 from agents.runs.records import WORKING
 from agents.runs.run import carry_out
 from agents.runs.subagents import Assignment, Subagents
@@ -50,6 +50,8 @@ class Workflows:
         turn, said = Turn.of(request, card.id if card else request.id), request.keyword
         if said in keywords.AT_ONCE:
             turn = turn.model_copy(update={"needs": "nothing"})
+        elif card and card.kind == "wait" and card.decision and card.decision.action == "expire":
+            turn = turn.model_copy(update={"holder": SCHEDULES, "rank": Rank.SCHEDULE})  # Nobody is waiting.
         elif said or (card and card.decision and card.decision.action == "approve"):
             turn = turn.model_copy(update={"rank": Rank.FIRST})
         await self._dispatch(await self.queue.join(turn))

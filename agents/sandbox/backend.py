@@ -18,6 +18,8 @@ ENVIRONMENT = {
     "LANG": "C.UTF-8",
     "PYTHONPATH": HOME,
     "PYTHONNOUSERSITE": "1",
+    # A script that runs again after a pause must go through a set in the same order.
+    "PYTHONHASHSEED": "0",
     "MATPLOTLIBRC": f"{HOME}/{GUEST_PACKAGE}/matplotlibrc",
     "MPLCONFIGDIR": "/tmp/.matplotlib",
     "DAYSHIFT_FONTS": f"{HOME}/fonts",

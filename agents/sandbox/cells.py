@@ -20,6 +20,10 @@ def too_large(tool: str) -> str:
     )
 
 
+class Paused(Exception):
+    """Raised by a script's call, to end the script there. Its kernel ends with it."""
+
+
 class CellResult(Value):
     output: str = ""
     """What was printed, then the last expression. Long output keeps both ends."""

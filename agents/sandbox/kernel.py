@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter, ValidationError
 
 from agents.sandbox.backend import Process, SandboxLost, Workspace
-from agents.sandbox.cells import MAX_FRAME, CellResult, OnCall, too_large
+from agents.sandbox.cells import MAX_FRAME, CellResult, OnCall, Paused, too_large
 from agents.sandbox.in_flight import Share, call_share
 from agents.types import Json, Staged, Stub, ToolError, Value, keep_ends
 
@@ -85,14 +85,21 @@ class Kernel:
         await asyncio.wait([self._life])
 
     async def perform(
-        self, kind: str, text: str, stubs: Sequence[Stub], call: OnCall, seconds: float, max_output: int
+        self,
+        kind: str,
+        text: str,
+        stubs: Sequence[Stub],
+        call: OnCall,
+        seconds: float,
+        max_output: int,
+        script: dict[str, Json] | None = None,
     ) -> CellResult:
         cell = _OpenCell(call)
         try:
             await _first(self._ready, self._life)
             changed = [stub.model_dump() for stub in stubs] if list(stubs) != self._stubs else None
             self._cell, self._stubs = cell, list(stubs)
-            job = {"kind": kind, "cell": cell.id, "text": text, "stubs": changed}
+            job = {"kind": kind, "cell": cell.id, "text": text, "stubs": changed, "script": script}
             self._send(job | {"seconds": seconds, "max_output": max_output})
             await _first(cell.done, self._life, seconds=seconds + GRACE_SECONDS)
         finally:
@@ -230,6 +237,8 @@ class Kernel:
             del value, reply, line
             if share.size:
                 await self._outbox.join()
+        except Paused:
+            self._send({"kind": "reply", "number": frame.number, "paused": True})
         except ToolError as error:
             self._send({"kind": "reply", "number": frame.number, "error": str(error)})
         except asyncio.CancelledError:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path, PurePosixPath
+from typing import Literal
 
 from agents.sandbox.backend import FileInfo, SandboxLost, Workspace
 from agents.sandbox.cells import MAX_OUTPUT, CellResult, OnCall
@@ -47,16 +48,19 @@ class Sandbox:
         max_output: int = MAX_OUTPUT,
         is_hosts: bool = False,
         seconds: float | None = None,
+        kind: Literal["run", "script", "look"] = "run",
+        script: dict[str, Json] | None = None,
     ) -> CellResult:
         """Run one cell. Cancelling this ends the cell, and the kernel with it.
 
-        The host's own code leaves a new kernel `fresh`, so that the model still hears of it.
+        The host's own code leaves a new kernel `fresh`, so that the model still hears of it. A `look` is
+        the condition of a wait, and has a namespace of its own. `script` is what a script's pass is given.
         """
         async with self._turn:
             kernel = self._live_kernel()
-            fresh, kernel.used = not kernel.used, kernel.used or not is_hosts
+            fresh, kernel.used = not kernel.used, kernel.used or not (is_hosts or kind == "look")
             result = await kernel.perform(
-                "run", code, stubs, call, self.settings.seconds_for(seconds), max_output
+                kind, code, stubs, call, self.settings.seconds_for(seconds), max_output, script
             )
             return result.model_copy(update={"fresh": fresh, **await self._settle(result)})
 

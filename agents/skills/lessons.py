@@ -1,4 +1,4 @@
-"""What was taught: the workspace's notes and skills, and each channel's notes.
+"""What was taught: the workspace's notes, skills and runbooks, and each channel's notes.
 
 Each change adds a version. The workspace keeps them all, and a channel keeps no text that it has forgotten.
 """
@@ -14,15 +14,15 @@ from agents.store.database import Database, Queries, quick_read, readable, reads
 from agents.store.tables import lessons
 from agents.types import ToolError, Value, now
 
-Kind = Literal["note", "skill"]
-MOST: dict[Kind, int] = {"note": 2000, "skill": 500}
+Kind = Literal["note", "skill", "runbook"]
+MOST: dict[Kind, int] = {"note": 2000, "skill": 500, "runbook": 500}
 WORKSPACE = ""
 """In place of a channel."""
 
 
 class Content(Value):
     text: str
-    """A note, or a skill's instructions."""
+    """A note, a skill's instructions or a runbook's script."""
     description: str = ""
     files: dict[str, str] = Field(default_factory=dict)
 

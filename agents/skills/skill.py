@@ -23,6 +23,8 @@ class Skill(Value):
     warnings: list[str] = Field(default_factory=list)
     script: str | None = None
     """A path in the folder. It makes the skill's result with no model."""
+    prefers_model: bool = False
+    """Whether the script is only for when no model is set up."""
     needs: list[str] = Field(default_factory=list)
     """Globs over `server.tool`, of which one must match a tool."""
     needs_hint: str = ""
@@ -80,6 +82,7 @@ def read(file: Path) -> Skill | Skipped:
         folder=folder,
         warnings=warnings,
         script=script,
+        prefers_model=str(metadata.get("prefers-model")).lower() in ("true", "yes"),
         needs=needs,
         takes_file=str(metadata.get("takes-file")).lower() in ("true", "yes"),
         needs_hint=_text(metadata.get("needs-hint")) or (hint if needs else ""),

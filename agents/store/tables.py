@@ -198,6 +198,15 @@ writes = Table(
     Column("state", Text, nullable=False),
     Column("result", Document),
     Column("at", Moment, nullable=False),
+    Column("allowance", Text),
+)
+
+script_events = Table(
+    "script_events",
+    metadata,
+    Column("run_id", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("event", Document, nullable=False),
 )
 
 frozen_files = Table(

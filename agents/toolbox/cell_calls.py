@@ -4,7 +4,7 @@ import asyncio
 import json
 import reprlib
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field
 
 from agents import endings
@@ -13,7 +13,17 @@ from agents.secrets import lines_with_masks, redact
 from agents.toolbox.catalogue import Entry
 from agents.toolbox.extra_content import ExtraContent, call_extra_content
 from agents.toolbox.gate import Gate, Tally
-from agents.types import Caller, Json, Question, Staged, ToolError, Write, keep_ends, placeholders
+from agents.types import (
+    Caller,
+    Json,
+    Question,
+    Staged,
+    ToolError,
+    Unavailable,
+    Write,
+    keep_ends,
+    placeholders,
+)
 
 LIKE_TOOL_FAILURES = 5
 MAX_STAGED = 500
@@ -62,6 +72,10 @@ class CellCalls:
     extra_content: ExtraContent = field(default_factory=ExtraContent)
     halt: Halt | None = None
     """Set when the run must end. Code can catch an error, so the host looks here as well."""
+    refusal: str | None = None
+    """Why the gate last refused a call, if no server's outage was the reason."""
+    on_write: Callable[[Write], Awaitable[None]] | None = None
+    """Hears of each write once it has a number, and before it can leave."""
     _grants: set[str] = field(default_factory=set)
     _failures: Counter[str] = field(default_factory=Counter)
     _writing: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -118,6 +132,7 @@ class CellCalls:
             entry = await self.gate.resolve(name, arguments, self.caller)
             self._admit(entry)
         except ToolError as error:
+            self.refusal = self.refusal if isinstance(error, Unavailable) else str(error)
             self.gate.note("refused", self.caller, name, arguments, error)
             await self.gate.count_for_fire(self.caller, name, error)
             raise
@@ -156,6 +171,8 @@ class CellCalls:
         planned = Write(number=0, tool=entry.name, arguments={}, teaches=explained.teaches)
         self.gate.approvers.of([*self.staged, planned], [*grants, *self._grants])
         write = await journal.enter(caller.thread, caller.run_id, self.step, entry.name, arguments)
+        if self.on_write:
+            await self.on_write(write)
         # After one write is staged the rest are too, or they would overtake it.
         if (
             self.caller.writes == "stage"

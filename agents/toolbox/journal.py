@@ -94,8 +94,18 @@ class Journal(Queries):
         for row in sorted(rows, key=lambda row: -len(row.arguments)):
             if row.arguments.items() <= write.arguments.items():
                 used = grants.update().where(grants.c.id == row.id, left)
+                own = (writes.c.run_id == run_id) & (writes.c.number == write.number)
+                db.execute(writes.update().where(own).values(allowance=row.id))
                 return db.execute(used.values(remaining=grants.c.remaining - 1)).rowcount == 1
         return False
+
+    @transaction
+    def give_back_allowances(self, db: Connection, step: str) -> None:
+        """Those that a crash left counted off for a write that had not begun."""
+        unsent = (writes.c.step == step) & (writes.c.state == "staged") & writes.c.allowance.is_not(None)
+        for id in db.scalars(select(writes.c.allowance).where(unsent)).all():
+            db.execute(grants.update().where(grants.c.id == id).values(remaining=grants.c.remaining + 1))
+        db.execute(writes.update().where(unsent).values(allowance=None))
 
     @transaction
     def revoke(self, db: Connection, run_id: str, tools: Collection[str]) -> None:

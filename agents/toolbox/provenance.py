@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, Table, select
 
-from agents.store.database import Database, Queries, transaction
+from agents.store.database import Database, Queries, reads, transaction
 from agents.store.tables import runs, threads
 from agents.types.audience import EVERYONE, Audience
 
@@ -28,6 +28,11 @@ class Provenance(Queries):
         """Put a run on a branch of its thread. Each can then hold what the other has read."""
         self._stored.pop(run_id, None)
         await self._join(run_id, branch)
+
+    @reads
+    def of(self, db: Connection, run_id: str) -> Audience:
+        """Of all that the run has read."""
+        return _audience_of(db, runs, run_id)
 
     @transaction
     def _narrow(self, db: Connection, run_id: str, audience: Audience) -> None:

@@ -57,6 +57,12 @@ class Trace(Queries):
             db.execute(INSERT, rows)
         work(db)
 
+    async def forget_look(self, run_id: str, after: datetime) -> None:
+        """Drop the cell and the calls of a look at a wait's condition that changed nothing."""
+        of_look = (events.c.at > after) & events.c.kind.in_(("cell", "tool", "refused"))
+        forget = events.delete().where(events.c.run_id == run_id, of_look)
+        await self.flush_with(lambda db: db.execute(forget).close())
+
     @reads
     def of(self, db: Connection, run_id: str) -> list[Event]:
         rows = db.execute(select(events).where(events.c.run_id == run_id).order_by(events.c.at, events.c.id))

@@ -68,6 +68,12 @@ class Steering(Entry):
     text: str
 
 
+class Woken(Entry):
+    """A person cut a wait short, or had it look at its condition."""
+
+    user: str
+
+
 class Verdict(Entry, Decision):
     card: str
 
@@ -91,6 +97,7 @@ KINDS: dict[str, type[Entry]] = {
     "fallback": Fallback,
     "steered": Steering,
     "decision": Verdict,
+    "woken": Woken,
     "check": Checked,
     **dict.fromkeys(("tool", "staged", "refused"), ToolCall),
     **dict.fromkeys(("subagent", "breaker", "outcome"), End),
@@ -111,7 +118,10 @@ class Summary(Value):
     def asked(self) -> str:
         request = self.request
         skill = f"Skill {request.skill}" if request.skill else ""
-        return request.text or skill or ("A script" if request.script is not None else "Files only")
+        runbook = f"Runbook {request.runbook.name}" if request.runbook else ""
+        return (
+            request.text or skill or runbook or ("A script" if request.script is not None else "Files only")
+        )
 
 
 class Transcript(Summary):
@@ -130,7 +140,7 @@ class Transcript(Summary):
                     kept.append(entry.model_copy(update={"error": entry.error and LEFT_OUT}))
                 case End():
                     kept.append(entry.model_copy(update={"answer": "", "task": entry.task and LEFT_OUT}))
-                case Verdict() | Steering():
+                case Verdict() | Steering() | Woken():
                     kept.append(entry)
         return self.model_copy(update={"entries": kept, "answer": None})
 

@@ -8,7 +8,10 @@ from pydantic import Field
 from agents.types import jobs
 from agents.types.base import Json, Micros, Value, now
 
-KEYWORDS: dict[str, jobs.Word] = {"stop": "stop", "new": "new", "files": "files", "help": "help"}
+KEYWORDS: dict[str, jobs.Word] = {
+    **{"stop": "stop", "new": "new", "files": "files", "help": "help"},
+    **{"run": "runbooks", "runbooks": "runbooks"},
+}
 
 
 class Allowance(Value):
@@ -52,6 +55,8 @@ class Request(Value):
     """When it is the new wording of an earlier message: the run that was working on that message."""
     script: str | None = None
     """Python to run in place of the model."""
+    runbook: jobs.RunbookCall | None = None
+    """A runbook to run. When the request is stored, `script` gets its code as it is then."""
     skill: str | None = None
     """A skill to follow. With no model, its own script runs."""
     args: dict[str, Json] = Field(default_factory=dict)
@@ -100,7 +105,7 @@ class Request(Value):
         script = None
         if self.script is not None:
             has_prompt = self.schedule is not None and bool(self.text)
-            script = jobs.Script(self.script, may_wake=has_prompt)
+            script = jobs.Script(self.script, may_wake=has_prompt, runbook=self.runbook)
         if self.skill:
             return jobs.Skill(self.skill, script)
         if script:
@@ -121,10 +126,16 @@ class Request(Value):
         script = job.script if isinstance(job, jobs.Skill) else job
         return isinstance(script, jobs.Script) and script.may_wake
 
+    @property
+    def lacks_arguments(self) -> bool:
+        """Whether it names a runbook that exists, and was refused for its arguments."""
+        return bool(self.refusal and self.runbook and self.runbook.is_incomplete)
+
     def local_time(self, default: ZoneInfo) -> datetime:
         return self.created_at.astimezone(ZoneInfo(self.timezone) if self.timezone else default)
 
     @property
     def is_talk(self) -> bool:
         """Whether it is only a person's words."""
-        return self.script is None and self.skill is None and self.schedule is None and self.routine is None
+        jobs_given = (self.script, self.runbook, self.skill, self.schedule, self.routine)
+        return all(given is None for given in jobs_given)

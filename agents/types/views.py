@@ -11,7 +11,7 @@ from agents.types.pauses.rows import count
 from agents.types.requests import Request
 
 MOST_NAMED = 15
-Status = Literal["done", "needs_approval", "over_budget", "stopped", "failed"]
+Status = Literal["done", "needs_approval", "waiting", "over_budget", "stopped", "failed"]
 
 
 class Remark(Value):
@@ -91,6 +91,11 @@ class Outcome(Value):
     """Whether its script has handed the run on to the model."""
     instead_of: str | None = None
     """The id that the run's progress led to, if it is not this one's."""
+    live: str = ""
+    """As in `Progress`."""
+    status_line: str = ""
+    offers_form: bool = False
+    """Whether it refuses a runbook's arguments, which a form could ask for."""
     untraced: list[str] = Field(default_factory=list)
     """Figures of the answer, as written, that no result holds."""
     pictured: list[str] = Field(default_factory=list)
@@ -127,12 +132,17 @@ class Progress(Value):
     receipt: Receipt
     queued: bool = False
     """Whether it only waits for its turn, which may come in another process."""
+    status_line: str = ""
+    """What the run's code last gave to `tools.run.status`."""
+    live: str = ""
+    """Once a run has waited or had a status, it keeps to one message: that which led to this outcome's id."""
 
 
 class View(Protocol):
     """Where a request came from and its answer goes.
 
-    One that sets `can_ask = True` is also given cards of the kind `question`.
+    One that sets `can_ask = True` is also given cards of the kind `question`. A run that waits for a
+    time has an outcome with the status `waiting` and a card of the kind `wait`, which needs no decision.
     """
 
     async def context(self, request: Request, after: str | None, folder: Path) -> Context:

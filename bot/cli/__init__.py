@@ -20,6 +20,7 @@ def main() -> None:
         init,
         login,
         options,
+        run,
         runs,
         schedules,
         serve,
@@ -40,6 +41,7 @@ def main() -> None:
     )
     for command in (serve.serve, ask.ask, demo.demo, init.init, connect.connect, doctor.doctor, spend.spend):
         app.command()(command)
+    app.command()(run.run)
     app.command()(audit.audit)
     app.command()(login.login)
     app.command()(login.logout)

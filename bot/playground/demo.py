@@ -1,6 +1,7 @@
 """The real bot in a local workspace, with no account."""
 
 import asyncio
+import shutil
 import signal
 import sys
 import tempfile
@@ -14,6 +15,8 @@ from agents.sandbox import jail
 from agents.sandbox.settings import SandboxSettings
 from agents.skills.library import Library
 from agents.skills.settings import SkillSettings
+from agents.toolbox.apis.settings import ApiSettings
+from agents.toolbox.apis.source import Apis
 from agents.toolbox.builtin.settings import GitSettings
 from agents.toolbox.databases.settings import DatabaseSettings
 from agents.toolbox.databases.source import Databases
@@ -24,6 +27,7 @@ from bot.config import Config
 from bot.operation.settings import OperationSettings
 from bot.playground import seed
 from bot.playground.model import ScriptedModel
+from bot.playground.ops import Ops
 from bot.playground.page.server import open_page
 from bot.playground.slack import render
 from bot.playground.slack.workspace import ADMIN, ANA, Workspace, open_workspace
@@ -45,6 +49,7 @@ OWN = (
     "Your own tools, skills and schedules are loaded. Writes to your servers are REAL: those that you "
     "approve, and those that a schedule is allowed."
 )
+EXAMPLE_RUNBOOKS = Path(__file__).with_name("runbooks")
 REPORT = "weekly-report"
 SIMULATED_PRICE = PriceSettings(input=2, output=10, cache_read=0.2)
 
@@ -105,7 +110,8 @@ async def _playground(config: Config, own: bool) -> AsyncIterator[tuple[Tour, li
         else:
             kept = ("timezone",) if scripted else ("timezone", "model", "small_model", "sandbox", "budgets")
             config = Config(**{key: getattr(config, key) for key in kept}).rooted_at(folder)
-        config = _on_scratch(config, folder, workspace)
+            shutil.copytree(EXAMPLE_RUNBOOKS, config.runbooks_dir)
+        config = _on_scratch(config, folder, workspace, await stack.enter_async_context(Ops().running()))
         if scripted:
             model = await stack.enter_async_context(ScriptedModel())
             skills = Library(config.skills_dirs).all()
@@ -119,7 +125,7 @@ async def _playground(config: Config, own: bool) -> AsyncIterator[tuple[Tour, li
         yield Tour(workspace, bot, pointer), notes
 
 
-def _on_scratch(config: Config, folder: Path, workspace: Workspace) -> Config:
+def _on_scratch(config: Config, folder: Path, workspace: Workspace, ops: Ops) -> Config:
     """The config on the local workspace and on data that is thrown away, with the samples added."""
     sample = McpServerSettings(command=sys.executable, args=["-m", "bot.playground.sample"], cwd=folder)
     seed.make_database(folder / "shop.db")
@@ -132,6 +138,7 @@ def _on_scratch(config: Config, folder: Path, workspace: Workspace) -> Config:
         "operation": OperationSettings(),  # The port of the metrics may be that of a `serve` beside it.
         "access": config.access.model_copy(update=roles),
         "mcpServers": {**config.entries(McpServers()), "sample": sample},
+        "apis": {"ops": ApiSettings(**ops.settings), **config.entries(Apis())},
         "databases": {**config.entries(Databases()), "sample_db": shop.rooted_at(folder)},
     }
     if not config.git.repositories and REPORT not in config.skills:

@@ -7,6 +7,7 @@ from functools import partial
 import yaml
 
 from agents.actions.base import Action, Observation, RunContext
+from agents.actions.runbooks import AS_RUNBOOK
 from agents.actions.tools import call_directly
 from agents.endings import Halt, answered
 from agents.skills.skill import slug
@@ -69,10 +70,10 @@ class ProposeRoutine(Action):
 
     @classmethod
     async def offered(cls, context: RunContext) -> bool:
-        return context.request.routine is not None
+        return context.request.routine not in (None, AS_RUNBOOK)
 
     async def perform(self, context: RunContext) -> Observation:
-        if (fixed := context.request.routine) is None:
+        if (fixed := context.request.routine) is None or fixed == AS_RUNBOOK:
             return Observation(text="Use tools.schedules.create(script=...) here.", failure="no routine")
         tool = "schedules.change" if "name" in fixed else "schedules.create"
         return await call_directly(context, tool, self.model_dump() | fixed)

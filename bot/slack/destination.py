@@ -6,7 +6,7 @@ the conversation is read back for it.
 
 import time
 from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from pydantic import Field
@@ -42,9 +42,11 @@ class Tag:
     kind: Literal["answer", "progress", "notice", "card", "request"]
     run_id: str
     key: str
+    more: dict[str, Json] = field(default_factory=dict, compare=False)
+    """Further keys of its metadata."""
 
     def metadata(self, **more: Json) -> Json:
-        payload = {"run_id": self.run_id, "key": self.key, **more}
+        payload = {"run_id": self.run_id, "key": self.key, **self.more, **more}
         return {"event_type": f"dayshift_{self.kind}", "event_payload": payload}
 
     def among(self, messages: list[Json]) -> Json:

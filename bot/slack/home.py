@@ -13,6 +13,7 @@ from agents.cards.store import Cards
 from agents.types import Card, Json, Request
 from bot.schedules import summaries
 from bot.schedules.scheduler import Scheduler
+from bot.slack import waits
 from bot.slack.audience import all_seen_by
 from bot.slack.blocks import header, listing, section, small_print
 from bot.slack.channels import Channels, Listing, find
@@ -21,6 +22,7 @@ from bot.slack.markdown import escape, one_line
 from bot.slack.outbound import card_blocks
 from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import NotAllowed, People, Person
+from bot.slack.runbooks.command import RunbookCommand
 from bot.slack.sign_in import Connections
 
 EXAMPLES = """Mention me in a channel, or send me a message:
@@ -50,6 +52,7 @@ class Home:
     outbox: Outbox
     people: People
     connections: Connections
+    runbooks: RunbookCommand
 
     def register(self, app: AsyncApp) -> None:
         app.event("app_home_opened")(self.on_opened)
@@ -73,7 +76,8 @@ class Home:
     async def _blocks(self, person: Person) -> list[Json]:
         channels = Channels(self.outbox, RETRY_SECONDS, max_age=math.inf)
         places = await all_seen_by(person, channels)
-        waiting = await self._waiting(person, places)
+        open_cards = await self.cards.open()
+        waiting = await self._waiting([each for each in open_cards if each[0].kind != "wait"], person, places)
         is_paused = await self.switches.paused_by() is not None
         schedules = await self._schedules(person, await channels.joined(), places, is_paused)
         statement = await self.spending.statement(None if person.admin else person.id)
@@ -81,6 +85,8 @@ class Home:
             *([section(f"*{summaries.BOT_IS_PAUSED}*")] if is_paused else []),
             header("Waiting for you"),
             *(waiting or [section("No approvals are waiting.")]),
+            *waits.home_blocks(open_cards, person, places),
+            *await self.runbooks.home_blocks(person),
             header("Things to ask"),
             section(EXAMPLES),
             header("Schedules"),
@@ -92,11 +98,13 @@ class Home:
             small_print("`/dayshift spend` shows more."),
         ]
 
-    async def _waiting(self, person: Person, places: dict[str, str]) -> list[Json]:
+    async def _waiting(
+        self, open_cards: list[tuple[Card, Request]], person: Person, places: dict[str, str]
+    ) -> list[Json]:
         """A card that the person was sent is here whole, if it fits. Others are links to their threads."""
         lines: list[str] = []
         whole: list[list[Json]] = []
-        for card, request in await self.cards.open():
+        for card, request in open_cards:
             copy, place = card.copies.get(person.id), places.get(request.channel)
             if not (card.may_decide(person.id, person.admin) and (place or copy)):
                 continue

@@ -70,7 +70,9 @@ def values(view: Json) -> dict[str, Json]:
     def value(state: Json) -> Json:
         if "selected_options" in state:
             return [chosen["value"] for chosen in state["selected_options"]]
-        picked = state.get("selected_time") or state.get("selected_conversation")
+        picked = (
+            state.get("selected_time") or state.get("selected_date") or state.get("selected_conversation")
+        )
         return picked or (state.get("selected_option") or state).get("value")
 
     return {id: value(block[id]) for id, block in view["state"]["values"].items()}

@@ -120,13 +120,22 @@ class SlackView:
             except Refused as refusal:
                 await self._deliver_privately(request, outcome, destination, refusal)
             finally:
-                ending = self._outbox.later(progress.end(destination, outcome, ticker, posted))
+                ending = self._outbox.later(self._end_progress(destination, outcome, ticker, posted))
             # A rate limit on edits must not hold up the thread's next run.
             await asyncio.wait([ending], timeout=5)
             if ending.done() and isinstance(error := ending.exception(), ShutOut):
                 raise error  # Offered again, the outcome takes the Stop button away.
 
+    async def _end_progress(
+        self, destination: Destination, outcome: Outcome, ticker: Ticker | None, posted: list[Json]
+    ) -> None:
+        # A run's live message is edited for several outcomes, and a rate limit must not swap two of them.
+        async with self._delivering.setdefault(f"{outcome.live or outcome.id}/live", asyncio.Lock()):
+            await progress.end(destination, outcome, ticker, posted)
+
     async def close_card(self, request: Request, card: Card) -> bool:
+        if card.kind == "wait":  # The live message shows it, and the run goes on to rewrite that.
+            return progress.has_gone_past(card.id, await self._destination(request).posted(retry_seconds=5))
         finding = self._outbox.later(self._find(request, card))
 
         async def close() -> None:
@@ -183,7 +192,7 @@ class SlackView:
         self, request: Request, destination: Destination, outcome: Outcome, posted: list[Json]
     ) -> None:
         await post_answer(destination, outcome, posted)
-        if (card := outcome.card) and not cards.tag(card).among(posted):
+        if (card := outcome.card) and card.kind != "wait" and not cards.tag(card).among(posted):
             # The copies go first, so that the card says only what is so.
             footer = self.copies and await self.copies.send(request, card, destination.channel)
             await cards.post(destination, self._people, card, posted, footer or cards.NO_COPIES)

@@ -67,6 +67,9 @@ async def _by_the_bot(store: ScheduleStore, stored: StoredSchedule) -> int | Non
         if (run := await Records(store.database).run(tick.run_id)) and run.status == "needs_approval":
             print("It waits for approval in Slack.")
             return 1
+        if run and run.status == "waiting":
+            print("It has begun to wait, and the bot will take it on from there.")
+            return 0
         if tick.reason:
             print(f"It failed, and the bot will try again within its `catch_up`: {tick.reason}")
             return 1
@@ -104,10 +107,10 @@ async def _here(
         request = request.model_copy(
             update={"view": TERMINAL, "address": {"files": []}, "rehearsal": dry_run}
         )
-        outcome = await Session(services.runs, view, id, as_json=False).submit(request)
+        session = Session(services.runs, view, id, as_json=False)
+        outcome = await session.submit(request)
         if not (outcome.answer or outcome.files):
             print("There is nothing to post.", file=sys.stderr)
-        if dry_run and (transcript := await services.runs.transcript(id)):
-            for call in (call for call in transcript.calls if call.kind == "staged"):
-                print(f"Not sent: {call.tool} {call.arguments}", file=sys.stderr)
+        if dry_run:
+            await session.show_unsent(id)
         return 0 if outcome.status == "done" else 1

@@ -73,6 +73,23 @@ class Session:
                 outcome = await self._outcome()
         return outcome
 
+    async def show_unsent(self, run_id: str) -> None:
+        """The writes of a dry run."""
+        transcript = await self.runs.transcript(run_id)
+        for call in transcript.calls if transcript else []:
+            if call.kind == "staged":
+                print(f"Not sent: {call.tool} {call.arguments}", file=sys.stderr)
+
+    def _show_wait(self) -> bool:
+        """Whether the run has only begun to wait. It goes on by itself, for as long as this process lives."""
+        if self.view.outcomes[-1].status != "waiting":
+            return False
+        outcomes, self.view.outcomes = self.view.outcomes, []
+        for outcome in outcomes:
+            if not self.as_json:
+                show(outcome)
+        return True
+
     def _request(self, **fields: object) -> Request:
         here = {"thread": self.thread, "user": TERMINAL, "channel": TERMINAL, "view": TERMINAL, "admin": True}
         return Request.model_validate({"id": uuid.uuid4().hex[:12], "user_name": "User", **here, **fields})
@@ -83,7 +100,7 @@ class Session:
         before = signal.getsignal(signal.SIGINT)
         loop.add_signal_handler(signal.SIGINT, interrupted.set)
         try:
-            while not self.view.outcomes or await self.runs.is_working(self.thread):
+            while not self.view.outcomes or await self.runs.is_working(self.thread) or self._show_wait():
                 if interrupted.is_set():
                     interrupted.clear()
                     await self.runs.submit(self._request(text="stop"), tended=False)

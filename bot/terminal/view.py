@@ -10,7 +10,7 @@ from rich.markdown import Markdown
 from rich.panel import Panel
 from rich.text import Text
 
-from agents.types import Card, Context, Outcome, Progress, Request
+from agents.types import Card, Context, Outcome, Progress, Request, WaitPause
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -20,7 +20,7 @@ class TerminalView:
         self.can_ask = can_ask
         self.outcomes: list[Outcome] = []
         self._notes = Console(stderr=True, highlight=False)
-        self._shown = ""
+        self._shown = self._status_line = ""
 
     async def context(self, request: Request, after: str | None, folder: Path) -> Context:
         copies: list[Path] = []
@@ -31,13 +31,20 @@ class TerminalView:
         return Context(files=copies)
 
     def progress(self, request: Request, progress: Progress) -> None:
+        self._show_status(progress.status_line)
         if progress.steps[-1] != self._shown:
             self._shown = progress.steps[-1]
             self._notes.print(Text(f"· {_plain(self._shown)}", style="dim"))
 
     async def deliver(self, request: Request, outcome: Outcome) -> None:
-        if outcome.answer or outcome.files or outcome.receipt:
+        self._show_status(outcome.status_line)
+        if outcome.answer or outcome.files or outcome.receipt or outcome.card:
             self.outcomes.append(outcome)
+
+    def _show_status(self, status_line: str) -> None:
+        if status_line and status_line != self._status_line:
+            self._status_line = status_line
+            self._notes.print(Text(f"· {_plain(status_line)}"))
 
     async def close_card(self, request: Request, card: Card) -> None:
         """The decision was typed just below the card, so it is shown already."""
@@ -51,6 +58,10 @@ def show(outcome: Outcome) -> None:
         print(_plain(outcome.answer), flush=True)
     for path in outcome.files:
         print(f"Saved {_plain(str(path))}", flush=True)
+    if outcome.card and isinstance(wait := outcome.card.question, WaitPause):
+        problem = f" The last look met: {wait.problem}" if wait.problem else ""
+        Console(stderr=True).print(Text(_plain(f"· {wait.title}. {wait.plain}{problem} Ctrl-C stops it.")))
+        return
     if outcome.card:
         console.print(Panel(Text(_plain(_card_text(outcome))), expand=False))
     for line in outcome.caveats:

@@ -17,6 +17,7 @@ from agents.trace.transcript import (
     ToolCall,
     Transcript,
     Verdict,
+    Woken,
 )
 from agents.types import dollars
 
@@ -33,6 +34,7 @@ VERDICTS = {
 ENDS = {
     "done": "Done",
     "needs_approval": "Waiting for approval",
+    "waiting": "Waiting",
     "over_budget": "Out of budget",
     "stopped": "Stopped",
     "failed": "Failed",
@@ -91,6 +93,8 @@ def _blocks(entry: Entry, cells: int) -> Iterator[str]:
             added = f", adding {dollars(entry.amount)}" if entry.amount else ""
             note = f": {_code(entry.note)}" if entry.note else ""
             yield f"**{VERDICTS[entry.action]}**{by}{without}{added}{note}"
+        case Woken():
+            yield f"**Woken** by {_code(entry.user)}"
         case Steering():
             yield f"**The requester added:**\n\n{_fenced(entry.text)}"
         case Fallback():

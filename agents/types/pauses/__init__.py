@@ -7,4 +7,5 @@ from agents.types.pauses.budget import *
 from agents.types.pauses.plan import *
 from agents.types.pauses.question import *
 from agents.types.pauses.sign_in import *
+from agents.types.pauses.wait import *
 from agents.types.pauses.writes import *

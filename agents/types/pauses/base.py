@@ -26,6 +26,12 @@ class PausedRun(Protocol):
     def stop(self, answer: str = ...) -> None:
         """End the run with this answer."""
 
+    def stop_script(self) -> None:
+        """End a script whose card was not approved."""
+
+    async def wake_model(self) -> None:
+        """Tell the model that its wait is over, unless its condition says to wait on."""
+
     def refuse(self, tools: Iterable[str]) -> None:
         """Give writes to these tools no card until a person speaks again."""
 

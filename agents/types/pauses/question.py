@@ -1,9 +1,10 @@
 """A pause that a person resolves: the words of its card, who may decide it, and what follows."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import ClassVar, Self
 
-from agents.types.base import Json
+from agents.types.base import Json, now
 from agents.types.decisions import Decision, Write
 from agents.types.pauses.base import Pause, PausedRun
 from agents.types.requests import Request
@@ -59,6 +60,10 @@ class Question(Pause):
     def explained(self, said: str) -> Self:
         """With the model's words, if its card has a use for them."""
         return self
+
+    def expiry(self, usual: timedelta) -> datetime:
+        """When time decides its card, if nobody has."""
+        return now() + usual
 
     # The words of its card.
 
@@ -146,7 +151,7 @@ class Question(Pause):
             run.forget_refusals()
             run.tell(f"Nothing on the card was done: changes were requested. {decision.note}")
             if run.is_script:
-                run.stop("Nothing was sent.")
+                run.stop_script()
         elif decision.action == "expire":
             run.tell(NOT_APPROVED)
             run.stop("Nobody decided in time, so I have stopped. Ask again if you still need it.")

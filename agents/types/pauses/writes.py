@@ -106,7 +106,7 @@ class WritesPause(HoldsWrites):
         run.refuse(write.tool for write in self.writes)
         run.tell("The writes were rejected and not sent. Do not try them again in any form. Say so briefly.")
         if run.is_script:
-            run.stop("Nothing was sent.")
+            run.stop_script()
 
 
 def _ranges(rows: list[int]) -> str:

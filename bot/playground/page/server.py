@@ -103,8 +103,7 @@ class Page:
         channels = [c for c in state.channels.values() if not c.dm_with] + [state.dm(user)]
         id, _, ts = place.partition("/")
         here = [m for m in state.messages if m.channel == id and m.only_for in (None, user)]
-        # A progress message that has ended says nothing that the next message does not.
-        here = [m for m in here if not (m.metadata and m.metadata["event_payload"].get("ended"))]
+        here = [m for m in here if not m.is_spent_progress]
         ts = next((m.thread_ts or m.ts for m in here if m.ts == ts), ts)
         channel = next((channel for channel in channels if channel.id == id), None)
         parts: Json = self._templates.get_template("parts.j2").make_module(

@@ -126,6 +126,12 @@ class Message:
     """A deleted message that has replies stays, as a tombstone."""
 
     @property
+    def is_spent_progress(self) -> bool:
+        """Whether it has shrunk to one word, and so says nothing that the next message does not."""
+        has_ended = self.metadata and self.metadata["event_payload"].get("ended")
+        return bool(has_ended and len(self.blocks) == 1)
+
+    @property
     def kind(self) -> str | None:
         """The `event_type` of its metadata."""
         return self.metadata["event_type"] if self.metadata else None

@@ -28,7 +28,7 @@ from bot.slack.scheduling.listing import ScheduleList
 
 MENTIONS = (
     "Or mention me, or send me a direct message. Start with `plan:` to see a plan before any code runs. "
-    "In a thread, mention me with `stop`, `new` or `files`."
+    "In a thread, mention me with `run NAME`, `stop`, `new` or `files`."
 )
 
 
@@ -55,6 +55,7 @@ class Commands:
         taught: Handler,
         corrections: Handler,
         connections: Handler,
+        run_runbook: Handler,
     ) -> None:
         self._responder = responder
         threads = Threads(runs, responder)
@@ -66,12 +67,13 @@ class Commands:
         table = [
             Subcommand("ask TEXT", "asks me something, in a new thread", threads.ask),
             Subcommand("report [NAME] [words]", "runs a skill; `/report` does too", self._reports.report),
+            Subcommand("run [NAME] [key=value]", "starts a runbook, or lists them", run_runbook),
             Subcommand("skills", "lists the skills", partial(listings.skills, skills)),
             Subcommand("tools", "lists the tools, and their health", partial(listings.tools, catalogue)),
             Subcommand("connect", "lists your sign-ins to servers, to connect or disconnect", connections),
             Subcommand("schedules", "lists this channel's schedules, to run or change", self._schedules.show),
             Subcommand("memory", "lists this channel's notes, to read or delete", self._notes.show),
-            Subcommand("taught [words]", "lists the notes and skills that the workspace was taught", taught),
+            Subcommand("taught [words]", "lists the saved notes, skills and runbooks", taught),
             Subcommand("corrections", "lists what people said was not right", corrections, admins_only=True),
             Subcommand("spend", "shows what was spent, against the budgets", spend.show),
             Subcommand("audit [@person] [tool] [dates]", "lists every write", audit.show, admins_only=True),

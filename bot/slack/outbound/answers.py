@@ -16,6 +16,7 @@ BAD_BLOCKS = {
 }
 PLAIN_SIZE = 3500
 REPEAT, DETAILS, NOT_RIGHT = "answer:repeat", "answer:details", "answer:not_right"
+FILL_IN = "runbook:fill_in"
 
 
 async def post_answer(destination: Destination, outcome: Outcome, posted: list[Json]) -> None:
@@ -45,6 +46,8 @@ async def post_files(destination: Destination, outcome: Outcome, posted: list[Js
 
 def _footer(outcome: Outcome) -> list[Json]:
     """The blocks under the last part of an answer."""
+    if outcome.offers_form:
+        return [{"type": "actions", "elements": [button("Fill in", FILL_IN, outcome.run_id, "primary")]}]
     if not outcome.receipt:
         return []
     repeatable = outcome.ran_code and outcome.status == "done"

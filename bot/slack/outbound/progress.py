@@ -3,11 +3,13 @@
 import asyncio
 import time
 from contextlib import suppress
+from dataclasses import replace
 
-from agents.types import Json, Outcome, Progress, Status
+from agents.types import Json, Outcome, Progress, Status, WaitPause
 from bot.slack.blocks import button, section, small_print
 from bot.slack.destination import Destination, Orphaned, Tag, kind, payload
-from bot.slack.markdown import clip, one_line
+from bot.slack.markdown import clip, escape, one_line
+from bot.slack.outbound import waiting
 from bot.slack.outbox import SlackError
 
 STOP = "stop"
@@ -23,6 +25,7 @@ SHOWN_STEPS = 6
 ENDINGS: dict[Status, str] = {
     "done": "Done",
     "needs_approval": "Asked for approval",
+    "waiting": "Waiting",
     "over_budget": "Reached its budget",
     "stopped": "Stopped",
     "failed": "Failed",
@@ -35,7 +38,7 @@ class Ticker:
     def __init__(self, destination: Destination, progress: Progress) -> None:
         self.ts: str | None = None
         self._destination = destination
-        self._tag = Tag("progress", progress.run_id, progress.id)
+        self._tag = Tag("progress", progress.run_id, progress.live or progress.id)
         self._stopping = asyncio.Event()
         self.show(progress)
         self.task = destination.outbox.later(self._run())
@@ -72,7 +75,7 @@ class Ticker:
             posted = await destination.look(retry_seconds=0)
         except SlackError:
             return False
-        if has_ended(self._tag.key, posted):
+        if has_ended(self.progress.id, posted):
             self.stop()
         if earlier := self._tag.among(posted):
             self.ts = earlier["ts"]
@@ -91,7 +94,7 @@ class Ticker:
             others = [
                 message for message in await destination.posted(retry_seconds=5) if message["ts"] != self.ts
             ]
-            if self._tag.among(others) or has_ended(self._tag.key, others):
+            if self._tag.among(others) or has_ended(self.progress.id, others):
                 await destination.outbox.call("chat.delete", channel=destination.channel, ts=self.ts)
                 self.ts = None
                 self.stop()
@@ -111,6 +114,7 @@ class Ticker:
         receipt = self.progress.receipt
         receipt = receipt.model_copy(update={"seconds": receipt.seconds + time.monotonic() - self._given_at})
         return "Queued…" if self.progress.queued else "Working on it…", [
+            *_status(self.progress.status_line),
             section(clip("\n".join(lines), 3000)),
             *([] if self.progress.queued else [small_print(str(receipt))]),
             {"type": "actions", "elements": [button("Stop", STOP, self.progress.run_id)]},
@@ -119,33 +123,56 @@ class Ticker:
 
 def has_ended(outcome_id: str, posted: list[Json]) -> bool:
     """Whether any of these messages shows the outcome."""
-    return any(
-        str(payload(message).get("key")).partition("/")[0] == outcome_id
-        and (kind(message) != "progress" or payload(message).get("ended"))
-        for message in posted
-    )
+    return outcome_id in map(_outcome_on, posted)
+
+
+def has_gone_past(outcome_id: str, posted: list[Json]) -> bool:
+    """Whether any of these messages shows a later outcome of the same run."""
+    run_id, _, number = outcome_id.rpartition(".")
+    if not number.isdigit():  # The answer to a keyword has its run's id.
+        return False
+    shown = (id.rpartition(".") for id in map(_outcome_on, posted))
+    return any(of == run_id and later.isdigit() and int(later) > int(number) for of, _, later in shown)
+
+
+def _outcome_on(message: Json) -> str:
+    about = payload(message)
+    if kind(message) == "progress":
+        return str(about.get("outcome") or about.get("key")) if about.get("ended") else ""
+    return str(about.get("key")).partition("/")[0]
+
+
+def _status(status_line: str) -> list[Json]:
+    return [section(escape(status_line))] if status_line else []
 
 
 async def end(destination: Destination, outcome: Outcome, ticker: Ticker | None, posted: list[Json]) -> None:
-    """Shrink the progress message, if there is one, to a line with no button."""
-    tag = Tag("progress", outcome.run_id, outcome.instead_of or outcome.id)
+    """Shrink the progress message, if there is one, to a line with no button. For a wait, show the wait."""
+    outcome_id = outcome.instead_of or outcome.id
+    tag = Tag("progress", outcome.run_id, outcome.live or outcome_id)
     messages = list(filter(tag.is_on, posted))  # Two replicas may each have posted one.
     if ticker:
         await asyncio.wait([ticker.task])
-        if not messages:
-            messages = (
-                [{"ts": ticker.ts}] if ticker.ts else list(filter(tag.is_on, await destination.posted()))
-            )
+    if not messages and ticker and ticker.ts:
+        messages = [{"ts": ticker.ts}]
+    elif not messages and (ticker or outcome.live):
+        messages = list(filter(tag.is_on, await destination.posted()))
+    text, blocks = _ending(outcome)
+    ended = {"ended": True, "outcome": outcome_id}
+    is_worth_a_post = outcome.status_line or (outcome.status == "waiting" and outcome.card)
+    if is_worth_a_post and not messages:
+        await destination.post(replace(tag, more=ended), text, blocks)
     for message in messages:
-        if payload(message).get("ended"):
-            continue
-        is_question = outcome.card and outcome.card.question.hears_plain_replies
-        text = "Asked a question" if is_question else ENDINGS[outcome.status]
-        await destination.outbox.call(
-            "chat.update",
-            channel=destination.channel,
-            ts=message["ts"],
-            text=text,
-            blocks=[small_print(text)],
-            metadata=tag.metadata(ended=True),
-        )
+        if _outcome_on(message) != outcome_id and not has_gone_past(outcome_id, [message]):
+            content = {"text": text, "blocks": blocks, "metadata": tag.metadata(**ended)}
+            await destination.outbox.call(
+                "chat.update", channel=destination.channel, ts=message["ts"], **content
+            )
+
+
+def _ending(outcome: Outcome) -> tuple[str, list[Json]]:
+    question = outcome.card.question if outcome.card else None
+    if isinstance(question, WaitPause):
+        return waiting.content(outcome.run_id, question, outcome.status_line)
+    text = "Asked a question" if question and question.hears_plain_replies else ENDINGS[outcome.status]
+    return text, [*_status(outcome.status_line), small_print(text)]

@@ -1,4 +1,4 @@
-"""Repeat this: ask when and where, then have the agent turn a run into a routine."""
+"""Repeat this: ask when and where, then have the agent turn a run into a routine or a runbook."""
 
 import json
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from slack_bolt.async_app import AsyncApp
 
 from agents import prompts
+from agents.actions.runbooks import AS_RUNBOOK
 from agents.runs.desk import Runs
 from agents.trace.transcript import Transcript
 from agents.types import Caller, Json, ToolError
@@ -29,6 +30,7 @@ RHYTHMS = {
     "On the first of each month": "{minute} {hour} 1 * *",
     "Every hour": "{minute} * * * *",
 }
+ON_REQUEST = "When someone asks"
 MAX_CELLS = 8
 
 
@@ -66,16 +68,13 @@ class Repeat:
         first = run.request
         try:
             person = await self.responder.people.admit(user)
-            channel = await self.places.reachable(
-                Caller(run_id="", user=user, channel=first.channel), given["where"]
+            text, brief, routine = await self._wish(
+                given, Caller(run_id="", user=user, channel=first.channel)
             )
-            await self.places.destination(channel, user)
         except (NotAllowed, ToolError) as error:
             raise Invalid("where", str(error)) from None
         if refusal := self._refusal(person, run):  # The rules may have changed since the form was opened.
             raise Invalid("rhythm", refusal)
-        hour, minute = map(int, given["time"].split(":"))
-        expression = RHYTHMS[given["rhythm"]].format(minute=minute, hour=hour)
         cells = [cell.code for cell in run.cells if not cell.error]
         request = request_from(
             person,
@@ -84,21 +83,32 @@ class Repeat:
             thread=first.thread,
             view=first.view,
             position=origin["ts"],
-            text=f"Repeat that: {cron.explain(expression)}.",
-            brief=prompts.render("repeat", text=first.text, cells=cells[-MAX_CELLS:]),
-            routine={"cron": expression, "channel": channel},
+            text=text,
+            brief=prompts.render(brief, text=first.text, cells=cells[-MAX_CELLS:]),
+            routine=routine,
             repeats=first.id,
         )
         await self.runs.submit(request)
 
+    async def _wish(self, given: dict[str, Json], caller: Caller) -> tuple[str, str, dict[str, Json]]:
+        """The request's words, the template of its brief, and what is settled. Raises ToolError."""
+        if given["rhythm"] == ON_REQUEST:
+            return "Save that as a runbook.", "repeat_on_request", AS_RUNBOOK
+        channel = await self.places.reachable(caller, given["where"])
+        await self.places.destination(channel, caller.user)
+        hour, minute = map(int, given["time"].split(":"))
+        expression = RHYTHMS[given["rhythm"]].format(minute=minute, hour=hour)
+        return f"Repeat that: {cron.explain(expression)}.", "repeat", {"cron": expression, "channel": channel}
+
 
 def _modal(origin: str, channel: str, timezone: str | None) -> Json:
-    options = [modals.option(rhythm, rhythm) for rhythm in RHYTHMS]
+    options = [modals.option(rhythm, rhythm) for rhythm in [*RHYTHMS, ON_REQUEST]]
     rhythm = {"type": "static_select", "options": options, "initial_option": options[0]}
     where = {"type": "conversations_select", "initial_conversation": channel}
     hint = "I will write a script that needs no model, rehearse it, and show it to you first."
+    on_request = f'"{ON_REQUEST}" makes a runbook with parameters, and needs no time or place.'
     fields = [
-        modals.field("rhythm", "When", rhythm, optional=False),
+        modals.field("rhythm", "When", rhythm, on_request, optional=False),
         modals.field(
             "time", "At", {"type": "timepicker", "initial_time": "09:00"}, timezone or "", optional=False
         ),

@@ -20,6 +20,7 @@ from bot.slack.markdown import escape, one_line
 from bot.slack.responder import Command, Reply, Responder
 
 READ, REMOVE, BACK, MORE = "taught:read", "taught:remove", "taught:back", "taught:more"
+KINDS: tuple[Kind, ...] = ("runbook", "skill", "note")
 PAGE = 10
 SECTION_SIZE = 2900
 MAX_SECTIONS, MAX_VERSIONS = 90, 20
@@ -90,7 +91,7 @@ class Taught:
 
     async def _page(self, command: Command, words: str, start: int) -> Reply:
         lessons = self.teaching.lessons
-        every = [*reversed(await lessons.latest("skill")), *reversed(await lessons.latest("note"))]
+        every = [lesson for kind in KINDS for lesson in reversed(await lessons.latest(kind))]
         found = [lesson for lesson in every if (lesson.content is None) == (words.lower() == "removed")]
         if words and words.lower() != "removed":
             texts = [(lesson.title, f"{_gist(lesson)} {lesson.text}") for lesson in found]

@@ -1,0 +1,1 @@
+"""Runbooks: scripts with parameters, which anyone can run by name with no model."""

@@ -1,0 +1,73 @@
+"""`NAME key=value ...`, as people type it and as it is shown back to them."""
+
+import json
+import re
+
+from agents.runbooks.parameters import QUOTES, WrongArgument, unquoted
+from agents.types import Json
+from agents.types.jobs import RunbookCall
+from dayshift_guest.text import clip
+
+MAX_WORDS = 40_000
+RUN = re.compile(r"(?:/?dayshift\s+)?run:?\s+(\S.*)", re.IGNORECASE | re.DOTALL)
+KEY = r"(?:--)?([^\W\d][\w-]{0,79})[ \t]*=[ \t]?"
+QUOTED = "|".join(f"{opens}[^{closes}]*{closes}" for opens, closes in QUOTES.items())
+NEXT_KEY = rf"(?=,?\s{KEY}|\Z)"
+PAIR = re.compile(rf",?\s*{KEY}(?!(?<=\s){KEY})({QUOTED}(?=,?\s|\Z)|.*?{NEXT_KEY})|,?\s*{KEY}", re.DOTALL)
+"""A value with no quotes goes on until the next `key=`, so it may have spaces."""
+CHANNEL = re.compile(r"(#[\w-]+) \([CG][A-Z0-9]{2,}\)")
+"""How a channel that was picked in Slack reaches a request."""
+
+
+def asked_for(text: str) -> str | None:
+    """What follows `run`, if a message starts with that word."""
+    asked = RUN.fullmatch(_bare(text))
+    return asked[1] if asked else None
+
+
+def split(text: str) -> tuple[str, str]:
+    """The name, and the rest."""
+    name, *rest = _bare(text).split(maxsplit=1) or [""]
+    return name.strip("`*\"'.,:!"), "".join(rest)
+
+
+def pairs(text: str) -> dict[str, Json]:
+    """Raises WrongArgument."""
+    if len(text) > MAX_WORDS:
+        raise WrongArgument("", f"The arguments may have {MAX_WORDS:,} characters together.")
+    found: dict[str, Json] = {}
+    at, text = 0, text.strip()
+    while at < len(text):
+        if not (pair := PAIR.match(text, at)):
+            shown = clip(text[at:], 60).replace("`", "'")
+            raise WrongArgument("", f"I cannot tell what `{shown}` is for. Write each argument as key=value.")
+        key, at = pair[1] or pair[5], pair.end()
+        if key in found:
+            raise WrongArgument(key, f"`{key}` is given twice.")
+        found[key] = CHANNEL.sub(r"\1", unquoted(pair[3] or ""))
+    return found
+
+
+def spelled(call: RunbookCall) -> str:
+    """Words that make the same call."""
+    return " ".join([call.name, *(f"{key}={_word(value)}" for key, value in call.values.items())])
+
+
+def typed(value: Json) -> str:
+    """A value as a person would type it."""
+    if isinstance(value, list):
+        return ",".join(map(typed, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value)
+
+
+def _word(value: Json) -> str:
+    text = typed(value)
+    return text if re.fullmatch(r"[^\s\"'=]+", text) else json.dumps(text, ensure_ascii=False)
+
+
+def _bare(text: str) -> str:
+    """Without the marks of a code span or block around it all."""
+    whole = re.fullmatch(r"(`+)([^`]+)\1", text.strip())
+    return (whole[2] if whole else text).strip()

@@ -1,0 +1,89 @@
+"""The sample company's REST service: its web servers, what each runs, and how they are doing."""
+
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from aiohttp import web
+
+from agents.types import Json
+from bot.playground.loopback import no_browsers, served
+
+DOCUMENT = Path(__file__).with_name("ops.yaml")
+FIRST_VERSION, FAULTY_VERSION = "1.4", "1.6"
+"""Servers on the faulty one fail many of their requests."""
+
+
+async def _nothing(change: Json) -> None:
+    pass
+
+
+@dataclass
+class Ops:
+    versions: dict[str, str] = field(default_factory=lambda: {f"web-{n}": FIRST_VERSION for n in range(1, 9)})
+    start_seconds: float = 4
+    """How long a service takes to be healthy after a restart."""
+    healthy_at: dict[str, float] = field(default_factory=lambda: {"api": 0.0, "worker": 0.0})
+    changes: list[tuple[str, ...]] = field(default_factory=list)
+    """Every write that arrived, in order."""
+    on_request: Callable[[web.Request], Awaitable[None]] = _nothing
+    """Called when a request has been carried out, and before it is answered."""
+    url: str = ""
+
+    @property
+    def settings(self) -> dict[str, Json]:
+        """Its entry under `apis`."""
+        return {"url": self.url, "openapi": str(DOCUMENT), "notes": "A made-up company's servers."}
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator["Ops"]:
+        app = web.Application(middlewares=[no_browsers])
+        routes = {
+            ("GET", "/servers"): self._list_servers,
+            ("GET", "/servers/{name}"): self._get_server,
+            ("POST", "/servers/{name}/deploy"): self._deploy,
+            ("GET", "/services/{name}"): self._get_service,
+            ("POST", "/services/{name}/restart"): self._restart,
+        }
+        for (method, path), handler in routes.items():
+            app.router.add_route(method, path, self._answering(handler))
+        async with served(app) as self.url:
+            yield self
+
+    def _answering(
+        self, handler: Callable[[str, Json], Json]
+    ) -> Callable[[web.Request], Awaitable[web.Response]]:
+        async def answer(request: web.Request) -> web.Response:
+            name = request.match_info.get("name", "")
+            body = await request.json() if request.can_read_body else None
+            try:
+                result = handler(name, body)
+            except KeyError:
+                return web.json_response({"error": f"There is no {name}."}, status=404)
+            await self.on_request(request)
+            return web.json_response(result)
+
+        return answer
+
+    def _list_servers(self, name: str, body: Json) -> Json:
+        return [self._get_server(each, None) for each in self.versions]
+
+    def _get_server(self, name: str, body: Json) -> Json:
+        version = self.versions[name]
+        return {"name": name, "version": version, "error_rate": 0.31 if version == FAULTY_VERSION else 0.002}
+
+    def _deploy(self, name: str, body: Json) -> Json:
+        previous, self.versions[name] = self.versions[name], body["version"]
+        self.changes.append(("deploy", name, body["version"]))
+        return {"name": name, "version": body["version"], "previous": previous}
+
+    def _get_service(self, name: str, body: Json) -> Json:
+        return {"name": name, "healthy": time.monotonic() >= self.healthy_at[name]}
+
+    def _restart(self, name: str, body: Json) -> Json:
+        self._get_service(name, None)
+        self.healthy_at[name] = time.monotonic() + self.start_seconds
+        self.changes.append(("restart", name))
+        return {"job": len(self.changes), "service": name}

@@ -1,0 +1,1 @@
+"""Runbooks on Slack: the command, the form, and what Home shows of them."""
