@@ -10,11 +10,10 @@ from dayshift_guest.text import clip
 
 MAX_WORDS = 40_000
 RUN = re.compile(r"(?:/?dayshift\s+)?run:?\s+(\S.*)", re.IGNORECASE | re.DOTALL)
-KEY = r"(?:--)?([^\W\d][\w-]{0,79})[ \t]*=[ \t]?"
-QUOTED = "|".join(f"{opens}[^{closes}]*{closes}" for opens, closes in QUOTES.items())
-NEXT_KEY = rf"(?=,?\s{KEY}|\Z)"
-PAIR = re.compile(rf",?\s*{KEY}(?!(?<=\s){KEY})({QUOTED}(?=,?\s|\Z)|.*?{NEXT_KEY})|,?\s*{KEY}", re.DOTALL)
-"""A value with no quotes goes on until the next `key=`, so it may have spaces."""
+KEY = re.compile(r"[,\s]*(?:--)?([^\W\d][\w-]{0,79}) ?=")
+NEXT_KEY = re.compile(r",?\s{1,10}(?:--)?[^\W\d][\w-]{0,79} ?=|\Z")
+"""A value with no quotes goes on until this, so it may have spaces."""
+QUOTED = re.compile("|".join(rf" ?{left}[^{right}]*{right}(?=,?\s|\Z)" for left, right in QUOTES.items()))
 CHANNEL = re.compile(r"(#[\w-]+) \([CG][A-Z0-9]{2,}\)")
 """How a channel that was picked in Slack reaches a request."""
 
@@ -38,13 +37,15 @@ def pairs(text: str) -> dict[str, Json]:
     found: dict[str, Json] = {}
     at, text = 0, text.strip()
     while at < len(text):
-        if not (pair := PAIR.match(text, at)):
+        if not (named := KEY.match(text, at)):
             shown = clip(text[at:], 60).replace("`", "'")
             raise WrongArgument("", f"I cannot tell what `{shown}` is for. Write each argument as key=value.")
-        key, at = pair[1] or pair[5], pair.end()
+        key, start = named[1], named.end()
+        quoted = QUOTED.match(text, start)
+        at = quoted.end() if quoted else next(NEXT_KEY.finditer(text, start)).start()
         if key in found:
             raise WrongArgument(key, f"`{key}` is given twice.")
-        found[key] = CHANNEL.sub(r"\1", unquoted(pair[3] or ""))
+        found[key] = CHANNEL.sub(r"\1", unquoted(text[start:at]))
     return found
 
 

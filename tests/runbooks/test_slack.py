@@ -101,7 +101,7 @@ async def test_the_command_lists_refuses_and_asks_for_what_is_missing(served, wo
     await workspace.submit({"day": "2026-03-01"})
     [asked] = [m for m in workspace.state.messages if m.kind == "dayshift_request"]
     assert "<!channel> 2026-03-01 True 1" in content(await workspace.answer(asked))
-    assert [ping for m in workspace.thread(asked) for ping in m.pings if ANA not in ping] == []
+    assert set(workspace.state.pings) == {f"<@{ANA}>"}
 
 
 async def test_a_mention_that_lacks_an_argument_offers_the_form_and_runs_in_its_thread(
