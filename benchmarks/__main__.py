@@ -11,7 +11,19 @@ from pathlib import Path
 from benchmarks import chart
 from bot import logs
 
-PARTS = ["traffic", "speed", "turn", "fairness", "sizes", "files", "databases", "apis", "suggestions", "load"]
+PARTS = [
+    "traffic",
+    "speed",
+    "turn",
+    "fairness",
+    "waiting",
+    "sizes",
+    "files",
+    "databases",
+    "apis",
+    "suggestions",
+    "load",
+]
 
 
 async def main(parts: list[str]) -> None:

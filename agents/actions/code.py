@@ -74,6 +74,7 @@ async def perform_cell(
     code: str,
     title: str,
     *,
+    role: str = "run",
     skill: SkillCalls | None = None,
     on_tool: OnCall | None = None,
     **options: Any,
@@ -91,7 +92,7 @@ async def perform_cell(
         run = partial(context.sandbox.run, code, stubs, on_call, **options)
         result = await _for_readers(context, await guarded(run, calls.check))
     finally:
-        trace_cell(context, title, code, result, time.monotonic() - started)
+        trace_cell(context, title, code, result, time.monotonic() - started, role)
     await calls.check()
     question = None if result.error else calls.question()
     return Cell(
@@ -109,12 +110,15 @@ async def perform_cell(
     )
 
 
-def trace_cell(context: RunContext, title: str, code: str, result: CellResult | None, seconds: float) -> None:
+def trace_cell(
+    context: RunContext, title: str, code: str, result: CellResult | None, seconds: float, role: str = "run"
+) -> None:
     context.steps.trace.add(
         context.request.id,
         "cell",
         agent=context.caller.agent,
         title=title,
+        role=role,
         code=code,
         output=keep_ends(result.output, MAX_OUTPUT) if result else "",
         error=result.error if result else "interrupted",
@@ -137,8 +141,7 @@ async def run_own_code(context: RunContext, code: str, max_output: int = MAX_OUT
 
 class ExecuteCode(Action):
     """Run Python in the sandbox and see what it prints. Top-level await works, and the last expression
-    is echoed. `title` is a few words that people see while it runs.
-    `reason` is for the approver of its writes."""
+    is echoed. `title` is a few words that people see while it runs."""
 
     model_config = ConfigDict(extra="ignore")
     tool_name = "execute_code"

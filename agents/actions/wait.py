@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass
 from functools import partial
 
-from pydantic import Field, field_validator
+from pydantic import field_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from agents import endings, prompts
@@ -41,20 +41,19 @@ async def look(context: RunContext, code: str) -> Look:
     assert not isinstance(calls, str), "a look makes no write"
     calls.caller = calls.caller.model_copy(update={"writes": "refuse"})
     own = _LookCalls(context)
-    result = (await perform_cell(context, calls, own, code, "Checking", kind="look")).result
+    result = (await perform_cell(context, calls, own, code, "Checking", role="look", kind="look")).result
     error = result.error or calls.refusal
     return Look(has_passed=own.has_passed, output=result.output, error=error, problem=own.problem)
 
 
 class Wait(Action):
-    """Pause for up to seven days at no cost. `until` is Python that stands alone and only reads: it is run
-    now and then each `every` seconds (30), ends the wait once its last expression is true, and gives you
-    what it printed. To check just once, later, set `every` to `seconds`. `title` says what you wait for."""
+    """Pause for up to 7 days, in place of sleeping. `until` is standalone Python, run now and each `every`
+    seconds until its last expression is true; you get what it prints. To check once, later: every=seconds."""
 
     tool_name = "wait"
     for_subagents = False
 
-    seconds: float = Field(gt=0)
+    seconds: float
     until: str = ""
     every: SkipJsonSchema[None] | float = None
     title: str = ""

@@ -11,10 +11,10 @@ from pathlib import Path
 from agents.runbooks.runbook import MAX_SCRIPT, Runbook
 from agents.runbooks.signature import BadSignature
 from agents.skills import ranking
-from agents.skills.lessons import MOST, Lessons
+from agents.skills.lessons import MOST, Lesson, Lessons
 from agents.skills.skill import slug
 from agents.types import Caller, SetupError
-from agents.types.audience import MEMBERS, Readers, may_read
+from agents.types.audience import MEMBERS, Reader, Readers, may_read
 from dayshift_guest.text import UNICODE, clip, decode, encoding_of
 
 NONE_YET = (
@@ -70,8 +70,15 @@ class RunbookLibrary:
     async def seen_by(self, caller: Caller | None) -> Runbooks:
         """With no caller, all. A file comes before a saved runbook of its name."""
         saved = await self.lessons.current("runbook")
-        if saved and caller and not may_read(await self.readers.of(caller), MEMBERS):
-            saved = []
+        is_closed = saved and caller and not may_read(await self.readers.of(caller), MEMBERS)
+        return await self._with_files([] if is_closed else saved)
+
+    async def read_by(self, reader: Reader) -> Runbooks:
+        return await self._with_files(
+            await self.lessons.current("runbook") if may_read(reader, MEMBERS) else []
+        )
+
+    async def _with_files(self, saved: list[Lesson]) -> Runbooks:
         found = {lesson.name: _read(lesson.name, lesson.text, lesson.version) for lesson in saved}
         if self.folder.is_dir():
             found |= await asyncio.to_thread(on_disk, self.folder)

@@ -48,6 +48,7 @@ async def run_pass(context: RunContext, script: jobs.Script) -> Pass:
     try:
         # A script cannot ask for time, so it gets the most that a cell could ask for.
         options: dict[str, Json] = {
+            "role": "runbook" if script.runbook else "script",
             "kind": "script",
             "script": given,
             "max_output": MAX_OUTPUT,

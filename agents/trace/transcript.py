@@ -54,6 +54,8 @@ class Cell(Entry):
     error: str | None
     line: int | None = None
     """At which it failed."""
+    role: Literal["run", "script", "runbook", "look"] = "run"
+    """The model's own cell, one pass of a script or a runbook, or the condition of a wait."""
     seconds: float
     calls: list[ToolCall] = Field(default_factory=list)
 

@@ -12,6 +12,7 @@ from agents.endings import Halt
 from agents.findings import Finding, failed, ok, warning
 from agents.model.chat import Model
 from agents.model.messages import Prompt, result, user
+from agents.runbooks.library import Runbooks
 from agents.sandbox.pool import Sandboxes
 from agents.skills.library import Library
 from agents.types import BudgetPause, Caller, Json, SetupError, Stub, dollars
@@ -90,6 +91,15 @@ async def _try_tool_call(model: Model, payer: Caller) -> str | None:
     if "plum" not in second.text.lower():
         return "made a tool call, but did not answer from its result. Check the server's chat template"
     return None
+
+
+def runbooks(found: Runbooks) -> Iterator[Finding]:
+    if found.by_name:
+        yield ok(
+            "runbooks", f"{counted(len(found.by_name), 'runbook')}: {clip(', '.join(found.by_name), 200)}"
+        )
+    for problem in found.problems.values():
+        yield failed("runbooks", problem)
 
 
 def skills(library: Library) -> Iterator[Finding]:

@@ -37,6 +37,8 @@ async def examine(config: Config) -> AsyncIterator[Finding]:
                     yield await checks.model("small_model", tools.small_model)
                 async for finding in tool_checks.examine(tools.gate.catalogue, config.toolsets()):
                     yield finding
+                for finding in checks.runbooks(await tools.runbooks.seen_by(None)):
+                    yield finding
     for finding in checks.skills(library):
         yield finding
     finding, schedules = schedule_checks.enabled(config)

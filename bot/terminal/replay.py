@@ -7,6 +7,7 @@ from pathlib import Path
 from agents.budget.ledger import Ledger
 from agents.budget.meter import Meter
 from agents.endings import Halt
+from agents.runbooks import words
 from agents.runs.records import Records
 from agents.sandbox.backend import SandboxLost
 from agents.sandbox.pool import Sandboxes
@@ -29,6 +30,8 @@ def inputs_of(file: Path) -> Path:
 
 async def export(config: Config, archive: Archive, transcript: Transcript, file: Path) -> list[Path]:
     """Write the script, and copy the thread's inputs to a folder beside it. Returns what was written."""
+    if call := transcript.request.runbook:
+        raise SetupError(f"That run was a runbook. Run it again with: dayshift run {words.spelled(call)}")
     code = script(transcript, await archive.before(transcript.request))
     if code is None:
         raise SetupError(f"Run {transcript.request.id} has no cell that succeeded, so there is no script.")

@@ -30,8 +30,8 @@ class _Source:
 
 def script(transcript: Transcript, earlier: Sequence[Transcript] = ()) -> str | None:
     """None if no cell of the run succeeded. `earlier` are the runs before it in its thread."""
-    sources = [_source(cell, run, "an earlier run") for run in earlier for cell in run.cells]
-    sources += [_source(cell, transcript, _why_partial(cell, transcript)) for cell in transcript.cells]
+    sources = [_source(cell, run, "an earlier run") for run in earlier for cell in _cells(run)]
+    sources += [_source(cell, transcript, _why_partial(cell, transcript)) for cell in _cells(transcript)]
     if all(source.partial for source in sources):
         return None
     header = [
@@ -40,7 +40,15 @@ def script(transcript: Transcript, earlier: Sequence[Transcript] = ()) -> str | 
     ]
     if direct := sorted({call.tool for call in transcript.loose_calls if call.caller == "direct"}):
         header.append(f"Left out, as they were not made from code: calls to {', '.join(direct)}.")
+    if any(cell.role in ("runbook", "look") for cell in transcript.cells):
+        header.append("Left out: the runbooks that it started, and its waits.")
     return "\n\n".join(["\n".join(map(_comment, header)), *_sections(sources)]) + "\n"
+
+
+def _cells(run: Transcript) -> list[Cell]:
+    """A script that paused is there once for each of its passes, and counts once."""
+    passes = [cell for cell in run.cells if cell.role == "script" and cell.agent == MAIN]
+    return passes[-1:] + [cell for cell in run.cells if cell.role == "run"]
 
 
 def _why_partial(cell: Cell, transcript: Transcript) -> str | None:

@@ -17,6 +17,7 @@ from agents.types import (
     PlanPause,
     Question,
     SignInPause,
+    WaitPause,
     Write,
     WritesPause,
     now,
@@ -38,6 +39,7 @@ QUESTIONS = {
     "yesterday's budget": budget("total_daily", resets_in=-5),
     "sign_in": SignInPause(server="crm", writes=[WRITE]),
     "question": AskPause(summary="Which?", options=["East", "West"]),
+    "wait": WaitPause.lasting(60, "Until it is up"),
 }
 PEOPLE = ("requester", "approver", "admin", "other")
 RULES = {
@@ -76,6 +78,10 @@ def card_of(question, **rules):
         ("sign_in", "admins", "approve", "requester"),
         ("sign_in", "not one's own", "approve", "requester"),
         ("sign_in", "named", "reject", "requester admin"),
+        ("wait", "named", "approve", "requester admin"),
+        ("wait", "not one's own", "approve", "requester admin"),
+        ("wait", "named", "reject", "requester admin"),
+        ("wait", "default", "answer", ""),
         ("question", "named", None, "requester"),
         ("question", "admins", "answer", "requester"),
         ("question", "default", "approve", ""),
@@ -140,7 +146,7 @@ def test_a_view_may_read_any_offered_member_of_any_card():
 
 
 def test_a_kind_that_does_not_exist_is_refused_with_those_that_do():
-    with pytest.raises(ValidationError, match="The kinds are: budget, plan, question, sign_in, writes"):
+    with pytest.raises(ValidationError, match="The kinds are: budget, plan, question, sign_in, wait, writes"):
         Ending.model_validate({"status": "needs_approval", "question": {"kind": "vote"}})
 
 

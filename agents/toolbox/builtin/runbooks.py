@@ -32,7 +32,7 @@ class Trial:
 
 
 class RunbookTools(Builtin):
-    summary = "Scripts with parameters, which people run by name with no model"
+    summary = "Scripts that people run by name"
     offers_data = False
     supplies_links = False
     reach = "workspace"
@@ -46,7 +46,7 @@ class RunbookTools(Builtin):
     async def save(
         self, caller: Caller, name: str, script: str, example: dict[str, Json] | None = None
     ) -> Json:
-        """Save or change a runbook: a script whose `def main(...)` has typed parameters and a docstring.
+        """Save a runbook: a script with a typed, documented `def main(...)`.
 
         It must stand alone, and what it prints is posted. Use Literal for choices. It can pause with
         tools.run.wait(seconds), wait_until(check, every, timeout) and approve(summary, allow), and a write's
@@ -78,7 +78,7 @@ class RunbookTools(Builtin):
 
     @read
     async def find(self, caller: Caller, words: str = "") -> list[dict[str, str]]:
-        """Those that match the words, or all: each has name, usage and description."""
+        """The runbooks, or those that match: each has name, usage and description."""
         runbooks = await self._library.seen_by(caller)
         found = runbooks.search(words) if words.strip() else list(runbooks.by_name.values())
         if found[MOST_FOUND:]:

@@ -11,9 +11,10 @@ from agents.runbooks.parameters import WrongArgument
 from agents.runbooks.runbook import Runbook
 from agents.runs.desk import Runs
 from agents.runs.runbooks import usable
-from agents.types import Caller, Json
+from agents.types import Json
 from agents.types.jobs import RunbookCall
 from bot.slack import acks, modals
+from bot.slack.audience import reader_alone
 from bot.slack.blocks import button, header, listing, section
 from bot.slack.channels import Channels
 from bot.slack.commands.threads import Threads
@@ -69,7 +70,7 @@ class RunbookCommand:
         return await self._show_form(command, runbook, usable(runbook, given))
 
     async def home_blocks(self, person: Person) -> list[Json]:
-        runbooks = await self.library.seen_by(await self._in_dm(person))
+        runbooks = await self.library.read_by(reader_alone(person))
         rows = _rows(runbooks, OPEN_FROM_HOME, ON_HOME)
         return [header("Runbooks"), *rows] if rows else []
 
@@ -102,7 +103,7 @@ class RunbookCommand:
             with suppress(NotAllowed):
                 person = await self.responder.people.admit(body["user"]["id"])
                 try:
-                    runbook = (await self.library.seen_by(await self._in_dm(person))).get(action["value"])
+                    runbook = (await self.library.read_by(reader_alone(person))).get(action["value"])
                     view = form.modal(runbook, {}, Origin(runbook=runbook.name))
                 except NoSuchRunbook as error:
                     view = _refusal(str(error))
@@ -134,15 +135,12 @@ class RunbookCommand:
     async def _chosen_channel(self, person: Person, chosen: str | None) -> str:
         """A tool may be limited to a channel, so only its members can start a run there."""
         if chosen is None:
-            return (await self._in_dm(person)).channel
+            opened = await self.responder.outbox.call("conversations.open", users=person.id, retry_seconds=5)
+            return str(opened["channel"]["id"])
         with suppress(Refused):
             if await Channels(self.responder.outbox, acks.ACK_SECONDS).has_member(chosen, person):
                 return chosen
         raise Invalid(form.WHERE, "Choose a channel that you and I are both in.")
-
-    async def _in_dm(self, person: Person) -> Caller:
-        opened = await self.responder.outbox.call("conversations.open", users=person.id, retry_seconds=5)
-        return Caller(run_id="", user=person.id, channel=opened["channel"]["id"])
 
 
 def _refusal(why: str) -> Json:
