@@ -104,12 +104,10 @@ class Library:
             if len(text.encode()) <= limit:
                 return text
         text = f"{len(skills)} skills. load_skill also takes keywords, and finds those not named here."
-        for at, skill in enumerate(sorted(skills, key=lambda skill: not self.is_bundled(skill))):
-            longer = f"{text}, {skill.name}" if at else f"{text}\n{skill.name}"
-            if len(longer.encode()) > limit:
-                break
-            text = longer
-        return text if len(text.encode()) <= limit else ""
+        bundled = [skill.name for skill in skills if self.is_bundled(skill)]
+        # Some names out of hundreds would help little, and those that match come with a request.
+        tries = [f"{text}\n{', '.join(names)}" for names in ([skill.name for skill in skills], bundled)]
+        return next((each for each in [*tries, text] if len(each.encode()) <= limit), "")
 
     def _on_disk(self) -> list[Skill]:
         skills: dict[str, Skill] = {}
