@@ -23,6 +23,7 @@ from bot.config import Config
 from bot.data import open_database, sole_server
 from bot.operation import retention, upkeep
 from bot.operation.metrics import Metrics
+from bot.reloading import following_rules
 from bot.running import Services, open_services, running
 from bot.schedules.fires import Fires
 from bot.schedules.notices import Notices
@@ -102,6 +103,7 @@ async def serving(
         schedules.proposals = Proposals(store, places, catalogue, services.skills, services.ledger, rehearse)
         slack.view.copies = Copies(services.cards, slack.outbox, slack.people)
         await _warn_of_gaps(services)
+        await stack.enter_async_context(following_rules(config, services, slack))
         metrics_port = await stack.enter_async_context(_upkeep(config, services, list(views), slack))
         intake = await stack.enter_async_context(AsyncExitStack())
         scheduler = _scheduler(config, services, store, places, clock)
