@@ -15,7 +15,7 @@ def _check_id(name: str) -> str:
 
 
 Id = Annotated[str, AfterValidator(_check_id)]
-"""Of a user or a channel."""
+"""Of a user, a user group or a channel."""
 FollowUpMode = Literal["questions", "requester"]
 
 
@@ -51,5 +51,8 @@ class ApprovalSettings(Settings):
     """How long a card waits for a decision."""
     self_approval: bool = True
     """Whether people may approve their own requests. If not, and no approver is named, admins do."""
+    recheck_seconds: float = Field(default=300, ge=0, le=365 * 24 * 3600)
+    """A card that has waited longer is rehearsed again when it is approved, and writes that no longer follow
+    from the data are held back."""
     plan_channels: list[Id] = Field(default_factory=list)
     """Ids of the channels where no code runs before a plan is approved."""

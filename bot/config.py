@@ -1,13 +1,15 @@
 """dayshift.yaml and the environment. Each part owns its section; this only puts them together."""
 
+import hashlib
 import os
+from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from dotenv.parser import parse_stream
 from dotenv.variables import parse_variables
-from pydantic import AfterValidator, Field, ValidationInfo, create_model
+from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, create_model
 
 from agents.budget.settings import BudgetSettings
 from agents.durable.settings import ReplicaSettings
@@ -20,6 +22,7 @@ from agents.toolbox.settings import Glob, ToolRule
 from agents.toolbox.source import Configured, Source
 from agents.toolbox.sources import SOURCES, check_names
 from agents.types import Settings, SetupError
+from agents.types.approvals import groups_among
 from agents.types.zones import Timezone
 from bot.names import TERMINAL
 from bot.operation.settings import OperationSettings
@@ -45,6 +48,24 @@ def _check_channel(name: str) -> str:
 
 HomePath = Annotated[Path, AfterValidator(_with_home)]
 ChannelId = Annotated[Id, AfterValidator(_check_channel)]
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    """One version of the file."""
+
+    path: Path
+    digest: str | None
+    """None if it cannot be read."""
+    is_empty: bool = False
+
+    @classmethod
+    def at(cls, path: Path) -> "ConfigFile":
+        try:
+            text = read_text(path)
+        except SetupError:
+            return cls(path, None)
+        return cls(path, hashlib.sha256(text.encode()).hexdigest(), is_empty=not text.strip())
 
 
 class Approvals(ApprovalSettings):
@@ -90,7 +111,7 @@ class Config(Settings):
     slack: SlackSettings = SlackSettings()
     access: AccessSettings = AccessSettings()
     tools: dict[Glob, ToolRule] = Field(default_factory=dict)
-    """Rules by glob over `server.tool`. Later entries win."""
+    """Rules by glob over `server.tool`. Later entries win. Edits here and in `access` need no restart."""
     git: GitSettings = GitSettings()
     web: WebSettings = WebSettings()
     budgets: BudgetSettings = BudgetSettings()
@@ -105,6 +126,24 @@ class Config(Settings):
     """Watched for edits."""
     replicas: ReplicaSettings = ReplicaSettings()
     operation: OperationSettings = OperationSettings()
+    _file: ConfigFile | None = PrivateAttr(default=None)
+
+    @property
+    def file(self) -> ConfigFile | None:
+        """The one that it was loaded from, whose edits the bot follows."""
+        return self._file
+
+    def from_file(self, file: ConfigFile | None) -> Self:
+        copy = self.model_copy()
+        copy._file = file
+        return copy
+
+    @property
+    def groups(self) -> set[str]:
+        """The ids of the user groups that it names."""
+        return groups_among(
+            [*self.access.people, *(id for rule in self.tools.values() for id in rule.people)]
+        )
 
     def entries(self, source: Source[Any]) -> dict[str, Any]:
         """The settings in that source's section, by name."""
@@ -155,7 +194,10 @@ def load(path: Path | None = None) -> Config:
     file = config_file(path)
     if (env := file.parent / ".env").is_file():
         _load_env(env)
-    return (read_yaml(file, Config) if path or file.exists() else Config()).rooted_at(file.parent.resolve())
+    if not (path or file.exists()):
+        return Config().rooted_at(file.parent.resolve())
+    version = ConfigFile.at(file.absolute())  # First, so that an edit during the reading is not missed.
+    return read_yaml(file, Config).rooted_at(file.parent.resolve()).from_file(version)
 
 
 def _load_env(path: Path) -> None:

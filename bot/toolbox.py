@@ -68,7 +68,7 @@ async def open_tools(
     readers: Readers | None = None,
 ) -> AsyncIterator[Tools]:
     """An MCP server takes the place of a built-in toolset that has its name."""
-    ledger = Ledger(database, config.budgets, config.timezone, process, has_admins=bool(config.access.admins))
+    ledger = Ledger(database, config.budgets, config.timezone, process)
     switches, trace = Switches(database), Trace(database)
     links = Links(database, config.web.allowed_domains)
     model = Model(config.model, ledger, switches, trace, unattended=unattended)
@@ -99,7 +99,7 @@ async def open_tools(
                     f"The {entry.source.noun} {name} is named like a toolset. Give it another name."
                 )
             toolsets[name] = await stack.enter_async_context(entry.open(database, teaching.readers))
-        catalogue, access = Catalogue(toolsets, config.tools, teaching.readers), config.access
+        catalogue = Catalogue(toolsets, config.tools, teaching.readers)
         for name, entry in configured.items():
             entry.source.introduce(toolsets[name], catalogue)
         usage = Usage(database)
@@ -111,15 +111,25 @@ async def open_tools(
             switches=switches,
             trace=trace,
             approvers=Approvers(
-                catalogue.rule,
-                access.approvers,
-                config.approvals.self_approval,
-                access.teachers,
-                access.admins,
+                catalogue.rule, self_approval=config.approvals.self_approval, members=teaching.readers.members
             ),
             links=links,
             usage=usage,
             provenance=Provenance(database),
             max_calls=config.limits.tool_calls,
         )
+        apply_rules(config, gate, ledger)
         yield Tools(gate, ledger, switches, trace, model, small_model, skills, knowledge)
+
+
+def apply_rules(config: Config, gate: Gate, ledger: Ledger) -> None:
+    """Put `access` and `tools` in force: at the start, and after each edit."""
+    access, approvers = config.access, gate.approvers
+    gate.catalogue.follow(config.tools)
+    gate.catalogue.readers.follow_groups(config.groups)
+    approvers.workspace, approvers.teachers, approvers.admins = (
+        access.approvers,
+        access.teachers,
+        access.admins,
+    )
+    ledger.has_admins = bool(access.admins)

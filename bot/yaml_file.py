@@ -98,6 +98,17 @@ def _validated(path: Path, document: "_Document", model: type[Model], context: o
         raise SetupError("\n".join(f"{path}:{line}: {text}" for line, text in problems)) from None
 
 
+class Lines:
+    """Says where in a file a key is."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._name = path.name if path else "the config"
+        self._document = _Document(path) if path else None
+
+    def of(self, *location: str | int) -> str:
+        return f"{self._name}:{self._document.line_of(location)}" if self._document else self._name
+
+
 class _Document:
     """A file's values, and the line of each."""
 

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import cache
 from typing import ClassVar, Literal, Protocol
 
@@ -21,6 +22,7 @@ from agents.skills.settings import SkillSettings
 from agents.toolbox.gate import Gate, Tally
 from agents.types import Caller, Json, Question, Request, Value, Write, WritesPause
 from agents.types.audience import EVERYONE, Audience
+from agents.types.origins import Made, Origin
 
 OVERTAKEN = "[The requester has just said more, so no card was posted. Read that, then ask again if need be.]"
 
@@ -67,6 +69,8 @@ class State(BaseModel):
     """The rest of a batch that stopped. It is asked again once the model has read the error and answered."""
     failures_told: int = 0
     """How many of the run's failed writes people have been told of."""
+    notices: list[str] = Field(default_factory=list)
+    """What the host adds to the next outcome, whatever the model says."""
 
 
 class RunLimits(Value):
@@ -126,6 +130,25 @@ class ScriptCalls:
     woke: bool
 
 
+@dataclass(frozen=True)
+class Replay:
+    """What the code that staged a card did when it was rehearsed again."""
+
+    writes: Sequence[Made] = ()
+    results: Sequence[str] = ()
+    """Of its reads, as JSON."""
+    failure: str = ""
+    """The kind of error that it raised on the fresh data."""
+    obstacle: str = ""
+    """Why it could not be rehearsed, or not in full, as a clause."""
+    lacks_answer: bool = False
+    """Whether it asked the model something that it had not asked the first time."""
+
+
+Rehearse = Callable[[Origin, timedelta], Awaitable[Replay]]
+"""Takes how far to move the old clock."""
+
+
 async def _unseen(title: str) -> None:
     """Nobody watches a rehearsal."""
 
@@ -172,6 +195,9 @@ class RunContext:
     """Whether the model has reason to think that the kernel holds variables."""
     script_calls: ScriptCalls | None = None
     """Set when a script has run. A replay does not bring back what it called or staged."""
+    rehearse: Rehearse | None = None
+    """For the recheck of a card that has waited more than `recheck_seconds`."""
+    recheck_seconds: float = 0
 
 
 class Action(BaseModel):

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from agents import figures, prompts
+from agents.actions import origins
 from agents.actions.base import Action, Observation, RunContext
 from agents.actions.skill_calls import SkillCalls, route
 from agents.durable.steps import guarded, step_id
@@ -45,9 +46,9 @@ async def open_calls(context: RunContext, via: str) -> CellCalls | str:
     caller = context.caller.model_copy(update={"via": via})
     context.calls.made = max(context.calls.made, await context.steps.trace.tool_calls(caller.run_id))
     state = context.state
-    return CellCalls(
-        context.gate, caller, step, context.calls, state.refused, checks_schemas=not state.scripted
-    )
+    calls = CellCalls(context.gate, caller, step, context.calls, state.refused)
+    calls.checks_schemas, calls.follows_unsent = not state.scripted, state.unsent is not None
+    return calls
 
 
 async def run_cell(
@@ -81,7 +82,8 @@ async def run_cell(
             seconds=time.monotonic() - started,
         )
     await calls.check()
-    question = None if result.error else calls.question()
+    origins.remember(context.sandbox, code, result, calls, time.monotonic() - started)
+    question = None if result.error else origins.with_origin(calls.question(), context.sandbox)
     return Cell(
         result=result,
         question=question,

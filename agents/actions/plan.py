@@ -37,7 +37,8 @@ class ProposePlan(Action):
         try:
             wanted = [await self._allowance(context, name, asked) for name, asked in self.allow.items()]
             allow = [allowance for entry, allowance in wanted if entry.effect == "write"]
-            context.gate.approvers.named([allowance.tool for allowance in allow])
+            approvers = context.gate.approvers
+            approvers.check(approvers.asked_by_plan(allow), context.caller.user)
         except ToolError as error:
             return Observation(text=f"The plan was not posted. {error}", failure="bad plan")
         question = PlanPause(summary=self.summary, steps=self.steps, allow=allow)
@@ -55,4 +56,7 @@ class ProposePlan(Action):
             raise ToolError(f"The count for {entry.name} must be from 1 to {context.gate.max_calls}.")
         keys = {parameter.name: parameter.key for parameter in entry.stub.parameters}
         arguments = {keys.get(key, key): value for key, value in fixed.arguments.items()}
+        ruling = entry.rule.for_call(arguments)
+        if all(terms.effect == "deny" for terms in ruling.terms):
+            ruling.raise_if_denied(entry.name)
         return entry, Allowance(tool=entry.name, count=fixed.count, arguments=arguments)

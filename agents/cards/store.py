@@ -34,6 +34,19 @@ class Cards(Queries):
         return db.execute(still_open.values(state="decided", decision=decision.model_dump())).rowcount == 1
 
     @transaction
+    def approve(self, db: Connection, card_id: str, decision: Decision) -> Card | None:
+        """Add one approval, and decide the card if it needs no more. None if it was decided already."""
+        self.database.lock(db, f"card:{card_id}")
+        still_open = (cards.c.id == card_id) & (cards.c.state == "open")
+        if not (row := db.execute(select(cards).where(still_open)).first()):
+            return None
+        card = self.approvers.address(stored_card(row)).with_approval(decision)
+        values: dict[str, Json] = {"card": row.card | card.model_dump(mode="json", include={"approvals"})}
+        if card.decision:
+            values |= {"state": "decided", "decision": card.decision.model_dump()}
+        return card if db.execute(cards.update().where(still_open).values(values)).rowcount == 1 else None
+
+    @transaction
     def add_copy(self, db: Connection, card_id: str, approver: str, place: dict[str, str]) -> None:
         self.database.lock(db, f"card:{card_id}")
         if card := db.scalar(select(cards.c.card).where(cards.c.id == card_id)):

@@ -121,7 +121,10 @@ class Runs:
         return await self._parts.records.has_asked(await self._parts.records.thread_behind(thread), user)
 
     async def decide(self, card_id: str, decision: Decision) -> str | None:
-        """Decide a card and let its run go on. Returns the reason if the decision does not count."""
+        """Decide a card and let its run go on. Returns the reason if the decision does not count.
+
+        An approval that counts leaves the card open if it needs other people's too.
+        """
         card = await self._parts.cards.get(card_id)
         if card is None:
             return "I no longer know that card."
@@ -131,9 +134,22 @@ class Runs:
             if refusal := await self._refusal(card, decision):
                 return refusal
             numbers = {write.number for write in card.writes}.intersection(decision.leave_out)
-            if await self._settle(card, decision.model_copy(update={"leave_out": sorted(numbers)})):
+            decision = decision.model_copy(update={"leave_out": sorted(numbers), "earlier": card.approvals})
+            if decision.action == "approve":
+                return await self._approve(card, decision)
+            if await self._settle(card, decision):
                 return None
         return await self._too_late(card_id)
+
+    async def _approve(self, before: Card, decision: Decision) -> str | None:
+        card = await self._parts.cards.approve(before.id, decision)
+        if card is None:
+            return await self._too_late(before.id)
+        if card.decision:
+            await self._workflows.start(await self._parts.records.request(card.run_id), card)
+        elif card.approvals[-1] in before.approvals:
+            return "You have already approved this. It needs someone else's approval too."
+        return None
 
     async def _refusal(self, card: Card, decision: Decision) -> str | None:
         if refusal := card.refusal(decision):

@@ -55,6 +55,7 @@ class Finish:
         ending, state.unsent = _with_unsent(ending, state.unsent)
         ending, outcome = await steps.run("finish", tuple[Ending, Outcome], partial(self._record, ending))
         state.failures_told = outcome.receipt.failed_writes if outcome.receipt else 0
+        state.notices = []
         outcome = outcome.model_copy(update={"cause": ending.cause, "woke": state.woken})
         if is_restored:  # The View may have an outcome of this id, and would take this one for a repeat.
             outcome = outcome.model_copy(update={"id": f"{outcome.id}.restored", "instead_of": outcome.id})
@@ -65,7 +66,7 @@ class Finish:
         parts, request, state = self.parts, self.context.request, self.context.state
         ending = await self._unless_unanswerable(ending)
         writes = await parts.gate.journal.attempted_by(request.id)
-        said = notices.about_writes(writes, ending, state.failures_told)
+        said = [*state.notices, *notices.about_writes(writes, ending, state.failures_told)]
         said += await notices.about_budgets(parts.ledger, self.context.caller, self.outcome_id, ending)
         answer = "\n\n".join(filter(None, [ending.answer, *said]))
         await self._close_history(ending, answer)

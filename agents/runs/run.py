@@ -19,6 +19,7 @@ from agents.runs.inbox import Inbox
 from agents.runs.parts import Parts
 from agents.runs.progress import Reporter
 from agents.runs.records import History, Run
+from agents.runs.restaging import restage
 from agents.runs.steering import Steering
 from agents.runs.subagents import Start, Subagents
 from agents.sandbox.sandbox import Sandbox
@@ -138,6 +139,8 @@ class Runner:
         context.read_request = partial(inbox.read, request, context.guard)
         context.can_ask = request.policy.steerable and getattr(self.view, "can_ask", False)
         context.has_variables = any(call.name == "execute_code" for said in messages for call in said.calls)
+        context.rehearse = partial(restage, parts.sandboxes, context)
+        context.recheck_seconds = parts.approvals.recheck_seconds
         return context
 
     async def _work(self, job: jobs.Work, context: RunContext, was_decided_before: bool) -> Ending:

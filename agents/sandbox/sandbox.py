@@ -14,6 +14,7 @@ from agents.sandbox.delivery import read_for_delivery
 from agents.sandbox.kernel import Kernel
 from agents.sandbox.settings import SandboxSettings
 from agents.types import Json, Stub, ToolError
+from agents.types.origins import RanCell
 
 MAX_FILES = 500
 MAX_FILE_BYTES = 100 << 20
@@ -24,6 +25,8 @@ class Sandbox:
     def __init__(self, settings: SandboxSettings, workspace: Workspace, libraries: Sequence[str]) -> None:
         self.workspace, self.libraries = workspace, libraries
         self.settings = settings
+        self.cells: list[RanCell] = []
+        """The latest that its kernel has run."""
         self._kernel: Kernel | None = None
         self._turn, self._saving = asyncio.Lock(), asyncio.Lock()
         self._skills: dict[str, object] = {}
@@ -111,6 +114,15 @@ class Sandbox:
                 passed.append(path)
             await self.workspace.write(path, content)
         return path
+
+    async def copy_files_of(self, other: "Sandbox") -> None:
+        """Those under inputs/ and outputs/, the smallest first, as far as the limits of `fetch` go."""
+        total = 0
+        for path, file in sorted((await other.listing()).items(), key=lambda each: each[1].size)[:MAX_FILES]:
+            total += file.size
+            if file.size > MAX_FILE_BYTES or total > MAX_FETCH_BYTES:
+                break
+            await self.workspace.write(path, await other.workspace.read(path, MAX_FILE_BYTES))
 
     async def room_for(self, path: str) -> int:
         """The most bytes that a file at `path` could have. Writing it also counts what is not listed."""

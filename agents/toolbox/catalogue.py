@@ -6,10 +6,12 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Literal
 
+from agents.toolbox.rules import Rule
 from agents.toolbox.settings import ToolRule
 from agents.toolbox.stubs import make_stub, python_names, signature
 from agents.toolbox.toolset import BaseToolset, Reach
 from agents.types import Caller, NoSuchTool, ServerDown, Stub, Tool, ToolError, Unavailable, Value
+from agents.types.approvals import groups_among
 from agents.types.audience import ASK_ELSEWHERE, Audience, Reader, Readers, Standing, may_read, why_not
 
 MAX_PERSONAL = 200
@@ -21,8 +23,7 @@ class Entry(Value):
     tool: Tool
     stub: Stub
     effect: Literal["read", "write"]
-    rule: ToolRule
-    """All the rules that match, merged."""
+    rule: Rule
     audience: Audience = Audience()
 
     @property
@@ -71,6 +72,20 @@ class Catalogue:
         self._listed = {server: _Listed() for server in toolsets}
         self._personal: dict[tuple[str, str], _Listed] = {}
 
+    def follow(self, rules: Mapping[str, ToolRule]) -> None:
+        """Use these rules from now on."""
+        self._rules = rules
+        self._listed = {
+            server: self._updated(server, _Listed(), listed.tools) for server, listed in self._listed.items()
+        }
+        self._personal.clear()
+
+    async def every_entry(self) -> list[Entry]:
+        """Denied ones too."""
+        return [
+            entry for server in sorted(self.toolsets) for entry in (await self._list(server, None)).entries
+        ]
+
     async def entries(self, caller: Caller | None = None) -> list[Entry]:
         """The tools that `caller` may use, by server and name. With no caller, all that are not denied."""
         listings = [await self._list(server, caller) for server in sorted(self.toolsets)]
@@ -106,9 +121,12 @@ class Catalogue:
     async def limited_sources(self, caller: Caller) -> dict[str, str]:
         """Those that `users` or `channels` rules keep from `caller` altogether, each with the reason."""
         asker, reasons = Reader(user=caller.user, channel=caller.channel), {}
+        if self._limits_to_groups:
+            reader = await self.readers.of(caller)
+            asker = asker.model_copy(update={"groups": reader.groups, "doubt": reader.doubt})
         for server in sorted(self.toolsets):
             entries = (await self._list(server, caller)).entries
-            refusals = [why_not(asker, entry.audience) for entry in entries if entry.rule.effect != "deny"]
+            refusals = [why_not(asker, entry.audience) for entry in entries if not entry.rule.is_denied]
             if refusals and all(refusals):
                 reasons[server] = f"it {refusals[0]} by the `tools` rules in the config."
         return reasons
@@ -120,13 +138,13 @@ class Catalogue:
         """Whom `server.tool` is for. A tool whose server is gone counts as a source."""
         for server, _ in self._readings(name):
             return _audience(self.rule(name), self.reach(server))
-        return _audience(ToolRule.merged(self._matching({name.lower()})), "source")
+        return _audience(self.rule(name), "source")
 
     async def reader(self, caller: Caller | None) -> Reader | None:
         """As far as the choice of tools depends on it."""
         if caller is None:
             return None
-        if all(self.reach(server) != "source" for server in self.toolsets):
+        if all(self.reach(server) != "source" for server in self.toolsets) and not self._limits_to_groups:
             return Reader(user=caller.user, channel=caller.channel)  # No tool depends on who else is there.
         return await self.readers.of(caller)
 
@@ -164,12 +182,28 @@ class Catalogue:
         advice = f"Did you mean {' or '.join(close)}?" if close else "Names have the form server.tool."
         raise NoSuchTool(f"There is no tool {name[:200]}. {advice}")
 
-    def rule(self, name: str) -> ToolRule:
+    def rule(self, name: str) -> Rule:
         """The rules for `server.tool`, whether or not its server is up."""
         for server, tool in self._readings(name):
             known = self._listed[server].by_name.get(tool)
             return known.rule if known else self._rule(server, tool, python_names([tool])[tool])
-        return ToolRule()
+        return Rule.merged(self._matching({name.lower()}))
+
+    def unlisted(self, name: str) -> Entry | None:
+        """By its name alone, a tool of a server that is down or has tools only for those signed in."""
+        for server, tool in self._readings(name):
+            if self.toolsets[server].problem or self.toolsets[server].is_personal:
+                unknown = Tool(name=tool, input_schema={"additionalProperties": True})
+                return self._entry(server, unknown, python_names([tool])[tool])
+        return None
+
+    def globs_for(self, entry: Entry) -> list[str]:
+        """Those of the rules that match a tool."""
+        return list(self._matching(self._spellings(entry.server, entry.tool.name, entry.stub.function)))
+
+    @property
+    def _limits_to_groups(self) -> bool:
+        return any(groups_among(rule.users or ()) for rule in self._rules.values())
 
     @property
     def has_direct_only_rule(self) -> bool:
@@ -209,10 +243,12 @@ class Catalogue:
         by_name = {name: entry for entry in entries for name in (entry.tool.name, entry.stub.function)}
         return _Listed(tools, entries, by_name)
 
-    def _rule(self, server: str, tool: str, function: str) -> ToolRule:
+    def _rule(self, server: str, tool: str, function: str) -> Rule:
+        return Rule.merged(self._matching(self._spellings(server, tool, function)))
+
+    def _spellings(self, server: str, tool: str, function: str) -> set[str]:
         lefts = (server, self._modules[server])
-        spellings = {f"{left}.{right}".lower() for left in lefts for right in (tool, function)}
-        return ToolRule.merged(self._matching(spellings))
+        return {f"{left}.{right}".lower() for left in lefts for right in (tool, function)}
 
     def _matching(self, spellings: set[str]) -> dict[str, ToolRule]:
         return {
@@ -223,24 +259,27 @@ class Catalogue:
 
     def _entry(self, server: str, tool: Tool, function: str) -> Entry:
         module, rule = self._modules[server], self._rule(server, tool.name, function)
-        reads = rule.effect == "read" or (rule.effect is None and tool.read_only)
+        reads = rule.effect == "read" if rule.says_if_it_writes else tool.read_only
         stub = make_stub(server, tool, module, function)
         return Entry(
             server=server,
             tool=tool,
             stub=stub,
             effect="read" if reads else "write",
-            rule=rule,
+            rule=rule.spelled_for(stub.parameters) if rule.when else rule,
             audience=_audience(rule, self.reach(server)),
         )
 
 
-def _audience(rule: ToolRule, reach: Reach) -> Audience:
+def _audience(rule: Rule, reach: Reach) -> Audience:
     """Whoever names a channel in a rule has decided that all who are in it may see the tool's results."""
     is_closed_to_strangers = reach == "source" and rule.channels is None
+    users = None if rule.users is None else frozenset(rule.users)
+    has_groups = bool(groups_among(users or ()))
     return Audience(
         standing=Standing.ADMITTED if is_closed_to_strangers else Standing.STRANGER,
-        users=None if rule.users is None else frozenset(rule.users),
+        users=None if has_groups else users,
+        user_lists=frozenset([users] if users and has_groups else []),
         channels=None if rule.channels is None else frozenset(rule.channels),
     )
 
@@ -265,7 +304,7 @@ def _refused(entry: Entry, refusal: str, reader: Reader | None) -> ToolError:
 
 def _refusal(entry: Entry, caller: Caller | None, reader: Reader | None) -> str | None:
     rule = entry.rule
-    if rule.effect == "deny":
+    if rule.is_denied:
         return "is denied by the `tools` rules in the config"
     if caller is None or reader is None:
         return None

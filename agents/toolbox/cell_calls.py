@@ -13,7 +13,10 @@ from agents.secrets import lines_with_masks, redact
 from agents.toolbox.catalogue import Entry
 from agents.toolbox.extra_content import ExtraContent, call_extra_content
 from agents.toolbox.gate import Gate, Tally
+from agents.toolbox.rules import Terms
+from agents.toolbox.things import Things
 from agents.types import Caller, Json, Question, Staged, ToolError, Write, keep_ends, placeholders
+from agents.types.origins import Made
 
 LIKE_TOOL_FAILURES = 5
 MAX_STAGED = 500
@@ -51,7 +54,12 @@ class CellCalls:
     """Writes to these tools get no card."""
     checks_schemas: bool = True
     """Whether a write that breaks a server's schema is refused. For a script, the server is the judge."""
+    follows_unsent: bool = False
+    """Whether the rest of an earlier batch waits, which a write that a rule allows must not overtake."""
     staged: list[Write] = field(default_factory=list)
+    made: list[Made] = field(default_factory=list)
+    """The writes that were staged or have left, as the code gave them."""
+    has_read: bool = False
     called: set[str] = field(default_factory=set)
     last: str = ""
     """The type and the start of the latest result, for when the code then fails."""
@@ -63,6 +71,8 @@ class CellCalls:
     halt: Halt | None = None
     """Set when the run must end. Code can catch an error, so the host looks here as well."""
     _grants: set[str] = field(default_factory=set)
+    _asked: set[Terms] = field(default_factory=set)
+    _things: Things = field(default_factory=Things)
     _failures: Counter[str] = field(default_factory=Counter)
     _writing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -109,6 +119,7 @@ class CellCalls:
                 return await self._write(entry, await self._filled(arguments, waiting=self.staged))
         await self.gate.switches.check(self.caller.run_id)
         await self.gate.pay(self.caller, entry)
+        self.has_read = True
         if self.staged:
             self.stale_reads.add(entry.name)
         return await self.gate.invoke(self.caller, entry, arguments)
@@ -142,7 +153,7 @@ class CellCalls:
         return filled
 
     async def _write(self, entry: Entry, arguments: dict[str, Json]) -> Json | Staged:
-        caller, journal = self.caller, self.gate.journal
+        caller, journal, catalogue = self.caller, self.gate.journal, self.gate.catalogue
         if len(self.staged) >= MAX_STAGED:
             raise ToolError(f"One card holds at most {MAX_STAGED} writes. Do the work in batches.")
         if masked := lines_with_masks(arguments) - self.tally.lookalikes:
@@ -153,29 +164,58 @@ class CellCalls:
         grants = [
             (await self.gate.catalogue.resolve(tool, listed_for=caller)).name for tool in explained.grants
         ]
-        planned = Write(number=0, tool=entry.name, arguments={}, teaches=explained.teaches)
-        self.gate.approvers.of([*self.staged, planned], [*grants, *self._grants])
-        write = await journal.enter(caller.thread, caller.run_id, self.step, entry.name, arguments)
+        planned = Write(
+            number=0,
+            tool=entry.name,
+            arguments=arguments,
+            replaced={key: value for key, value in given.items() if key not in arguments},
+            opens_made_up_url=await self.gate.opens_made_up_url(entry.name, arguments, caller),
+            **explained.model_dump(include={"summary", "label", "teaches"}),
+        )
+        await self._refuse_if_denied(planned)
+        planned = await self._things.described(
+            planned, entry, self.gate.sightings.of(caller.run_id), catalogue
+        )
+        entered = await journal.enter(caller.thread, caller.run_id, self.step, entry.name, arguments)
+        write = planned.model_copy(update={"number": entered.number})
         # After one write is staged the rest are too, or they would overtake it.
         if (
             self.caller.writes == "stage"
             and not (self.staged or summary)
-            and await journal.use_allowance(caller.run_id, write)
+            and await self.gate.grants.use(caller, write, may_use_rule=not self.follows_unsent)
         ):
             self.has_sent = True
+            self.made.append(Made(number=write.number, tool=entry.name, arguments=given, is_staged=False))
             if isinstance(result := await self.gate.send(caller, entry, write), ToolError):
                 raise result
             return result
+        asked = self._asked_with(write, grants)
         # A toolset that explains a write has validated it already.
         if (self.checks_schemas or toolset.validates_exactly) and not summary:
             ahead = [earlier for earlier in self.staged if earlier.tool.startswith(f"{entry.server}.")]
             await toolset.validate(entry.tool, given, caller, ahead)
-        shown = {"summary": summary, "label": explained.label, "teaches": explained.teaches}
-        shown["opens_made_up_url"] = await self.gate.opens_made_up_url(entry.name, arguments, caller)
-        self.staged.append(write.model_copy(update=shown))
+        self.staged.append(write)
+        self.made.append(Made(number=write.number, tool=entry.name, arguments=given))
         self._grants.update(grants)
+        self._asked = asked
         self.gate.note("staged", self.caller, entry.name, arguments, None, number=write.number)
         return Staged(number=write.number)
+
+    async def _refuse_if_denied(self, write: Write) -> None:
+        try:
+            self.gate.approvers.ruling(write).raise_if_denied(write.tool)
+        except ToolError as error:
+            self.gate.note("refused", self.caller, write.tool, write.arguments, error)
+            await self.gate.count_for_fire(self.caller, write.tool, error)
+            raise
+
+    def _asked_with(self, write: Write, grants: list[str]) -> set[Terms]:
+        """What the card would ask with this write on it. Raises ToolError if nobody could approve that."""
+        approvers = self.gate.approvers
+        asked = self._asked | {t for t in approvers.asked_by([write], grants) if t.effect == "write"}
+        teaches = any(each.teaches for each in (*self.staged, write))
+        approvers.check(asked, self.caller.user, teaches=teaches)
+        return asked
 
     def _count_failure(self, name: str, arguments: dict[str, Json], error: ToolError) -> None:
         key = json.dumps([name, arguments], sort_keys=True)

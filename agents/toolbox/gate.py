@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
@@ -15,8 +16,10 @@ from agents.toolbox.approvers import Approvers
 from agents.toolbox.builtin.links import NOT_SUPPLIED, Links
 from agents.toolbox.catalogue import Catalogue, Entry
 from agents.toolbox.fire_calls import CallSummary, FireCalls
+from agents.toolbox.grants import Grants
 from agents.toolbox.journal import Journal, Journaled
 from agents.toolbox.provenance import Provenance
+from agents.toolbox.sightings import Sightings
 from agents.toolbox.sign_in.errors import SignInNeeded
 from agents.toolbox.toolset import call_effect
 from agents.toolbox.usage import Usage, Use
@@ -33,7 +36,9 @@ from agents.types import (
     keep_ends,
     placeholders,
 )
+from agents.types.approvals import Approval
 from agents.types.audience import MEMBERS, Audience, Reader, may_read
+from agents.types.origins import RECHECK
 
 UNKNOWN = "Outcome unknown: it was sent, but no reply came. It will not be sent again."
 
@@ -62,28 +67,39 @@ class Gate:
     usage: Usage
     provenance: Provenance
     max_calls: int
+    sightings: Sightings = field(default_factory=Sightings)
     _tallies: WeakValueDictionary[str, Tally] = field(default_factory=WeakValueDictionary)
 
     def tally(self, run_id: str) -> Tally:
         """The same for as long as anything holds it."""
         return self._tallies.setdefault(run_id, Tally())
 
-    async def send_approved(self, caller: Caller, write: Write) -> Journaled:
-        """Make a call that a person approved, unless it was tried before."""
+    @property
+    def grants(self) -> Grants:
+        return Grants(self.journal, self.approvers, self.trace)
+
+    async def send_approved(self, caller: Caller, write: Write, approvals: Collection[Approval]) -> Journaled:
+        """Make a call that people approved, unless it was tried before.
+
+        It comes back still `staged`, with its arguments filled in, if the rules now ask for other approvals.
+        """
         [known] = await self.journal.numbered(caller.thread, [write.number])
         if known.state != "staged":
             return known
         await self.switches.check(caller.run_id)
         try:
             # The rules or the server may have changed while the card waited.
-            entry = await self.resolve(write.tool, write.arguments, caller)
             results = await self.journal.results(caller.thread, placeholders.mentioned(write.arguments))
             filled = write.model_copy(update={"arguments": placeholders.fill(write.arguments, results)})
+            entry = await self.resolve(write.tool, write.replaced | write.arguments, caller)
+            self.approvers.ruling(filled).raise_if_denied(entry.name)
         except SignInNeeded:
             raise  # It stays approved, and goes after the sign-in.
         except ToolError as error:
             await self.journal.end(caller.thread, write, "failed", str(error))
         else:
+            if not (write.teaches or self.approvers.is_met(filled, approvals, caller.user)):
+                return known.model_copy(update={"arguments": filled.arguments})
             await self.send(caller, entry, filled)
         return (await self.journal.numbered(caller.thread, [write.number]))[0]
 
@@ -101,6 +117,7 @@ class Gate:
     async def _send(self, caller: Caller, entry: Entry, write: Write) -> Json | ToolError:
         if not await self.journal.begin(caller.thread, write):
             return OutcomeUnknown(UNKNOWN)
+        self.sightings.note_write(caller.run_id, write)
         try:
             result = await self.invoke(caller, entry, write.arguments)
         except SignInNeeded as needed:
@@ -133,6 +150,8 @@ class Gate:
             result, lookalikes = redact_result(result)
             self.tally(caller.run_id).lookalikes |= lookalikes
             error = None
+            if entry.effect == "read" and toolset.supplies_links:
+                self.sightings.note_read(caller.run_id, entry, arguments, result)
             return result
         except ToolError as failure:
             error, failure.args = failure, (redact(str(failure)),)
@@ -155,7 +174,8 @@ class Gate:
         """Keep what the run is about to read for those who may. Returns its reader, if that matters."""
         reach = self.catalogue.reach(entry.server)
         reader = None if reach == "conversation" else await self.catalogue.readers.of(caller)
-        audience = Audience(users=entry.audience.users, tools=frozenset([entry.name]))
+        allowed = entry.audience
+        audience = Audience(users=allowed.users, user_lists=allowed.user_lists, tools=frozenset([entry.name]))
         if reader and reach == "workspace" and may_read(reader, MEMBERS):
             audience = audience.narrowed(MEMBERS)
         await self.provenance.narrow(caller.run_id, audience)
@@ -166,26 +186,33 @@ class Gate:
         return await self.usage.all(await self.catalogue.reader(caller))
 
     async def resolve(self, name: str, arguments: dict[str, Json], caller: Caller) -> Entry:
-        """The tool, with the effect that it has with these arguments."""
-        entry = await self._resolve_reads(name, arguments, caller)
-        if entry.effect == "read" and await self._is_write_now(entry, arguments, caller):
-            return entry.model_copy(update={"effect": "write"})
-        return entry
+        """The tool, with the effect that it has with these arguments.
+
+        A write's cases are looked at later, once its toolset has filled in the defaults.
+        """
+        entry = await self.catalogue.resolve(name, caller)
+        if not await self.only_reads(entry, arguments, caller):
+            return _with_effect(entry, "write")
+        entry.rule.for_call(arguments).raise_if_denied(entry.name)
+        return _with_effect(entry, "read")
+
+    async def only_reads(self, entry: Entry, arguments: dict[str, Json], caller: Caller) -> bool:
+        if not await self._is_read_by_itself(entry, arguments, caller):
+            return False
+        if any(terms.makes_write for terms in entry.rule.for_call(arguments).terms):
+            return False
+        return not await self._is_write_now(entry, arguments, caller)
 
     async def opens_made_up_url(self, name: str, arguments: dict[str, Json], caller: Caller) -> bool:
         """For the card of a staged call: whether it is a read, whose arguments name such an address."""
-        is_read = (await self._resolve_reads(name, arguments, caller)).effect == "read"
+        is_read = await self._is_read_by_itself(await self.catalogue.resolve(name, caller), arguments, caller)
         return is_read and await self.links.has_made_up(caller.thread, arguments)
 
-    async def _resolve_reads(self, name: str, arguments: dict[str, Json], caller: Caller) -> Entry:
-        """The tool, as a read where its toolset says that these arguments make it one and no rule differs."""
-        entry = await self.catalogue.resolve(name, caller)
-        is_open = entry.effect == "write" and entry.rule.effect is None
-        if is_open and await self.catalogue.toolsets[entry.server].is_read(
-            entry.tool.name, arguments, caller
-        ):
-            return entry.model_copy(update={"effect": "read"})
-        return entry
+    async def _is_read_by_itself(self, entry: Entry, arguments: dict[str, Json], caller: Caller) -> bool:
+        """It is also one where its toolset says that these arguments make it one, and no rule differs."""
+        if entry.effect == "read" or entry.rule.says_if_it_writes:
+            return entry.effect == "read"
+        return await self.catalogue.toolsets[entry.server].is_read(entry.tool.name, arguments, caller)
 
     async def _is_write_now(self, entry: Entry, arguments: dict[str, Json], caller: Caller) -> bool:
         toolset = self.catalogue.toolsets[entry.server]
@@ -199,7 +226,7 @@ class Gate:
         return True
 
     async def count_for_fire(self, caller: Caller, tool: str, error: ToolError | None) -> None:
-        if caller.schedule is None:
+        if caller.schedule is None or caller.agent == RECHECK:
             return
         tally, call = self.tally(caller.run_id), CallSummary.of(tool, error)
         if tally.stored.followed_by(call) != tally.stored:
@@ -215,3 +242,7 @@ class Gate:
         self.trace.add(
             caller.run_id, kind, caller=caller.via, user=caller.user, agent=caller.agent, **details
         )
+
+
+def _with_effect(entry: Entry, effect: str) -> Entry:
+    return entry if entry.effect == effect else entry.model_copy(update={"effect": effect})

@@ -71,6 +71,13 @@ def make_stub(server: str, tool: Tool, module: str, function: str) -> Stub:
     )
 
 
+def fields_of(schema: Json, root: Json) -> dict[str, Json] | None:
+    """The fields of an object, or of the objects in a list. None if it may have others."""
+    schema = _resolve(schema, root)
+    inner = _resolve(schema.get("items"), root) or schema
+    return None if inner is not root and _takes_any(inner) else _properties(inner, root)
+
+
 def _takes_any(root: Json) -> bool:
     schema = _resolve(root, root)
     return schema.get("additionalProperties", False) is not False or bool(schema.get("patternProperties"))

@@ -1,6 +1,6 @@
 """Every write, with who asked for it and who let it through.
 
-Nothing is stored for this: it is read from the journal and the cards, so it cannot disagree with them.
+It is read from the journal, the cards and the trace, so it cannot disagree with them.
 """
 
 import itertools
@@ -17,12 +17,14 @@ from sqlalchemy import ColumnElement, Connection, func, select, tuple_
 
 from agents.secrets import redact
 from agents.store.database import Queries, readable, reads
-from agents.store.tables import cards, runs, stored_card, writes
+from agents.store.tables import cards, events, runs, stored_card, writes
 from agents.types import Allowance, Card, Json, Value
 from agents.types.audience import EVERYONE, Audience
 
 MAX_WRITES = 10_000
 BATCH = 500
+GRANTED = "granted"
+"""The kind of event that holds, for a write that had no card, the rule that allowed it and its old values."""
 
 Outcome = Literal[
     "sent", "failed", "unknown", "waiting", "rejected", "left out", "changes requested", "expired", "not sent"
@@ -37,11 +39,17 @@ class AuditedWrite(Value):
     tool: str
     arguments: dict[str, Json] | None
     """None where they are withheld from the reader."""
+    before: dict[str, Json] | None = None
+    """The values that it changes, where its run had read them."""
     requester: str
     schedule: str | None
     approver: str | None = None
-    """Who approved its card, or the plan that allowed it."""
-    grant: Literal["card", "plan", "schedule", "request"] | None = None
+    """Who completed the approval of its card, or of the plan that allowed it."""
+    approvers: list[str] = Field(default_factory=list)
+    """Everyone who approved, even if that was not enough."""
+    grant: Literal["card", "plan", "schedule", "request", "rule"] | None = None
+    rule: str | None = None
+    """The rule that allowed it, if one did."""
     declined_by: str | None = None
     outcome: Outcome
     error: str | None
@@ -49,6 +57,10 @@ class AuditedWrite(Value):
     run_id: str
     audience: Audience = Field(default=EVERYONE, exclude=True)
     """Of its arguments and error, which can hold whatever its run had read."""
+
+    @property
+    def people(self) -> set[str]:
+        return {id for id in (self.requester, *self.approvers, self.declined_by) if id}
 
 
 @dataclass(frozen=True)
@@ -74,7 +86,7 @@ class Filter:
         return fnmatchcase(name.lower(), glob) or fnmatchcase(name.lower(), f"{glob}.*")
 
     def has_person(self, write: AuditedWrite) -> bool:
-        return self.person is None or self.person in (write.requester, write.approver, write.declined_by)
+        return self.person is None or self.person in write.people
 
 
 class Audit(Queries):
@@ -116,16 +128,22 @@ def _writes(db: Connection, which: list[ColumnElement[bool]], zone: ZoneInfo) ->
         # SQLite uses no index for a list of pairs.
         in_threads = writes.c.thread.in_({key.thread for key in batch})
         rows = db.execute(joined.where(in_batch, in_threads).order_by(*order)).all()
-        shown_on, plans = _cards(db, {row.run_id for row in rows})
+        run_ids = {row.run_id for row in rows}
+        (shown_on, plans), granted = _cards(db, run_ids), _granted(db, run_ids)
         for row in rows:
-            card = shown_on.get((row.run_id, row.number))
-            leave = _by_card(row, card) if card else _without_card(row, plans[row.run_id])
+            if card := shown_on.get((row.run_id, row.number)):
+                before = next(write.before for write in card.writes if write.number == row.number)
+                leave = _by_card(row, card)
+            else:
+                event = granted.get((row.run_id, row.number), {})
+                before, leave = event.get("before"), _without_card(row, plans[row.run_id], event)
             if row.state in ATTEMPTED:
                 leave["outcome"] = ATTEMPTED[row.state]
             yield AuditedWrite(
                 time=row.at.astimezone(zone),
                 tool=row.tool,
                 arguments=redact(row.arguments),
+                before=redact(before) or None,
                 requester=row.request["user"],
                 schedule=row.request.get("schedule"),
                 error=redact(str(row.result)) if row.state == "failed" else None,
@@ -153,24 +171,41 @@ def _cards(db: Connection, ids: set[str]) -> tuple[dict[tuple[str, int], Card], 
     return shown_on, plans
 
 
+def _granted(db: Connection, ids: set[str]) -> dict[tuple[str, int], Json]:
+    rows = db.execute(select(events).where(events.c.run_id.in_(ids), events.c.kind == GRANTED))
+    return {(row.run_id, row.data["number"]): row.data for row in rows}
+
+
 def _by_card(row: Json, card: Card) -> dict[str, Json]:
-    if not (decision := card.decision):
-        return {"outcome": "waiting"}
+    decision = card.decision
+    approvals = decision.approvals if decision and decision.action == "approve" else card.approvals
+    # The card has each person's own leave-outs, and the decision has everyone's.
+    leaving = [each.user for each in card.approvals or approvals if _leaves_out(card, each.leave_out, row)]
+    approvers = [each.user for each in approvals if each.user not in leaving]
+    if decision is None:
+        return {"outcome": "waiting", "approvers": approvers}
     if decision.action != "approve":
-        return {"outcome": DECIDED.get(decision.action, "not sent"), "declined_by": decision.user or None}
-    kept = card.writes_without(decision.leave_out) if decision.leave_out else card.writes
-    if all(write.number != row.number for write in kept):
-        return {"outcome": "left out", "declined_by": decision.user}
-    return {"outcome": "not sent", "approver": decision.user, "grant": "card"}
+        outcome = DECIDED.get(decision.action, "not sent")
+        return {"outcome": outcome, "declined_by": decision.user or None, "approvers": approvers}
+    if leaving:
+        return {"outcome": "left out", "declined_by": leaving[0], "approvers": approvers}
+    return {"outcome": "not sent", "approver": decision.user, "approvers": approvers, "grant": "card"}
 
 
-def _without_card(row: Json, plans: list[Card]) -> dict[str, Json]:
+def _leaves_out(card: Card, numbers: list[int], row: Json) -> bool:
+    return bool(numbers) and all(write.number != row.number for write in card.writes_without(numbers))
+
+
+def _without_card(row: Json, plans: list[Card], granted: dict[str, Json]) -> dict[str, Json]:
     """One that stayed staged was made in a rehearsal, or by a cell that then failed."""
     if row.state == "staged":
         return {"outcome": "not sent"}
+    if granted.get("grant") == "rule":
+        return {"grant": "rule", "rule": granted["rule"]}
     for plan in reversed(plans):
         if plan.decision and any(_covers(allowance, row) for allowance in plan.allow):
-            return {"approver": plan.decision.user, "grant": "plan"}
+            approvers = [each.user for each in plan.decision.approvals]
+            return {"approver": plan.decision.user, "approvers": approvers, "grant": "plan"}
     return {"grant": "schedule" if row.request.get("schedule") else "request"}
 
 

@@ -72,6 +72,13 @@ class Verdict(Entry, Decision):
     card: str
 
 
+class Recheck(Entry):
+    """A card had waited, so its code was rehearsed again."""
+
+    why: str
+    """Why writes were held back, or could not be rechecked. Empty if all still followed."""
+
+
 class Checked(Entry, Check):
     """The figures and links of the answer that follows."""
 
@@ -91,6 +98,7 @@ KINDS: dict[str, type[Entry]] = {
     "fallback": Fallback,
     "steered": Steering,
     "decision": Verdict,
+    "recheck": Recheck,
     "check": Checked,
     **dict.fromkeys(("tool", "staged", "refused"), ToolCall),
     **dict.fromkeys(("subagent", "breaker", "outcome"), End),

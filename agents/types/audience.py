@@ -1,10 +1,11 @@
 """Who may see what. A run may read only what all who can see its results may read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from enum import IntEnum
 
 from pydantic import Field
 
+from agents.types.approvals import is_named
 from agents.types.base import Value
 from agents.types.tools import Caller
 
@@ -25,6 +26,8 @@ class Audience(Value):
     standing: Standing = Standing.STRANGER
     """The lowest that anyone who sees it may have."""
     users: frozenset[str] | None = None
+    user_lists: frozenset[frozenset[str]] = frozenset()
+    """Lists that name user groups. Each must name the reader, since who is in a group can change."""
     channels: frozenset[str] | None = None
     """The only ones in which it may be used."""
     conversation: str | None = None
@@ -34,11 +37,16 @@ class Audience(Value):
     tools: frozenset[str] = Field(default_factory=frozenset)
     """Those that it came from. Their rules count as they are when it is read."""
 
+    @property
+    def is_for_some_users(self) -> bool:
+        return self.users is not None or bool(self.user_lists)
+
     def narrowed(self, other: "Audience") -> "Audience":
         """For something that was made from both. It stays in this one's conversation."""
         limits = {
             "standing": max(self.standing, other.standing),
             "users": _common(self.users, other.users),
+            "user_lists": self.user_lists | other.user_lists,
             "channels": _common(self.channels, other.channels),
             "tools": self.tools | other.tools,
         }
@@ -65,6 +73,10 @@ class Reader(Value):
     """Whether the standing is low only because nobody could say who is there."""
     conversations: frozenset[str] = Field(default_factory=frozenset)
     """The others that all of them are in."""
+    groups: frozenset[str] = frozenset()
+    """The user groups that the person is in, of those that the config names."""
+    doubt: str = ""
+    """Why those are not known, as a clause."""
 
 
 ToolAudience = Callable[[str], Audience]
@@ -86,6 +98,10 @@ def why_not(reader: Reader, audience: Audience, of_tool: ToolAudience | None = N
         return "is limited to other channels"
     if audience.users is not None and reader.user not in audience.users:
         return "is limited to other users"
+    if not all(is_named(reader.user, reader.groups, ids) for ids in audience.user_lists):
+        return (
+            f"is limited to a user group, and {reader.doubt}" if reader.doubt else "is limited to other users"
+        )
     if reader.standing < audience.standing:
         return f"is not open here, because {reader.reason}"
     is_inside = audience.conversation in (None, reader.channel, *reader.conversations)
@@ -100,6 +116,13 @@ class Readers:
 
     async def of(self, caller: Caller) -> Reader:
         return Reader(user=caller.user, channel=caller.channel)
+
+    def follow_groups(self, groups: Collection[str]) -> None:
+        """Hear which user groups the config names, and so which a reader's `groups` must cover."""
+
+    def members(self, group: str) -> Collection[str]:
+        """Of one of those groups, as last seen."""
+        return ()
 
     async def is_alone(self, caller: Caller) -> bool:
         """Whether the conversation is the caller's alone, so that their own accounts may be used in it."""

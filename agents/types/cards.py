@@ -1,11 +1,12 @@
 """A card: how a question is shown to the people who may decide it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Literal
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
+from agents.types.approvals import Approval, Need
 from agents.types.base import Json, Micros, Value
 from agents.types.decisions import Ceiling, Decision, Write
 from agents.types.pauses import Deciders, Question
@@ -27,6 +28,12 @@ class Card(Value):
     approvers: list[str] = Field(default_factory=list)
     admins_approve: bool = False
     self_approval: bool = True
+    needs: list[Need] = Field(default_factory=list)
+    """What the config asks. The three fields above sum these up."""
+    members: dict[str, frozenset[str]] = Field(default_factory=dict, exclude=True)
+    """Of the user groups among the approvers, as last seen."""
+    approvals: list[Approval] = Field(default_factory=list)
+    """Those that it has had while it waited for more."""
     decision: Decision | None = None
     copies: dict[str, dict[str, str]] = Field(default_factory=dict)
     """By approver, where they were sent a copy. Only the view reads the places."""
@@ -46,18 +53,59 @@ class Card(Value):
 
     @property
     def deciders(self) -> Deciders:
-        configured = Deciders(self.requester, self.approvers, self.admins_approve, self.self_approval)
+        return self._deciders(self.members)
+
+    def _deciders(self, members: Mapping[str, Collection[str]]) -> Deciders:
+        configured = Deciders(
+            self.requester, self.approvers, self.admins_approve, self.self_approval, self.needs, members
+        )
         return self.question.deciders(configured)
 
     def may_decide(self, person: str, admin: bool, action: str | None = None) -> bool:
-        """With no action: whether they may let the run go on."""
+        """With no action: whether they may help the run go on, and have not done so yet."""
+        if action is None and self.missing and any(each.user == person for each in self.approvals):
+            return False
         return self.question.may_decide(self.deciders, person, admin, action or self.question.goes_on_at)
 
     def refusal(self, decision: Decision) -> str | None:
         """Why a person's decision does not count, or None if it does."""
-        if self.may_decide(decision.user, decision.admin, decision.action):
+        deciders = self._deciders({group: [decision.user] for group in decision.groups})
+        if self.question.may_decide(deciders, decision.user, decision.admin, decision.action):
             return None
-        return self.question.refusal(self.deciders, decision)
+        return self.question.refusal(deciders, decision)
+
+    @property
+    def missing(self) -> list[tuple[Need, int]]:
+        """Each need that is not met yet, with how many more people must approve."""
+        counts = [(need, need.missing(self.approvals, self.requester)) for need in self.deciders.needs]
+        return [(need, count) for need, count in counts if count]
+
+    def with_approval(self, decision: Decision) -> "Card":
+        """The card after one more approval. It is decided if that was the last one needed.
+
+        What anyone has left out stays out, and a person who clicks again still counts once.
+        """
+        others = [each for each in self.approvals if each.user != decision.user]
+        own = {number for each in self.approvals if each not in others for number in each.leave_out}
+        latest = decision.approval.model_copy(update={"leave_out": sorted({*own, *decision.leave_out})})
+        card = self.model_copy(update={"approvals": [*others, latest]})
+        left_out = sorted({number for each in card.approvals for number in each.leave_out})
+        if others and left_out and not self.writes_without(left_out):
+            final = decision.model_copy(update={"action": "reject", "leave_out": [], "earlier": others})
+        elif not card.missing:
+            final = decision.model_copy(update={"leave_out": left_out, "earlier": others})
+        else:
+            return card
+        return card.model_copy(update={"decision": final})
+
+    @property
+    def rules(self) -> list[str]:
+        """A sentence for each `tools` rule that asks for its approval."""
+        return [
+            f"The rule {rule} asks for {need.in_words}."
+            for need in self.deciders.needs
+            for rule in need.rules
+        ]
 
     # A View may read these of any card. Each is empty unless the question has a field of that name.
 

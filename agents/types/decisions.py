@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from agents.types.approvals import Approval
 from agents.types.base import Json, Micros, Value, dollars
 from agents.types.placeholders import mentioned
 
@@ -24,6 +25,14 @@ class Write(Value):
     """Whether it changes what the whole workspace knows, which only admins and teachers may approve."""
     opens_made_up_url: bool = False
     """Whether it is a read that asks only because of a web address that nobody supplied."""
+    replaced: dict[str, Json] = Field(default_factory=dict)
+    """Arguments that code gave and its toolset put others in place of. The rules still see them."""
+    names: dict[str, dict[str, str]] = Field(default_factory=dict)
+    """By argument, what the run's reads called each id in it."""
+    before: dict[str, Json] = Field(default_factory=dict)
+    """The values that it changes, as the run read them, in the shape of its arguments."""
+    is_held_back: bool = False
+    """Whether a recheck found that it no longer follows from the data. It then needs a new approval."""
 
     @property
     def needs(self) -> set[int]:
@@ -71,3 +80,16 @@ class Decision(Value):
     """The numbers of the writes that an approval does not cover."""
     amount: Micros = 0
     """What approving a budget card adds. Default: the card's own `amount`."""
+    groups: list[str] = Field(default_factory=list)
+    """The user groups that `user` is in at this moment."""
+    earlier: list[Approval] = Field(default_factory=list)
+    """Filled in by the host: the approvals that the card already had."""
+
+    @property
+    def approval(self) -> Approval:
+        return Approval(user=self.user, admin=self.admin, groups=self.groups, leave_out=self.leave_out)
+
+    @property
+    def approvals(self) -> list[Approval]:
+        """Of everyone who approved, in order."""
+        return [*self.earlier, self.approval] if self.action == "approve" else self.earlier

@@ -20,6 +20,7 @@ def main() -> None:
         init,
         login,
         options,
+        rules,
         runs,
         schedules,
         serve,
@@ -45,6 +46,7 @@ def main() -> None:
     app.command()(login.logout)
     app.command("eval")(eval.evaluate)
     app.add_typer(tools.app, name="tools")
+    app.add_typer(rules.app, name="rules")
     app.add_typer(skills.app, name="skills")
     app.add_typer(runs.app, name="runs")
     app.add_typer(schedules.app, name="schedules")

@@ -54,7 +54,8 @@ def audit(
     else:
         for write in writes:
             print(visible(f"{write.time:%Y-%m-%d %H:%M:%S}  {write.tool}  {words.told(write, names)}"))
-            for detail in filter(None, [words.arguments(write), write.error]):
+            before = f"before: {words.before(write)}" if write.before else ""
+            for detail in filter(None, [words.arguments(write), before, write.error]):
                 print(f"    {visible(clip(detail, 200))}")
     if is_cut:
         print(f"{words.cut_short(limit)} Or raise --limit.", file=sys.stderr)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Look at the tools, and try them.", no_args_is_help=True)
 Name = Annotated[str, typer.Argument(help="As server.tool.")]
+Words = Annotated[list[str] | None, typer.Argument(help="One JSON object, or key=value pairs.")]
 
 
 @app.command("list")
@@ -59,9 +60,7 @@ async def show(name: Name, as_json: AsJson = False, config: ConfigPath = None) -
 @in_event_loop
 async def call(
     name: Name,
-    arguments: Annotated[
-        list[str] | None, typer.Argument(help="One JSON object, or key=value pairs.")
-    ] = None,
+    arguments: Words = None,
     as_json: AsJson = False,
     config: ConfigPath = None,
 ) -> None:
@@ -75,7 +74,7 @@ async def call(
         entry = await _find(gate, name)
         calls = CellCalls(gate, caller, id)
         try:
-            result = await calls.call(name, _arguments(entry, words))
+            result = await calls.call(name, parse_arguments(entry, words))
         except ToolError as error:
             advice = " Use `dayshift ask`, which asks for approval. If it only reads, give it `effect: read`."
             sys.exit(f"{error}{advice if entry.effect == 'write' and not calls.called else ''}")
@@ -115,7 +114,7 @@ def _facts(entry: "Entry") -> dict[str, Json]:
     }
 
 
-def _arguments(entry: "Entry", words: list[str]) -> dict[str, Json]:
+def parse_arguments(entry: "Entry", words: list[str]) -> dict[str, Json]:
     if len(words) == 1 and isinstance(whole := _json_or_text(words[0]), dict):
         return whole
     if not all("=" in word and not word.startswith("{") for word in words):

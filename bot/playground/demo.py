@@ -143,4 +143,4 @@ def _on_scratch(config: Config, folder: Path, workspace: Workspace) -> Config:
             "git": GitSettings(repositories=repositories),
             "skills": {**config.skills, REPORT: report},
         }
-    return config.model_copy(update=changes)
+    return config.model_copy(update=changes).from_file(None)  # An edit would take the demo's roles away.

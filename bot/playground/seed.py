@@ -123,9 +123,8 @@ def make_repository(folder: Path) -> bool:
 def add_named(workspace: Workspace, config: Config) -> None:
     """Make the people and channels that a config and its schedules name."""
     schedules, rules = definitions.read(config.schedules_file, config.timezone), config.tools.values()
-    users = [*config.access.admins, *config.access.approvers, *(schedule.owner for schedule in schedules)]
-    users += config.access.teachers
-    users += [user for rule in rules for user in [*(rule.users or []), *(rule.approvers or [])]]
+    users = [*config.access.people, *(schedule.owner for schedule in schedules)]
+    users += [user for rule in rules for user in rule.people]
     channels = [*config.approvals.plan_channels, *(schedule.channel for schedule in schedules)]
     channels += [channel for rule in rules for channel in rule.channels or []]
     arguments = [schedule.args for schedule in schedules]
@@ -136,8 +135,12 @@ def add_named(workspace: Workspace, config: Config) -> None:
         channels += map(str, named) if isinstance(named, list) else re.findall(r"[#\w-]+", str(named or ""))
 
     state = workspace.state
+    people = [user.id for user in state.users.values() if not user.bot_id]
+    for group in sorted(config.groups - {group["id"] for group in state.groups}):
+        state.groups.append({"id": group, "handle": group.lower(), "name": group, "users": people})
     for user in filter(None, users):
-        state.users.setdefault(user, User(user, user))
+        if user not in config.groups:
+            state.users.setdefault(user, User(user, user))
     for written in channels:
         name = written.strip().removeprefix("#").lower()
         is_id = re.fullmatch(r"[CGD][A-Z0-9]{2,}", written)

@@ -11,7 +11,7 @@ from agents.types import SetupError
 from bot.config import Config
 from bot.data import open_database
 from bot.schedules.summaries import BOT_IS_PAUSED
-from bot.setup import checks, font_checks, schedule_checks, slack_checks, tool_checks
+from bot.setup import checks, font_checks, rule_checks, schedule_checks, slack_checks, slack_only, tool_checks
 from bot.toolbox import open_tools
 
 
@@ -27,7 +27,7 @@ async def examine(config: Config) -> AsyncIterator[Finding]:
         else:
             url = database.engine.url
             yield ok("database", f"{'SQLite' if database.is_sqlite else 'Postgres'}, {url.database}")
-            async with open_tools(config, database, uuid.uuid4().hex) as tools:
+            async with open_tools(config, database, uuid.uuid4().hex, slack_only.toolsets(config)) as tools:
                 if await tools.switches.paused_by():
                     yield warning("paused", BOT_IS_PAUSED)
                 library = await tools.skills.seen_by(None)
@@ -36,6 +36,8 @@ async def examine(config: Config) -> AsyncIterator[Finding]:
                 if config.small_model:
                     yield await checks.model("small_model", tools.small_model)
                 async for finding in tool_checks.examine(tools.gate.catalogue, config.toolsets()):
+                    yield finding
+                async for finding in rule_checks.examine(config, tools.gate.catalogue):
                     yield finding
     for finding in checks.skills(library):
         yield finding

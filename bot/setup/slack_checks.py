@@ -10,7 +10,7 @@ from agents.skills.library import Library
 from agents.types import SetupError
 from bot.config import Config
 from bot.schedules.definitions import Schedule
-from bot.setup import schedule_checks
+from bot.setup import rule_checks, schedule_checks
 from bot.slack.connection import WHERE, Slack, connect
 from bot.slack.manifest import SCOPES
 from bot.slack.outbox import Refused, ShutOut, SlackError
@@ -33,6 +33,8 @@ async def examine(
                 yield ok(
                     "slack", "SLACK_SIGNING_SECRET is set. Only a request from Slack can prove it right."
                 )
+            async for finding in rule_checks.user_groups(config, slack.people.groups):
+                yield finding
             async for finding in schedule_checks.channels(schedules, config, slack, library):
                 yield finding
     except SetupError as error:

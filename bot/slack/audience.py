@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -40,14 +41,21 @@ async def reader_in(here: Json, user: str, channels: Channels, people: People) -
     doubts: list[tuple[Standing, str]] = []
     if is_shared(here):
         doubts.append((people.outsiders_standing, SHARED))
-    if user and not (requester := await people.get(user, RETRY_SECONDS)).is_member:
+    requester = await people.get(user, RETRY_SECONDS) if user else None
+    if requester and not requester.is_member:
         doubts.append((people.standing(requester), "the requester is not a full member of the workspace"))
     # Nobody stands lower than a stranger, so then the members need not be listed.
     if all(standing is not Standing.STRANGER for standing, _ in doubts):
         doubts += await _doubts_about_members(here, channels, people)
     standing, reason = min(doubts, key=lambda doubt: doubt[0], default=(Standing.MEMBER, ""))
     return Reader(
-        user=user, channel=here["id"], is_private=not is_public(here), standing=standing, reason=reason
+        user=user,
+        channel=here["id"],
+        is_private=not is_public(here),
+        standing=standing,
+        reason=reason,
+        groups=requester.groups if requester else frozenset(),
+        doubt=requester.doubt if requester else "",
     )
 
 
@@ -66,7 +74,9 @@ async def _doubts_about_members(here: Json, channels: Channels, people: People) 
 
 def reader_alone(person: Person, channel: str = "", conversations: frozenset[str] = frozenset()) -> Reader:
     """For what only this person will see, such as Home. They have been admitted, and are in `channel`."""
-    reader = Reader(user=person.id, channel=channel, conversations=conversations)
+    reader = Reader(
+        user=person.id, channel=channel, conversations=conversations, groups=person.groups, doubt=person.doubt
+    )
     if person.is_member:
         return reader
     reason = "you are not a full member of the workspace"
@@ -136,7 +146,7 @@ class SlackReaders(Readers):
         """While Slack is down, a run that is under way goes on with what it was told before."""
         channels = Channels(self._outbox, CLICK_RETRY_SECONDS if earlier else RETRY_SECONDS)
         try:
-            return await reader_in(await channels.info(caller.channel), caller.user, channels, self._people)
+            reader = await reader_in(await channels.info(caller.channel), caller.user, channels, self._people)
         except SlackError as error:
             reason = f"Slack would not say who can see this conversation ({error})"
             log.warning("could not tell who reads", reason=reason, run_id=caller.run_id)
@@ -148,6 +158,17 @@ class SlackReaders(Readers):
                 reason=reason,
                 is_unknown=True,
             )
+        if earlier and reader.doubt:
+            return reader.model_copy(update={"groups": earlier.groups, "doubt": earlier.doubt})
+        return reader
+
+    def follow_groups(self, groups: Collection[str]) -> None:
+        self._people.groups.follow(groups)
+        for known in self._known.values():  # The config has changed, so runs that are under way ask again.
+            known.until = 0
+
+    def members(self, group: str) -> Collection[str]:
+        return self._people.groups.members(group)
 
     async def is_alone(self, caller: Caller) -> bool:
         if caller.channel.startswith("D") and caller.channel not in self._dms:

@@ -58,13 +58,16 @@ class Details:
     async def _named(self, transcript: Transcript, place: str) -> Transcript:
         """With names in place of ids."""
         entries = [
-            entry.model_copy(update={"user": await self.responder.people.name(entry.user)})
-            if isinstance(entry, Verdict) and entry.user
-            else entry
+            await self._named_verdict(entry) if isinstance(entry, Verdict) and entry.user else entry
             for entry in transcript.entries
         ]
         request = transcript.request.model_copy(update={"channel": place})
         return transcript.model_copy(update={"request": request, "entries": entries})
+
+    async def _named_verdict(self, verdict: Verdict) -> Verdict:
+        names = await self.responder.people.names({verdict.user, *(each.user for each in verdict.earlier)})
+        earlier = [each.model_copy(update={"user": names[each.user]}) for each in verdict.earlier]
+        return verdict.model_copy(update={"user": names[verdict.user], "earlier": earlier})
 
 
 def blocks(transcript: str, run_id: str) -> list[Json]:

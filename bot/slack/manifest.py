@@ -24,7 +24,7 @@ SCOPES = (
     "users:read",
 )
 OPTIONAL_SCOPES = ("usergroups:read",)
-"""Without it, a user group is pinged all the same, but cannot be found by its name."""
+"""Without it, a user group is pinged all the same, but cannot be found by its name or named in the config."""
 EVENTS = (
     "app_home_opened",
     "app_mention",

@@ -3,12 +3,14 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from async_lru import alru_cache
 
 from agents.types import Json
+from agents.types.approvals import is_named
 from agents.types.audience import Standing
+from bot.slack.groups import Groups
 from bot.slack.outbox import LARGE_PAGE, RETRY_SECONDS, Outbox, Refused, SlackError
 from bot.slack.settings import AccessSettings
 
@@ -40,6 +42,10 @@ class Person:
     admin: bool
     guest: bool
     outsider: bool
+    groups: frozenset[str] = frozenset()
+    """Of the user groups that the config names, those that they are in."""
+    doubt: str = ""
+    """Why those are not known, as a clause."""
 
     @property
     def is_member(self) -> bool:
@@ -56,23 +62,25 @@ class NotAllowed(Exception):
 
 class People:
     def __init__(self, outbox: Outbox, me: Identity, access: AccessSettings) -> None:
-        self.me = me
-        self._outbox, self._access = outbox, access
+        self.me, self._outbox = me, outbox
+        self.access = access
+        """Replaced when the config is edited, so nothing that follows from it is kept."""
+        self.groups = Groups(outbox, me.team, access.people)
         self._known: dict[str, tuple[float, Person]] = {}
         self._listed_admins = alru_cache(ttl=ADMINS_SECONDS)(self._list_admins)
         self._listing = asyncio.Lock()
         self._directory: dict[str, Person] = {}
         self._directory_until = -float("inf")
 
-    async def admit(self, user: str) -> Person:
+    async def admit(self, user: str, *, is_click: bool = False) -> Person:
         """Raises NotAllowed; or SlackError, when Slack cannot say who this is or nobody could be told."""
         try:
-            person = await self.get(user)
+            person = await self.get(user, is_click=is_click)
         except Refused as error:
             raise NotAllowed(f"I can't tell who you are, so I can't help. Slack said {error}.") from None
-        if person.outsider and not self._access.outsiders:
+        if person.outsider and not self.access.outsiders:
             raise NotAllowed(_only_members("people from other organisations", "outsiders"))
-        if person.guest and not person.outsider and not self._access.guests:
+        if person.guest and not person.outsider and not self.access.guests:
             raise NotAllowed(_only_members("guests", "guests"))
         return person
 
@@ -80,12 +88,12 @@ class People:
         if person.outsider:
             return self.outsiders_standing
         if person.guest:
-            return Standing.ADMITTED if self._access.guests else Standing.STRANGER
+            return Standing.ADMITTED if self.access.guests else Standing.STRANGER
         return Standing.MEMBER
 
     @property
     def outsiders_standing(self) -> Standing:
-        return Standing.ADMITTED if self._access.outsiders else Standing.STRANGER
+        return Standing.ADMITTED if self.access.outsiders else Standing.STRANGER
 
     async def non_members(
         self, users: set[str], retry_seconds: float, *, has_outsiders: bool
@@ -102,7 +110,7 @@ class People:
         # Those who joined after the listing, or belong to another workspace of the organisation.
         unknown = [user for user, person in people.items() if person is None]
         for user in unknown[:MOST_LOOK_UPS]:
-            people[user] = self._directory[user] = await self.get(user, retry_seconds)
+            people[user] = self._directory[user] = await self._look_up(user, retry_seconds)
         if len(unknown) > MOST_LOOK_UPS and not has_outsiders:
             count = len(unknown) - MOST_LOOK_UPS
             raise TooManyUnknown(f"Slack's list of people lacks {count} of this conversation's members")
@@ -124,8 +132,9 @@ class People:
 
     async def admins(self) -> list[str]:
         """Finding them takes a list of everyone, so a new one is noticed late. A former one is not."""
-        if self._access.admins:
-            return self._access.admins
+        if self.access.admins:
+            await self.groups.refresh()
+            return self.groups.people_in(self.access.admins)
         return [user for user in await self._listed_admins() if (await self.get(user)).admin]
 
     async def _list_admins(self) -> list[str]:
@@ -142,14 +151,23 @@ class People:
     async def name(self, user: str) -> str:
         """Their id will do when Slack is slow to say."""
         try:
-            return (await self.get(user, retry_seconds=0)).name
+            return (await self._look_up(user, retry_seconds=0)).name
         except SlackError:
             return user
 
     async def names(self, users: Collection[str]) -> dict[str, str]:
         return dict(zip(users, await asyncio.gather(*map(self.name, users)), strict=True))
 
-    async def get(self, user: str, retry_seconds: float = 60) -> Person:
+    async def get(self, user: str, retry_seconds: float = 60, *, is_click: bool = False) -> Person:
+        """With their groups and their rights as they are now."""
+        person = await self._look_up(user, retry_seconds)
+        await self.groups.refresh(is_click=is_click)
+        groups, admins = self.groups.of(user), self.access.admins
+        admin = is_named(user, groups, admins) if admins else person.admin
+        return replace(person, admin=admin, groups=groups, doubt=self.groups.outage)
+
+    async def _look_up(self, user: str, retry_seconds: float) -> Person:
+        """As Slack has them, whatever the config says."""
         if user in self._known and time.monotonic() < self._known[user][0]:
             return self._known[user][1]
         info = (await self._outbox.call("users.info", user=user, retry_seconds=retry_seconds))["user"]
@@ -168,7 +186,7 @@ class People:
             id=user,
             name=names_of(info)[0],
             timezone=info.get("tz"),
-            admin=user in self._access.admins if self._access.admins else runs_workspace,
+            admin=runs_workspace,
             guest=bool(info.get("is_restricted") or info.get("is_ultra_restricted")),
             outsider=outsider,
         )

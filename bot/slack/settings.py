@@ -31,12 +31,19 @@ class SlackSettings(Settings):
 
 class AccessSettings(Settings):
     admins: list[Id] = Field(default_factory=list)
-    """Ids of the users who may stop any run, add budget and pause. Default: the workspace's admins."""
+    """Ids of the people and user groups who may stop any run, add budget and pause. Default: the
+    workspace's admins."""
     approvers: list[Id] = Field(default_factory=list)
-    """Ids of the users who may approve writes. By default, the requester."""
+    """Ids of the people and user groups who may approve writes. By default, the requester."""
     teachers: list[Id] = Field(default_factory=list)
-    """Ids of the users who, like the admins, may approve and remove what the whole workspace is taught."""
+    """Ids of the people and user groups who, like the admins, may approve and remove what the whole
+    workspace is taught."""
     guests: bool = False
     """Whether the workspace's guests may use the bot."""
     outsiders: bool = False
     """Whether people from other organisations may use the bot in shared channels."""
+
+    @property
+    def people(self) -> list[str]:
+        """Every person and user group that it names."""
+        return [*self.admins, *self.approvers, *self.teachers]

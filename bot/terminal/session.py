@@ -69,6 +69,11 @@ class Session:
             decision = decision.model_copy(update={"user": TERMINAL, "admin": True})
             if refusal := await self.runs.decide(outcome.card.id, decision):
                 print(refusal, file=sys.stderr)
+            elif (card := await self.runs.card(outcome.card.id)) and not card.decision:
+                print(
+                    "That counts, and other people must approve too. Ask in Slack for that.", file=sys.stderr
+                )
+                continue
             if not refusal or await self.runs.is_working(self.thread):
                 outcome = await self._outcome()
         return outcome

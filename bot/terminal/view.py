@@ -78,10 +78,11 @@ def _card_text(outcome: Outcome) -> str:
     """The model's reason is quoted line by line, so that none of it can pass for one of the host's rows."""
     if not (card := outcome.card):
         return ""
+    asked = "\n".join([card.question.plain, *card.rules])
     if card.said in outcome.answer:
-        return card.question.plain
+        return asked
     quoted = [f"> {line}" for line in card.said.splitlines()]
-    return "\n".join([card.question.plain, "In the model's own words:", *quoted])
+    return "\n".join([asked, "In the model's own words:", *quoted])
 
 
 def _plain(text: str) -> str:

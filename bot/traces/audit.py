@@ -8,6 +8,7 @@ from datetime import datetime
 
 from agents.trace.audit import AuditedWrite
 from agents.types import keep_ends
+from agents.types.approvals import joined
 
 WITHHELD = "(from a conversation or a tool that is not open to you)"
 MAX_CELL = 32_000
@@ -21,6 +22,7 @@ WIDTHS = {
     "Error": 40,
     "Conversation": 20,
     "Run": 32,
+    "Before": 50,
 }
 NOT_IN_XML = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 Names = Mapping[str, str]
@@ -33,13 +35,14 @@ def requester(write: AuditedWrite, names: Names) -> str:
 
 
 def leave(write: AuditedWrite, names: Names) -> str:
-    approver = names.get(write.approver or "", write.approver)
+    approvers = joined(names.get(id, id) for id in write.approvers)
     return {
-        "card": f"approved by {approver}",
-        "plan": f"plan approved by {approver}",
+        "card": f"approved by {approvers}",
+        "plan": f"plan approved by {approvers}",
         "schedule": "the schedule's grant",
         "request": "the request's grant",
-        None: "",
+        "rule": f"allowed by the rule {write.rule}".replace("`", ""),
+        None: approvers and f"approved only by {approvers}",
     }[write.grant]
 
 
@@ -57,6 +60,10 @@ def told(write: AuditedWrite, names: Names) -> str:
 
 def arguments(write: AuditedWrite) -> str:
     return WITHHELD if write.arguments is None else json.dumps(write.arguments, ensure_ascii=False)
+
+
+def before(write: AuditedWrite) -> str:
+    return json.dumps(write.before, ensure_ascii=False) if write.before else ""
 
 
 def cut_short(shown: int) -> str:
@@ -84,14 +91,14 @@ def spreadsheet(writes: Sequence[AuditedWrite], names: Names, zone: str, is_cut:
         return made
 
     widths = {f"Time ({zone})": 22} | WIDTHS
-    for letter, width in zip("ABCDEFGHI", widths.values(), strict=True):
+    for letter, width in zip("ABCDEFGHIJ", widths.values(), strict=True):
         sheet.column_dimensions[letter].width = width
-    sheet.freeze_panes, sheet.auto_filter.ref = "A2", f"A1:I{len(writes) + 1}"
+    sheet.freeze_panes, sheet.auto_filter.ref = "A2", f"A1:J{len(writes) + 1}"
     sheet.append([bold(heading) for heading in widths])
     for write in writes:
         people = (requester(write, names), leave(write, names), outcome(write, names))
         origin = (names.get(write.channel, write.channel), write.run_id)
-        row = (write.time, write.tool, arguments(write), *people, write.error or "", *origin)
+        row = (write.time, write.tool, arguments(write), *people, write.error or "", *origin, before(write))
         sheet.append([cell(value) for value in row])
     if is_cut:
         sheet.append([bold(cut_short(len(writes)))])

@@ -13,12 +13,14 @@ from agents.trace.transcript import (
     Entry,
     Fallback,
     ModelCall,
+    Recheck,
     Steering,
     ToolCall,
     Transcript,
     Verdict,
 )
 from agents.types import dollars
+from agents.types.approvals import joined
 
 MAX_ALIKE = 5
 """How many plain reads of one tool in a row are shown. Writes and failures are all shown."""
@@ -86,11 +88,15 @@ def _blocks(entry: Entry, cells: int) -> Iterator[str]:
                 yield "**Failed, so its staged writes were dropped:**" if staged else "**Failed:**"
                 yield _fenced(entry.error)
         case Verdict():
-            by = f" by {_code(entry.user)}" if entry.user else ""
+            people = [each.user for each in entry.approvals] if entry.action == "approve" else [entry.user]
+            by = f" by {joined(map(_code, people))}" if entry.user else ""
             without = f", leaving out {len(entry.leave_out)} of the writes" if entry.leave_out else ""
             added = f", adding {dollars(entry.amount)}" if entry.amount else ""
             note = f": {_code(entry.note)}" if entry.note else ""
             yield f"**{VERDICTS[entry.action]}**{by}{without}{added}{note}"
+        case Recheck():
+            found = _code(entry.why) if entry.why else "every write still followed from the data."
+            yield f"**Rechecked:** {found}"
         case Steering():
             yield f"**The requester added:**\n\n{_fenced(entry.text)}"
         case Fallback():

@@ -3,6 +3,7 @@
 import pytest
 
 from agents.toolbox.approvers import Approvers
+from agents.toolbox.rules import Rule
 from agents.toolbox.settings import ToolRule
 from agents.types import Allowance, ToolError, Write
 from bot.playground.model import code, say, use
@@ -112,11 +113,14 @@ async def test_a_skill_runs_on_a_fresh_disk_and_its_change_is_a_diff_that_goes_s
 
 def test_teaching_beside_another_write_needs_someone_who_may_approve_both():
     rules = {"bank.pay": ToolRule(approvers=["cfo"]), "wiki.edit": ToolRule(approvers=["cfo", "lead"])}
-    approvers = Approvers(lambda tool: rules.get(tool, ToolRule()), teachers=["lead"])
+    approvers = Approvers(lambda tool: Rule.merged({tool: rules.get(tool, ToolRule())}), teachers=["lead"])
     lesson = Write(number=1, tool="skills.save", arguments={}, teaches=True)
 
     def beside(tool):
-        return approvers.of([lesson, Write(number=2, tool=tool, arguments={})], [])
+        asked = approvers.asked_by([lesson, Write(number=2, tool=tool, arguments={})])
+        approvers.check(asked, "ana", teaches=True)
+        [need] = approvers.needs(asked, "ana", teaches=True)
+        return need.approvers, need.admins_approve
 
     assert beside("chat.post") == (["lead"], True) and beside("wiki.edit") == (["lead"], False)
     with pytest.raises(ToolError, match="separately"):

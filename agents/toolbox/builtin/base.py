@@ -116,10 +116,19 @@ class Builtin(BaseToolset):
             takes = ", ".join(function.arguments.model_fields) or "no arguments"
             raise ToolError(f"Bad arguments for {name}, which takes {takes}. {faults}.") from None
 
+    @classmethod
+    def described(cls) -> Sequence[Tool]:
+        """Its tools, for when there is no instance to list them."""
+        return [function.tool for function in _functions_of(cls).values()]
+
     @functools.cached_property
     def _functions(self) -> dict[str, _Function]:
-        methods = inspect.getmembers(type(self), lambda member: hasattr(member, "read_only"))
-        return {name: _describe(name, method) for name, method in methods}
+        return _functions_of(type(self))
+
+
+def _functions_of(kind: type[Builtin]) -> dict[str, _Function]:
+    methods = inspect.getmembers(kind, lambda member: hasattr(member, "read_only"))
+    return {name: _describe(name, method) for name, method in methods}
 
 
 @functools.cache

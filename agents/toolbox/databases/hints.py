@@ -67,7 +67,7 @@ async def in_other_databases(catalogue: Catalogue, own: str, caller: Caller, pat
 async def _sources(entries: Sequence[Entry], toolsets: Mapping[str, BaseToolset]) -> list[_Source]:
     async def source(entry: Entry) -> _Source:
         listing = await toolsets[entry.server].listing()
-        return _Source(entry.stub.module, listing, entry.rule.users is not None)
+        return _Source(entry.stub.module, listing, entry.audience.is_for_some_users)
 
     listable = [entry for entry in entries if entry.tool.name == "tables" and entry.effect == "read"]
     return await asyncio.gather(*(source(entry) for entry in listable if toolsets[entry.server].has_tables))

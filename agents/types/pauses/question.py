@@ -1,8 +1,10 @@
 """A pause that a person resolves: the words of its card, who may decide it, and what follows."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
+from agents.types.approvals import Approval, Need, is_named
 from agents.types.base import Json
 from agents.types.decisions import Decision, Write
 from agents.types.pauses.base import Pause, PausedRun
@@ -19,6 +21,16 @@ class Deciders:
     approvers: list[str]
     admins_approve: bool
     self_approval: bool = True
+    needs: Sequence[Need] = ()
+    """What the config asks. With none, any one of the approvers is enough."""
+    members: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """Of the user groups among the approvers."""
+
+    def groups_of(self, person: str) -> list[str]:
+        return [group for group, members in self.members.items() if person in members]
+
+    def names(self, person: str) -> bool:
+        return is_named(person, self.groups_of(person), self.approvers)
 
     def is_barred(self, person: str) -> bool:
         return person == self.requester and not self.self_approval
@@ -26,7 +38,10 @@ class Deciders:
     def may_approve(self, person: str, admin: bool) -> bool:
         if self.is_barred(person):
             return False
-        return person in self.approvers or (self.admins_approve and admin)
+        if self.needs:
+            approval = Approval(user=person, admin=admin, groups=self.groups_of(person))
+            return any(need.accepts(approval, self.requester) for need in self.needs)
+        return self.names(person) or (self.admins_approve and admin)
 
 
 class Question(Pause):
@@ -119,7 +134,7 @@ class Question(Pause):
             return is_requester
         if action == "answer":
             return False
-        return is_requester or admin or person in deciders.approvers
+        return is_requester or admin or deciders.names(person)
 
     def refusal(self, deciders: Deciders, decision: Decision) -> str:
         """For someone who may not decide."""

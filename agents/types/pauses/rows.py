@@ -13,6 +13,8 @@ BLANK = re.compile(
     "|(?<![\u2030-\u3299\U0001f000-\U0001faff])[\ufe0e\ufe0f]"
 )
 """Python calls these printable, but they show as nothing. One selector after a symbol only makes an emoji."""
+MAX_OLD_VALUE = 200
+"""Characters that a row shows of what a write replaces. The audit has the whole."""
 
 
 def count(writes: int) -> str:
@@ -21,14 +23,15 @@ def count(writes: int) -> str:
 
 def write_rows(writes: list[Write]) -> list[str]:
     """One line for each write, with nothing left out. Rows are counted from 1."""
-    return [_line(writes, _labelled(write.tool, write.label), write.arguments) for write in writes]
+    return [_line(writes, _labelled(write.tool, write.label), _pairs(write)) for write in writes]
 
 
 def apart(writes: list[Write], *, name_each: bool = False) -> tuple[list[str], list[str]]:
     """A line for what the writes to each tool share, and a line for what is each write's own."""
-    by_tool: dict[str, list[dict[str, Json]]] = {}
-    for write in writes:
-        by_tool.setdefault(write.tool, []).append(write.arguments)
+    pairs = [_pairs(write) for write in writes]
+    by_tool: dict[str, list[dict[str, str]]] = {}
+    for write, its_pairs in zip(writes, pairs, strict=True):
+        by_tool.setdefault(write.tool, []).append(its_pairs)
     common = {tool: _common(calls) for tool, calls in by_tool.items()}
     is_lifted = len(by_tool) == 1 and not name_each and (len(writes) > 2 or any(common.values()))
     labels = {write.label for write in writes}
@@ -41,10 +44,11 @@ def apart(writes: list[Write], *, name_each: bool = False) -> tuple[list[str], l
     else:
         shared = [_line(writes, f"Each {tool} has", same) for tool, same in common.items() if same]
     rows = []
-    for write in writes:
-        own = {key: value for key, value in write.arguments.items() if key not in common[write.tool]}
+    for write, its_pairs in zip(writes, pairs, strict=True):
+        own = {key: pair for key, pair in its_pairs.items() if key not in common[write.tool]}
         lead = _labelled("" if is_lifted else write.tool, "" if is_label_lifted else write.label)
-        rows.append(_line(writes, lead, own) or "(just that)")
+        row = _line(writes, lead, own) or "(just that)"
+        rows.append(f"(held back) {row}" if write.is_held_back else row)
     return shared, rows
 
 
@@ -64,26 +68,55 @@ def _labelled(tool: str, label: str) -> str:
     return f"{tool} ({visible(label)})" if label else tool
 
 
-def _common(calls: list[dict[str, Json]]) -> dict[str, Json]:
-    def is_shared(key: str) -> bool:  # As JSON, since Python takes 1 for true.
-        return all(key in call for call in calls) and len({json.dumps(call[key]) for call in calls}) == 1
+def _common(calls: list[dict[str, str]]) -> dict[str, str]:
+    def is_shared(key: str) -> bool:
+        return len({call.get(key) for call in calls}) == 1
 
-    return {key: value for key, value in calls[0].items() if len(calls) > 1 and is_shared(key)}
+    return {key: pair for key, pair in calls[0].items() if len(calls) > 1 and is_shared(key)}
 
 
-def _line(writes: list[Write], lead: str, arguments: dict[str, Json]) -> str:
+def _line(writes: list[Write], lead: str, pairs: dict[str, str]) -> str:
     def refer(match: re.Match[str]) -> str:
         rows = (f"row {row}" for row, write in enumerate(writes, 1) if write.number == int(match[1]))
         return f"\u27e8{match[2][1:] or 'result'} from {next(rows, 'an earlier write')}\u27e9"
 
-    return PLACEHOLDER.sub(refer, f"{lead} {_arguments(arguments)}".strip())
+    return PLACEHOLDER.sub(refer, f"{lead} {visible(', '.join(pairs.values()))}".strip())
+
+
+def _pairs(write: Write) -> dict[str, str]:
+    """Each argument as it is shown. The host's remarks stand outside its quotes, where no value can."""
+    pairs = {}
+    for key, value in write.arguments.items():
+        names = write.names.get(key, {})
+        remarks = [name if id == str(value) else f"{_json(id)} is {name}" for id, name in names.items()]
+        if key in write.before:
+            remarks += _old_values("", write.before[key], value)
+        pairs[key] = _pair(key, value) + (f" ({'; '.join(remarks)})" if remarks else "")
+    return pairs
+
+
+def _old_values(path: str, old: Json, new: Json) -> list[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        paths = {key: f"{path}.{key}" if path else key for key in old}
+        return [each for key in old for each in _old_values(paths[key], old[key], new.get(key))]
+    shown = _json(old)
+    if len(shown) > MAX_OLD_VALUE:
+        shown = _json(f"{str(old)[:MAX_OLD_VALUE]}\u2026")
+    return [f"{_name(path)} was {shown}".lstrip()]
 
 
 def _arguments(arguments: dict[str, Json]) -> str:
-    pairs = (f"{_name(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in arguments.items())
-    return visible(", ".join(pairs))
+    return visible(", ".join(_pair(key, value) for key, value in arguments.items()))
+
+
+def _pair(key: str, value: Json) -> str:
+    return f"{_name(key)}: {_json(value)}"
+
+
+def _json(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _name(key: str) -> str:
     """In quotes if it could pass for more than one argument."""
-    return json.dumps(key, ensure_ascii=False) if re.search(r'[:,"]', key) else key
+    return json.dumps(key, ensure_ascii=False) if re.search(r'[:,"()]', key) else key

@@ -9,12 +9,17 @@ from pydantic import Field
 
 from agents.types.base import Json
 from agents.types.decisions import Decision, Write
+from agents.types.origins import Origin
 from agents.types.pauses.base import PausedRun
 from agents.types.pauses.question import Question
 from agents.types.pauses.rows import apart, count
 
 MAX_SAID = 1000
 MADE_UP_URL = "No person or tool gave a web address here. Opening it sends all that it holds to that site."
+HELD_BACK = (
+    'A row marked "held back" was approved before, but no longer follows from the data. '
+    "Approving sends it all the same."
+)
 
 
 def writes_without(writes: list[Write], numbers: Collection[int]) -> list[Write]:
@@ -36,6 +41,8 @@ class HoldsWrites(Question):
     """Tools that the writes give leave to call. Their approvers must approve too."""
     via: Literal["code", "direct"] = "code"
     """How the writes were made."""
+    origin: Origin | None = None
+    """The code that staged them. A direct call has none."""
 
     def explained(self, said: str) -> Self:
         if self.said or all(write.summary for write in self.writes):
@@ -71,24 +78,24 @@ class WritesPause(HoldsWrites):
     @property
     def caption(self) -> str:
         """Rows may be cut, but every tool among them is named."""
-        said = [MADE_UP_URL] if self._opens_made_up_url else []
+        said = self._warnings
         if len(self.writes) > 5:
             tools = Counter(write.tool for write in self.writes)
             said.append(", ".join(f"{times} \u00d7 `{tool}`" for tool, times in tools.items()))
         return " ".join(said)
 
     @property
-    def _opens_made_up_url(self) -> bool:
-        return any(write.opens_made_up_url for write in self.writes)
+    def _warnings(self) -> list[str]:
+        said = [MADE_UP_URL] if any(write.opens_made_up_url for write in self.writes) else []
+        return [*said, HELD_BACK] if any(write.is_held_back for write in self.writes) else said
 
     @property
     def rows_repeat_prose(self) -> bool:
-        return len(self.writes) == 1 and bool(self.writes[0].summary)
+        return len(self.writes) == 1 and bool(self.writes[0].summary) and not self.writes[0].is_held_back
 
     @property
     def plain(self) -> str:
-        why = [MADE_UP_URL] if self._opens_made_up_url else []
-        return "\n".join(["These writes wait for approval:", *self.shared, *self.rows, *why])
+        return "\n".join(["These writes wait for approval:", *self.shared, *self.rows, *self._warnings])
 
     def verdict(self, decision: Decision, name: str) -> str:
         if not (decision.action == "approve" and decision.leave_out):
@@ -106,7 +113,8 @@ class WritesPause(HoldsWrites):
         run.refuse(write.tool for write in self.writes)
         run.tell("The writes were rejected and not sent. Do not try them again in any form. Say so briefly.")
         if run.is_script:
-            run.stop("Nothing was sent.")
+            were_held_back = all(write.is_held_back for write in self.writes)
+            run.stop("What was held back was not sent." if were_held_back else "Nothing was sent.")
 
 
 def _ranges(rows: list[int]) -> str:

@@ -60,7 +60,13 @@ class Methods:
         return self._page("members", [u.wire() for u in self._state.users.values() if u.team == TEAM], args)
 
     def usergroups_list(self, args: Args) -> Args:
-        return {"usergroups": self._state.groups}
+        """Members come only when they are asked for, and so do groups that are deactivated."""
+        listed = [
+            g for g in self._state.groups if _flag(args, "include_disabled") or not g.get("date_delete")
+        ]
+        if _flag(args, "include_users"):
+            return {"usergroups": [group | {"users": list(group.get("users", []))} for group in listed]}
+        return {"usergroups": [{k: v for k, v in group.items() if k != "users"} for group in listed]}
 
     def conversations_info(self, args: Args) -> Args:
         return {"channel": self._channel(args.get("channel"), member=False).wire()}

@@ -82,6 +82,13 @@ class Workspace:
         self.state.channels[id] = Channel(id, name, members, private, shared)
         return id
 
+    def set_group(self, handle: str, *members: str) -> str:
+        """Make a user group, or give one other members."""
+        id = _id("S", handle)
+        others = [group for group in self.state.groups if group["id"] != id]
+        self.state.groups[:] = [*others, {"id": id, "handle": handle, "name": handle, "users": list(members)}]
+        return id
+
     def fail(self, method: str, how: str, **options: Json) -> Fault:
         """Make the next call of `method` go wrong. See Fault for the ways and the options."""
         self.server.faults.append(Fault(method, how, **options))

@@ -18,6 +18,8 @@ from bot.slack.responder import Command, Reply, Responder
 from bot.traces import audit as words
 
 SHOWN = 10
+CONTENT: dict[str, str | None] = {"arguments": None, "before": None, "error": None}
+"""What is withheld of a write whose run the reader may not read."""
 USAGE = (
     "Give any of a person, a tool or server, and a first and last day or a number of days, "
     "as in `/dayshift audit @Ana github 2026-03-01 2026-03-31` or `/dayshift audit 7d`."
@@ -41,7 +43,7 @@ class AuditCommand:
             return "There are no writes." if wanted == Filter() else f"No write matches. {USAGE}"
         places = await all_seen_by(command.person, Channels(self.responder.outbox, retry_seconds=10))
         writes = [self._as_seen(write, command.person, places) for write in found]
-        ids = {id for w in writes for id in (w.requester, w.approver, w.declined_by) if id}
+        ids = {id for write in writes for id in write.people}
         names = places | await self.responder.people.names(ids)
         head = f"*{count(len(writes))}*, newest first. Times are in {self.zone.key}."
         notes = [words.cut_short(len(writes))] if is_cut else []
@@ -53,7 +55,7 @@ class AuditCommand:
         if write.channel not in places:
             return _withheld(write)
         if not may_read(reader_alone(person, write.channel), write.audience, self.of_tool):
-            return write.model_copy(update={"arguments": None, "error": None})
+            return write.model_copy(update=CONTENT)
         return write
 
     async def _send_spreadsheet(
@@ -90,7 +92,7 @@ def parse(text: str, today: date) -> Filter:
 
 def _withheld(write: AuditedWrite) -> AuditedWrite:
     """An error often repeats the arguments, and a run's id holds its conversation's."""
-    hidden = {"arguments": None, "error": None, "channel": "", "run_id": ""}
+    hidden = CONTENT | {"channel": "", "run_id": ""}
     return write.model_copy(update=hidden | {"schedule": write.schedule and "(private)"})
 
 
@@ -98,4 +100,6 @@ def _line(write: AuditedWrite, names: words.Names) -> str:
     told = one_line(words.told(write, names), 200)
     shown = one_line(words.arguments(write).replace("`", "'"), 140)
     detail = f"_{shown}_" if write.arguments is None else f"`{shown}`"
+    if write.before:
+        detail += " was `" + one_line(words.before(write).replace("`", "'"), 100) + "`"
     return f"• {write.time:%b %-d %H:%M} `{one_line(write.tool, 80)}` {told}\n    {detail}"

@@ -11,7 +11,7 @@ from bot.slack.people import Person
 CALLBACK = "card:changes"
 PICKED, TYPED, NOTE = "picked", "typed", "note"
 MAX_BOXES = 10
-LEAVING_OUT = "The rest are approved and sent, except those that need the result of one left out."
+LEAVING_OUT = "The rest are approved, except those that need the result of one left out."
 
 
 def modal(card: Card, metadata: str) -> Json:
@@ -33,7 +33,7 @@ def decision(card: Card, view: Json, person: Person) -> Decision:
     """Raises Invalid."""
     given = modals.values(view)
     rows = sorted({*map(int, given.get(PICKED) or []), *_rows(given.get(TYPED) or "", len(card.writes))})
-    who: Json = {"user": person.id, "admin": person.admin}
+    who: Json = {"user": person.id, "admin": person.admin, "groups": sorted(person.groups)}
     if note := (given.get(NOTE) or "").strip():
         texts = write_rows(card.writes)
         left_out = [f"Leave out: {texts[row - 1][:200]}" for row in rows]

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from agents.runs.desk import Runs
-from agents.types import Decision, Json, Value
+from agents.types import Card, Decision, Json, Value
 from bot.slack import acks, modals
 from bot.slack.inbound import changes
 from bot.slack.modals import Invalid
 from bot.slack.outbound.card_blocks import ANSWER, PREFIX, SEND
+from bot.slack.outbound.card_status import CardStatus
 from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import NotAllowed, People, Person
 from bot.slack.view import SlackView
@@ -52,7 +53,8 @@ class Clicks:
         user = body["user"]["id"]
         if clicked := await self._clicked(body, action["value"]):
             try:
-                person = await self.people.admit(user)
+                # A form must open within three seconds, and its own submission is what counts.
+                person = await self.people.admit(user, is_click=action["action_id"] != f"{PREFIX}changes")
                 refusal = await self._act(clicked, person, action["action_id"], body["trigger_id"])
             except NotAllowed as error:
                 refusal = str(error)
@@ -77,7 +79,9 @@ class Clicks:
             return await self._send(clicked, person)
         card = await self.runs.card(clicked.card) if number else None
         note = card.options[int(number)] if card else ""
-        decision = Decision(action=wish, user=person.id, admin=person.admin, note=note)
+        decision = Decision(
+            action=wish, user=person.id, admin=person.admin, groups=sorted(person.groups), note=note
+        )
         return await self._decide(clicked, decision)
 
     async def _send(self, clicked: Clicked, person: Person) -> str | None:
@@ -92,7 +96,7 @@ class Clicks:
     async def _changes(self, user: str, view: Json) -> None:
         clicked = Clicked.model_validate_json(view["private_metadata"])
         try:
-            person = await self.people.admit(user)
+            person = await self.people.admit(user, is_click=True)
         except NotAllowed as error:
             raise Invalid(changes.NOTE, str(error)) from None
         if (card := await self.runs.card(clicked.card)) is None:
@@ -118,6 +122,16 @@ class Clicks:
             self.outbox.later(self.view.close_at(card, clicked.channel, clicked.ts))
             if card.copies and (run := await self.runs.run(card.run_id)):
                 self.outbox.later(self.view.close_card(run.request, card))
+        elif card and refusal is None:
+            self.outbox.later(CardStatus(self.runs, self.outbox, self.people).show(card.id))
+        elif card and card.refusal(decision) and (doubt := self._doubt(card)):
+            refusal = f"Your click did not count, because {doubt}. The card stays open."
         if clicked.on_home:
             self.redraw_home(decision.user)
         return refusal
+
+    def _doubt(self, card: Card) -> str:
+        """Why it is not known who may approve a card, if so."""
+        deciders = card.deciders
+        admins = self.people.access.admins if deciders.admins_approve else []
+        return self.people.groups.doubt_about([*deciders.approvers, *admins])

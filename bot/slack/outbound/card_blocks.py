@@ -1,9 +1,11 @@
 """How a card looks. Whatever does not fit is cut here, and is whole in `whole`."""
 
 import re
+from collections.abc import Mapping
 
-from agents.types import Card, Json
-from bot.slack.blocks import button, section, small_print
+from agents.types import Card, Decision, Json
+from agents.types.approvals import Need, groups_among, joined
+from bot.slack.blocks import button, mrkdwn, section, small_print
 from bot.slack.markdown import clip, escape, grouped, split
 
 PREFIX = "card:"
@@ -13,6 +15,8 @@ ANSWER, SEND = f"{PREFIX}answer:", f"{PREFIX}send"
 PROSE_SIZE = 3500
 SECTION_SIZE, SECTIONS = 2400, 3
 MAX_ROWS = 50
+STATUS = f"{PREFIX}status"
+"""The id of the block that says who has approved, and who is still needed."""
 
 
 def whole(card: Card) -> str:
@@ -40,6 +44,8 @@ def body(card: Card, *, plain: bool = False) -> tuple[list[Json], bool]:
     if more := len(rows) - len(shown):
         groups[-1].append(f"… and {more} more")
     blocks += [section("\n".join(["```", *group, "```"])) for group in groups]
+    if card.rules:
+        blocks.append(small_print(clip(" ".join(card.rules), 1000)))
     return blocks, len(prose) > 1 or shown != rows
 
 
@@ -53,16 +59,44 @@ def buttons(card: Card, *, may_send: bool = False) -> list[Json]:
     return [{"type": "actions", "elements": elements}] if elements else []
 
 
-def deciders(card: Card, requester: str) -> str:
-    """Escaped. Approvers are mentioned, as they may not be watching the thread; `requester` is a name."""
-    named, admins = card.deciders.approvers, card.deciders.admins_approve
-    names = [escape(requester) if id == card.requester else _mention(id) for id in named]
-    names += ["an admin"] if admins else []
-    who = " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+def status(card: Card, names: Mapping[str, str]) -> str:
+    """Escaped. `names` has the requester's, and those of the people who have approved."""
+    deciders = card.deciders
+    anyone = Need(approvers=deciders.approvers, admins_approve=deciders.admins_approve)
+    # With nothing missing, the rules have been eased since the last click, and one more completes it.
+    missing = card.missing or [(anyone, 1)]
+    who = "; and for ".join(dict.fromkeys(_wanted(card, need, count, names) for need, count in missing))
     expiry = card.expires_at
     until = f"<!date^{expiry.timestamp():.0f}^{{date_short_pretty}} at {{time}}|{expiry:%b %-d at %H:%M %Z}>"
     how = " Pick one, or reply here." if card.options else " Reply here."
-    return f"Waiting for {who}, until {until}.{how if card.question.hears_plain_replies else ''}"
+    given = [
+        escape(card.question.verdict(Decision(action="approve", leave_out=each.leave_out), names[each.user]))
+        for each in card.approvals
+    ]
+    waiting = f"Waiting for {who}, until {until}.{how if card.question.hears_plain_replies else ''}"
+    return clip(" ".join([*given, waiting]), 3000)
+
+
+def status_block(text: str) -> Json:
+    return {"type": "context", "block_id": STATUS, "elements": [mrkdwn(text)]}
+
+
+def with_status(blocks: list[Json], text: str) -> list[Json]:
+    """A posted card's blocks, with this in place of its status, or else above its buttons."""
+    if any(block.get("block_id") == STATUS for block in blocks):
+        return [status_block(text) if block.get("block_id") == STATUS else block for block in blocks]
+    return [*blocks[:-1], status_block(text), *blocks[-1:]]
+
+
+def _wanted(card: Card, need: Need, count: int, names: Mapping[str, str]) -> str:
+    """Approvers are mentioned, as they may not be watching the thread."""
+    done = {each.user for each in card.approvals} if card.missing else set()
+    ids = [id for id in need.approvers if id not in done]
+    shown = [escape(names[id]) if id == card.requester else _mention(id) for id in ids]
+    if need.count == 1:
+        return joined([*shown, "an admin"] if need.admins_approve else shown, "or")
+    more = " more" if count < need.count else ""
+    return f"{count}{more} of {joined([*shown, 'the admins'] if need.admins_approve else shown)}"
 
 
 def _quote(markdown: str, plain: bool) -> Json:
@@ -83,5 +117,7 @@ def _fit(rows: list[str]) -> list[list[str]]:
     return groups[:SECTIONS]
 
 
-def _mention(user: str) -> str:
-    return f"<@{user}>" if re.fullmatch(r"[UW][A-Z0-9]+", user) else escape(user)
+def _mention(id: str) -> str:
+    if groups_among([id]):
+        return f"<!subteam^{id}>"
+    return f"<@{id}>" if re.fullmatch(r"[UW][A-Z0-9]+", id) else escape(id)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from agents.cards.store import Cards
 from agents.types import Card, Json, Request
+from agents.types.approvals import groups_among, joined
 from agents.types.audience import may_read
 from bot.slack.audience import audience_of, is_public, reader_alone
 from bot.slack.channels import Channels
@@ -50,16 +51,24 @@ class Copies:
         return Footer(" ".join(said), may_send=bool(failed and card.requester))
 
     async def _approvers(self, card: Card, channel: str) -> list[str]:
-        """Those named, or else the admins if the card needs one and none can read it."""
-        named, admins_approve = card.deciders.approvers, card.deciders.admins_approve
-        if (others := [id for id in named if id != card.requester]) or not admins_approve:
-            return others
+        """Those named, with each group's members. Then the admins, if too few of those needed can read it."""
+        deciders, groups = card.deciders, self.people.groups
+        if groups_among(deciders.approvers):
+            await groups.refresh()
+        named = [id for id in groups.people_in(deciders.approvers) if id != card.requester]
+        only_admins = [
+            n for n in deciders.needs if n.admins_approve and not {*n.approvers} - {card.requester}
+        ]
+        if not (only_admins if named else deciders.admins_approve):
+            return named
         if await cards.may_approve_own(self.people, card):
-            return []
+            return named
         if is_public(await self.outbox.info(channel, RETRY_SECONDS)):
-            return []
+            return named
         admins = [id for id in await self.people.admins() if id != card.requester][:MAX_APPROVERS]
-        return admins if len(await self._absent(channel, admins)) == len(admins) else []
+        present = len(admins) - len(await self._absent(channel, admins))
+        wanted = max((need.count - len(need.approvers) for need in only_admins), default=1)
+        return list(dict.fromkeys([*named, *admins])) if present < max(wanted, 1) else named
 
     async def _absent(self, channel: str, approvers: list[str]) -> list[Person]:
         channels, absent = Channels(self.outbox, RETRY_SECONDS), []
@@ -94,5 +103,4 @@ def _lead(request: Request, person: Person, info: Json) -> str:
 
 
 def _names(people: list[Person]) -> str:
-    names = [person.name for person in people]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return joined(person.name for person in people)

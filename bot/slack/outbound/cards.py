@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from agents.runs.outcomes import next_id
 from agents.types import Card, Json
-from bot.slack.blocks import mrkdwn, section, small_print
+from agents.types.approvals import Approval, joined
+from bot.slack.blocks import section, small_print
 from bot.slack.destination import Destination, Tag, payload
 from bot.slack.markdown import clip, escape, one_line
 from bot.slack.outbound import card_blocks, progress, uploads
@@ -45,7 +46,7 @@ async def post(
     """Returns the message. `lead`, which is escaped, opens a copy. `anew` redraws a card that is posted."""
     if (earlier := tag(card).among(posted)) and not anew:
         return earlier
-    deciders = card_blocks.deciders(card, await people.name(card.requester))
+    deciders = await status(people, card)
     attached = ""
 
     async def send(blocks: list[Json], cut: bool) -> Json:
@@ -56,13 +57,13 @@ async def post(
             # The file goes first, so that nobody is asked to approve what they cannot read yet.
             attached = attached or await _attach(destination, card, posted)
             blocks.append(small_print(f"Shortened to fit. {attached}"))
-        blocks.append({"type": "context", "elements": [mrkdwn(deciders)]})
+        blocks.append(card_blocks.status_block(deciders))
         if footer.text:
             blocks.append(small_print(footer.text))
         elif destination.channel.startswith("D") and not lead and not await may_approve_own(people, card):
             blocks.append(small_print(UNSEEN))
         blocks += card_blocks.buttons(card, may_send=footer.may_send)
-        text = f"{_headline(card)} {deciders}"
+        text = f"{headline(card)} {deciders}"
         if not earlier:
             return await destination.post(tag(card), text, blocks)
         where: Json = {"channel": destination.channel, "ts": earlier["ts"], "metadata": tag(card).metadata()}
@@ -71,7 +72,11 @@ async def post(
     return await _show(card, send)
 
 
-def _headline(card: Card) -> str:
+async def status(people: People, card: Card) -> str:
+    return card_blocks.status(card, await people.names({card.requester, *(a.user for a in card.approvals)}))
+
+
+def headline(card: Card) -> str:
     """What a notification shows."""
     return one_line(card.summary, 300) if card.question.hears_plain_replies else card.question.title
 
@@ -86,7 +91,8 @@ def was_decided_before(card: Card, posted: list[Json]) -> bool:
 async def close(outbox: Outbox, people: People, card: Card, channel: str, ts: str) -> None:
     decision = card.decision
     assert decision, "only a decided card is closed"
-    name = await people.name(decision.user) if decision.user else "Dayshift"
+    deciders = [each.user for each in decision.approvals] if decision.action == "approve" else [decision.user]
+    name = joined([await people.name(user) if user else "Dayshift" for user in deciders])
     verdict = clip(escape(card.question.verdict(decision, name)), 1000)
 
     async def send(blocks: list[Json], cut: bool) -> None:
@@ -95,7 +101,7 @@ async def close(outbox: Outbox, people: People, card: Card, channel: str, ts: st
             "chat.update",
             channel=channel,
             ts=ts,
-            text=f"{_headline(card)} {verdict}",
+            text=f"{headline(card)} {verdict}",
             blocks=[*blocks, section(verdict)],
             metadata=tag(card).metadata(closed=True, decision=decision.action),
         )
@@ -120,5 +126,11 @@ async def _attach(destination: Destination, card: Card, posted: list[Json]) -> s
 
 
 async def may_approve_own(people: People, card: Card) -> bool:
-    admin = bool(card.requester) and (await people.get(card.requester)).admin
-    return card.may_decide(card.requester, admin)
+    """Whether the requester needs nobody else."""
+    if not card.requester:
+        return False
+    person = await people.get(card.requester)
+    if needs := card.deciders.needs:
+        own = Approval(user=person.id, admin=person.admin, groups=sorted(person.groups))
+        return not any(need.missing([own], card.requester) for need in needs)
+    return card.may_decide(person.id, person.admin)

@@ -64,8 +64,9 @@ class Taught:
 
     async def _change(self, command: Command, at: Pointer, target: Lesson | None) -> Reply:
         person = command.person
-        if not self.approvers.may_teach(person.id, person.admin):
-            return "Only an admin, or someone in `access.teachers`, can change what was taught."
+        if not self.approvers.may_teach(person.id, person.admin, person.groups):
+            only = "Only an admin, or someone in `access.teachers`, can change what was taught."
+            return f"{only} {person.doubt}." if person.doubt else only
         content, restores = (target.content, target.version) if target else (None, None)
         try:
             lesson = await self.teaching.lessons.add(
@@ -113,7 +114,7 @@ class Taught:
     async def _row(self, command: Command, lesson: Lesson) -> list[Json]:
         value = Pointer.from_row(lesson).model_dump_json()
         buttons = [button("Read", READ, value)]
-        if self.approvers.may_teach(command.person.id, command.person.admin):
+        if self.approvers.may_teach(command.person.id, command.person.admin, command.person.groups):
             versions = await self.teaching.lessons.versions(lesson.kind, lesson.name)
             if target := earlier(versions[: lesson.version]):
                 buttons.append(button(f"Go back to version {target.version}", BACK, value))
