@@ -128,6 +128,10 @@ class Config(Settings):
     operation: OperationSettings = OperationSettings()
     _file: ConfigFile | None = PrivateAttr(default=None)
 
+    def __eq__(self, other: object) -> bool:
+        """By their settings, wherever those came from."""
+        return isinstance(other, Config) and dict(self) == dict(other)
+
     @property
     def file(self) -> ConfigFile | None:
         """The one that it was loaded from, whose edits the bot follows."""

@@ -39,23 +39,55 @@ def with_origin(question: Question | None, sandbox: Sandbox) -> Question | None:
     """For the question of the cell that has just ended."""
     if not isinstance(question, HoldsWrites):
         return question
-    cells = relied_on(sandbox.cells)
-    is_too_long = sum(len(cell.code) for cell in cells) > MAX_CODE
-    return question.model_copy(
-        update={"origin": Origin(cells=[] if is_too_long else cells, checked_at=now())}
+    *earlier, last = relied_on(sandbox.cells)
+    cells = [*(_with_bases_in(cell, set()) for cell in earlier), _with_bases_in(last, _typed(last.code))]
+    origin = Origin(
+        cells=cells if sum(len(cell.code) for cell in cells) <= MAX_CODE else [],
+        rests_on_reads=any(cell.has_read for cell in sandbox.cells),
+        checked_at=now(),
     )
+    return question.model_copy(update={"origin": origin})
 
 
 def relied_on(cells: Sequence[RanCell]) -> list[RanCell]:
-    """The last cell, after each one that may have made or changed a variable or a file that it uses."""
+    """The last cell, after each one that may have made or changed a variable or a file that it uses.
+
+    Of one that it needs only for a module, just the imports are kept.
+    """
     *earlier, last = cells
+    every = [_Names.of(cell.code) for cell in earlier]
+    modules = {name for names in every for name in names.imported}
     chosen, wanted = [last], _Names.of(last.code).wanted
-    for cell in reversed(earlier):
-        names = _Names.of(cell.code)
-        if (EVERY_NAME in names.bound and wanted - names.bound) or wanted & (names.bound | names.changed):
+    for cell, names in zip(earlier[::-1], every[::-1], strict=True):
+        if wanted & (names.bound - names.imported | names.changed - modules):
             chosen.insert(0, cell)
             wanted = (wanted if cell.has_failed else wanted - names.settled) | names.wanted
+        elif wanted & names.imported or EVERY_NAME in names.imported:
+            imports = {"code": "\n".join(names.imports), "has_read": False, "writes": []}
+            chosen.insert(0, cell.model_copy(update=imports))
+            wanted = wanted if cell.has_failed else wanted - names.imported
     return chosen
+
+
+def _with_bases_in(cell: RanCell, typed: set[str]) -> RanCell:
+    writes = [
+        write.model_copy(update={"bases": [basis for basis in write.bases if basis.id in typed]})
+        for write in cell.writes
+    ]
+    return cell.model_copy(update={"writes": writes})
+
+
+def _typed(code: str) -> set[str]:
+    """The values in some code, and the segments of those that are paths."""
+    values = (str(node.value) for node in ast.walk(_parsed(code)) if isinstance(node, ast.Constant))
+    return {piece for value in values for piece in (value, *re.split(r"[/?,\s]", value))}
+
+
+def _parsed(code: str) -> ast.Module:
+    try:
+        return ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])  # It never ran.
 
 
 @dataclass
@@ -69,15 +101,14 @@ class _Names:
     """Given a value whichever way the cell goes."""
     changed: set[str] = field(default_factory=set)
     """Perhaps changed in place."""
+    imported: set[str] = field(default_factory=set)
+    imports: list[str] = field(default_factory=list)
+    """The statements that import those."""
 
     @classmethod
     def of(cls, code: str) -> "_Names":
         names = cls()
-        try:
-            statements = ast.parse(code).body
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return names  # It never ran.
-        for statement in statements:
+        for statement in _parsed(code).body:
             nodes = list(ast.walk(statement))
             bound, files = set(_bound(nodes)), set(_files(nodes))
             names.wanted |= (set(_used(nodes)) - set(_loop_variables(nodes)) | files) - names.settled
@@ -87,6 +118,8 @@ class _Names:
                 names.settled |= set(_bound([n for target in statement.targets for n in ast.walk(target)]))
             elif isinstance(statement, ast.Import | ast.ImportFrom):
                 names.settled |= bound
+                names.imported |= bound
+                names.imports.append(ast.unparse(statement))
             elif isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
                 names.settled.add(statement.name)
         return names

@@ -14,8 +14,9 @@ from agents.types import Json
 from agents.types.origins import Made
 from agents.types.placeholders import PLACEHOLDER
 
-WORD = re.compile(r"<<write [^<>]+>>|\d{4}-\d\d-\d\d[ T]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?|[\w.:+-]+|\S")
-SLACK = timedelta(seconds=60)
+TIME = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?"
+WORD = re.compile(rf"<<write [^<>]+>>|{TIME}|\w+(?:[.:+-]\w+)*|\S")
+LEEWAY = timedelta(seconds=60)
 """How far a tool's clock may be from the host's."""
 Span = tuple[datetime, datetime]
 
@@ -83,7 +84,7 @@ def _spelled(write: Made, spans: Sequence[Span], numbers: Mapping[int, int]) -> 
             number = int(placeholder[1])
             word = f"<<write {numbers.get(number, number)}{placeholder[2]}>>"
         elif (moment := _moment(word)) and any(
-            start - SLACK <= moment <= end + SLACK for start, end in spans
+            start - LEEWAY <= moment <= end + LEEWAY for start, end in spans
         ):
             word = "<now>"
         spelled.append(word)
@@ -92,8 +93,8 @@ def _spelled(write: Made, spans: Sequence[Span], numbers: Mapping[int, int]) -> 
 
 def _moment(word: str) -> datetime | None:
     """Only a time that is written out, since a long number is more often an id."""
-    if re.match(r"\d{4}-\d\d-\d\d[ T]\d", word):
+    if re.fullmatch(TIME, word):
         with suppress(ValueError):
-            moment = datetime.fromisoformat(word.rstrip(".:"))
+            moment = datetime.fromisoformat(word)
             return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
     return None

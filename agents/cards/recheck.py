@@ -3,18 +3,18 @@
 import asyncio
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from pydantic import Field
 
 from agents.actions.base import Rehearse, Replay, RunContext
-from agents.cards import comparing
-from agents.types import Value, Write, now
-from agents.types.origins import RECHECK, Origin
-from agents.types.pauses.rows import count
+from agents.cards import comparing, rereading
+from agents.types import Unavailable, Value, Write, now
+from agents.types.origins import RECHECK, Made, Origin
 
 MARGIN = timedelta(seconds=2)
-NOTHING_TO_READ = "the code that staged them has their values typed in, and reads nothing"
+TYPED_IN = "their values were typed into the code, which reads nothing itself"
 
 
 class Rechecked(Value):
@@ -22,32 +22,52 @@ class Rechecked(Value):
     held: list[int] = Field(default_factory=list)
     """The numbers of the writes that no longer follow."""
     why: str = ""
-    """For people: why those are held back, or why nothing could be rechecked."""
+    """For people: why those are held back, and what could not be rechecked."""
+
+
+@dataclass(frozen=True)
+class _Finding:
+    held: set[int] = field(default_factory=set)
+    why: str = ""
+    obstacle: str = ""
+    """Why some writes could not be rechecked, as a clause."""
 
 
 async def recheck(context: RunContext, origin: Origin, batch: Sequence[Write]) -> Rechecked:
     """Call this in a step."""
-    writes, unchanged = [write for write in batch if write.number not in origin.overruled], origin.checked_at
-    if not (context.rehearse and writes) or (now() - unchanged).total_seconds() <= context.recheck_seconds:
-        return Rechecked(checked_at=unchanged)
+    started, wanted = now(), {write.number for write in batch}.difference(origin.overruled)
+    is_due = (started - origin.checked_at).total_seconds() > context.recheck_seconds
+    if not (context.rehearse and wanted and is_due and origin.rests_on_reads):
+        return Rechecked(checked_at=origin.checked_at)
     if not origin.cells:
-        found = _not_rehearsed(origin, "the code that staged them is too long to keep")
-    elif any(cell.has_read for cell in origin.cells):
-        found = await _compare(context.rehearse, origin, writes)
-    elif any(write.names or write.before for write in writes):
-        found = _not_rehearsed(origin, NOTHING_TO_READ)
+        findings = [_Finding(obstacle="the code that staged them is too long to keep")]
     else:
-        return Rechecked(checked_at=unchanged)  # They rest on no data.
-    context.steps.trace.add(context.request.id, RECHECK, writes=len(writes), held=found.held, why=found.why)
-    return found
+        writes = [write for write in origin.cells[-1].writes if write.number in wanted]
+        findings = [await _read_again(context, writes)]
+        if any(cell.has_read for cell in origin.cells):
+            findings.append(await _rehearse_again(context.rehearse, origin, wanted))
+        elif not all(write.bases for write in writes):
+            findings.append(_Finding(obstacle=TYPED_IN))
+    held = sorted(set().union(*(finding.held for finding in findings)))
+    why = _in_words(findings, len(held), len(wanted))
+    context.steps.trace.add(context.request.id, RECHECK, writes=len(wanted), held=held, why=why)
+    is_whole = not any(finding.obstacle for finding in findings)
+    return Rechecked(checked_at=started if is_whole else origin.checked_at, held=held, why=why)
 
 
-async def _compare(rehearse: Rehearse, origin: Origin, writes: Sequence[Write]) -> Rechecked:
-    started, wanted = now(), {write.number for write in writes}
+async def _read_again(context: RunContext, writes: Sequence[Made]) -> _Finding:
+    caller = context.caller.model_copy(update={"agent": RECHECK, "writes": "rehearse"})
+    try:
+        held = await rereading.changed(context.gate, caller, writes)
+    except Unavailable:
+        return _Finding(obstacle="what they rest on could not be read again")
+    return _Finding(held, "What was read about them has changed or gone since.")
+
+
+async def _rehearse_again(rehearse: Rehearse, origin: Origin, wanted: set[int]) -> _Finding:
+    started = now()
     staged = [write for write in origin.cells[-1].writes if write.is_staged]
     first = await rehearse(origin, timedelta())
-    if first.obstacle and not first.writes:
-        return _not_rehearsed(origin, first.obstacle)
     spans = [*((cell.started_at, cell.ended_at) for cell in origin.cells), (started, now())]
     again, others = comparing.made_again(staged, first.writes, spans)
 
@@ -61,17 +81,22 @@ async def _compare(rehearse: Rehearse, origin: Origin, writes: Sequence[Write]) 
         varying |= await asyncio.to_thread(_varying, first, await rehearse(origin, shift))
         again, others = comparing.made_again(staged, first.writes, spans, varying)
 
-    held = sorted(wanted - again)
-    if held and first.obstacle:
-        return _not_rehearsed(origin, first.obstacle)
-    return Rechecked(
-        checked_at=started, held=held, why=_why_held(len(held), len(writes), first) if held else ""
-    )
+    if wanted <= again:
+        return _Finding()
+    if first.obstacle:
+        return _Finding(obstacle=first.obstacle)
+    if first.lacks_answer:
+        why = "Some of what their code asked the model about has changed, and the model is not asked again."
+    elif first.failure:
+        why = f"Run again on fresh data, their code now fails with {first.failure}."
+    else:
+        why = "Run again on fresh data, their code no longer makes them."
+    return _Finding(wanted - again, why)
 
 
 def _varying(first: Replay, other: Replay) -> set[str]:
     """The words of one rehearsal's writes that the other's lack, and that no read gave."""
-    if other.obstacle or other.failure:
+    if not other.writes:
         return set()
     lacking = comparing.words_of(first.writes) - comparing.words_of(other.writes)
     for result in first.results if lacking else ():
@@ -79,20 +104,17 @@ def _varying(first: Replay, other: Replay) -> set[str]:
     return lacking
 
 
-def _why_held(held: int, of: int, replay: Replay) -> str:
-    which = "it" if of == 1 else f"{held} of the {of}"
-    if replay.lacks_answer:
-        result = "Some of what it had asked the model about has changed, and the model is not asked again"
-    elif replay.failure:
-        result = f"It now fails with {replay.failure}"
-    else:
-        result = f"It no longer makes {'that write' if held == 1 else 'those writes'}"
-    return (
-        f"I held {which} back. The card had waited, so I ran the code that staged {count(of)} again, "
-        f"on fresh data. {result}."
-    )
-
-
-def _not_rehearsed(origin: Origin, obstacle: str) -> Rechecked:
-    said = f"The card had waited, and I could not recheck its writes against fresh data, because {obstacle}."
-    return Rechecked(checked_at=origin.checked_at, why=f"{said} I went ahead with what was approved.")
+def _in_words(findings: Sequence[_Finding], held: int, of: int) -> str:
+    said = []
+    if held:
+        said.append(f"The card had waited, so I rechecked its writes, and held back {held} of {of}.")
+        said += [finding.why for finding in findings if finding.held]
+    obstacle = next((finding.obstacle for finding in findings if finding.obstacle), "")
+    if obstacle and held < of:
+        lead = (
+            "I could not recheck all the others"
+            if held
+            else "The card had waited, and I could not recheck its writes"
+        )
+        said.append(f"{lead}, because {obstacle}. I went ahead with them as approved.")
+    return " ".join(said)

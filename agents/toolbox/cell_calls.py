@@ -173,11 +173,11 @@ class CellCalls:
             **explained.model_dump(include={"summary", "label", "teaches"}),
         )
         await self._refuse_if_denied(planned)
-        planned = await self._things.described(
-            planned, entry, self.gate.sightings.of(caller.run_id), catalogue
-        )
+        await self._things.catch_up(self.gate.sightings.of(caller.run_id))
         entered = await journal.enter(caller.thread, caller.run_id, self.step, entry.name, arguments)
-        write = planned.model_copy(update={"number": entered.number})
+        write = self._things.described(planned, entry, catalogue).model_copy(
+            update={"number": entered.number}
+        )
         # After one write is staged the rest are too, or they would overtake it.
         if (
             self.caller.writes == "stage"
@@ -195,7 +195,8 @@ class CellCalls:
             ahead = [earlier for earlier in self.staged if earlier.tool.startswith(f"{entry.server}.")]
             await toolset.validate(entry.tool, given, caller, ahead)
         self.staged.append(write)
-        self.made.append(Made(number=write.number, tool=entry.name, arguments=given))
+        bases = [] if self.has_read else self._things.bases(write, entry)
+        self.made.append(Made(number=write.number, tool=entry.name, arguments=given, bases=bases))
         self._grants.update(grants)
         self._asked = asked
         self.gate.note("staged", self.caller, entry.name, arguments, None, number=write.number)

@@ -1,5 +1,7 @@
 """Finds the records in a tool's result, and the ids in a write's arguments, by how their keys are named."""
 
+import hashlib
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,6 +28,8 @@ VERBS = UPDATING | {
     *("create", "add", "post", "delete", "remove", "archive", "close", "cancel", "refund", "restart"),
 }
 PATH_KEYS = ("path", "url", "uri")
+PASSING = {"at", "time", "timestamp", "age", "uptime", "duration", "seen", "etag"}
+"""The last words of keys whose values change while their record stays the same."""
 MAX_ID = 200
 MAX_DEPTH = 8
 
@@ -43,6 +47,24 @@ class Record:
         by_key = {"".join(words(key)): value for key, value in self.fields.items()}
         names = (by_key.get(key) for key in NAME_KEYS)
         return next((name for name in names if isinstance(name, str) and name.strip()), "")
+
+    @property
+    def digest(self) -> str:
+        """The same for as long as only its times and its links change."""
+        return hashlib.sha256(json.dumps(_lasting(self.fields), sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _passes(key: str, value: Json) -> bool:
+    """Not `closed_at`, once it is set: that it was empty and no longer is tells of a change."""
+    return bool(value) and not PASSING.isdisjoint(words(key)[-1:])
+
+
+def _lasting(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {key: _lasting(item) for key, item in value.items() if not _passes(key, item)}
+    if isinstance(value, list):
+        return [_lasting(item) for item in value]
+    return "" if isinstance(value, str) and value.startswith(("http://", "https://")) else value
 
 
 @dataclass(frozen=True)

@@ -59,10 +59,16 @@ def _checked_schema(schema: Json) -> dict[str, Json]:
             bound = _checked_schema(bound)
         elif keyword in ("anyOf", "allOf") and isinstance(bound, list):
             bound = [_checked_schema(each) for each in bound]
+        elif keyword in ("const", "enum") and not _are_plain(bound if isinstance(bound, list) else [bound]):
+            raise ValueError(f"`{keyword}` takes plain values: text, numbers, true or false")
         elif keyword in OF_NUMBERS and isinstance(bound, str) and PLAIN_NUMBER.fullmatch(bound):
             bound = float(bound)  # The config's reader leaves 49.90 as text.
         known[keyword] = bound
     return known
+
+
+def _are_plain(values: list[Json]) -> bool:
+    return bool(values) and all(isinstance(value, str | int | float) for value in values)
 
 
 def matches(path: str, wanted: Json, arguments: dict[str, Json]) -> Answer:

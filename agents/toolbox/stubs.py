@@ -11,6 +11,8 @@ TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"
 MAX_TYPE_LENGTH = 100
 SHOWN_AS, PYTHON_NAME = "x-shown-as", "x-python-name"
 """Keys with which a schema gives its own short type, and a parameter its own name."""
+FIELD_NAMES = "x-field-names"
+"""The key with which one that gives its own short type names its fields."""
 
 
 def python_names(names: Iterable[str], reserved: Collection[str] = ()) -> dict[str, str]:
@@ -74,6 +76,8 @@ def make_stub(server: str, tool: Tool, module: str, function: str) -> Stub:
 def fields_of(schema: Json, root: Json) -> dict[str, Json] | None:
     """The fields of an object, or of the objects in a list. None if it may have others."""
     schema = _resolve(schema, root)
+    if FIELD_NAMES in schema:
+        return dict.fromkeys(_list(schema, FIELD_NAMES))
     inner = _resolve(schema.get("items"), root) or schema
     return None if inner is not root and _takes_any(inner) else _properties(inner, root)
 

@@ -17,11 +17,17 @@ from agents.toolbox.credentials import is_secret
 from agents.toolbox.ids import Record, Reference
 from agents.toolbox.sightings import Sighting
 from agents.types import Json, Write
+from agents.types.origins import Basis
+from dayshift_guest.paging import PAGE
 from dayshift_guest.text import clip
 
 MAX_NAME = 80
 MAX_REFERENCES = 200
 """Of one argument."""
+MAX_BASES = 50
+"""Of one write."""
+MAX_READ = 2000
+"""Characters of the arguments of a read that is kept, to be made again."""
 MAX_OLD_VALUE = 20_000
 """Characters of JSON. A longer value is not kept."""
 SCOPES = {
@@ -67,29 +73,53 @@ class Things:
         """For each value in the arguments of a write that has left, the serial of the last such write."""
         self._serial = 0
 
-    async def described(
-        self, write: Write, entry: Entry, sightings: Sequence[Sighting], catalogue: Catalogue
-    ) -> Write:
-        if write.summary or not sightings:
-            return write
+    async def catch_up(self, sightings: Sequence[Sighting]) -> None:
         if new := list(takewhile(lambda each: each.serial > self._serial, reversed(sightings))):
-            # A card is for all in its conversation, and so shows nothing that is only for some of them.
-            limited = {t for t in {each.tool for each in new} if catalogue.audience(t).is_for_some_users}
-            shown = [each for each in new[::-1] if each.server is None or each.tool not in limited]
-            await asyncio.to_thread(self._index, shown)
+            await asyncio.to_thread(self._index, new[::-1])
             self._serial = new[0].serial
+
+    def described(self, write: Write, entry: Entry, catalogue: Catalogue) -> Write:
+        """A card is for all in its conversation, and so shows nothing that is only for some of them."""
+
+        def is_shown(seen: _Seen) -> bool:
+            return not catalogue.audience(seen.sighting.tool).is_for_some_users
+
+        if write.summary or not self._serial:
+            return write
         names: dict[str, dict[str, str]] = {}
         subjects: list[_Seen] = []
-        for key, value in write.arguments.items():
-            for reference in islice(ids.references_in(key, value), MAX_REFERENCES):
-                if not (found := self._find(reference, write, entry)):
-                    continue
-                if name := _name(found, reference):
-                    names.setdefault(key, {})[reference.id] = name
-                if found.is_sure and reference.key == key and _is_subject(reference, value, entry):
-                    subjects.append(found.seen)
-        before = self._before(write, entry, subjects) if _updates(write, entry) else {}
+        for key, reference, found in self._named_by(write, entry):
+            if is_shown(found.seen) and (name := _name(found, reference)):
+                names.setdefault(key, {})[reference.id] = name
+            if found.is_sure and reference.key == key and _is_subject(reference, write.arguments[key], entry):
+                subjects.append(found.seen)
+        subject = self._subject(write, entry, subjects) if _updates(write, entry) else None
+        before = _before(write, subject.record) if subject and is_shown(subject) else {}
         return write.model_copy(update={"names": names, "before": before})
+
+    def bases(self, write: Write, entry: Entry) -> list[Basis]:
+        """The records that a write names, so that a recheck can read them again."""
+        named = (
+            (reference, found.seen) for _, reference, found in self._named_by(write, entry) if found.is_sure
+        )
+        return [
+            Basis(
+                tool=seen.sighting.tool,
+                arguments={key: value for key, value in seen.arguments.items() if key != PAGE},
+                is_paged=PAGE in seen.arguments,
+                id=reference.id,
+                digest=seen.record.digest,
+            )
+            for reference, seen in islice(named, MAX_BASES)
+            if self._is_current(seen) and len(json.dumps(seen.arguments)) <= MAX_READ
+        ]
+
+    def _named_by(self, write: Write, entry: Entry) -> Iterator[tuple[str, Reference, _Found]]:
+        """Each with the argument that holds it."""
+        for key, value in write.arguments.items() if self._by_id else ():
+            for reference in islice(ids.references_in(key, value), MAX_REFERENCES):
+                if found := self._find(reference, write, entry):
+                    yield key, reference, found
 
     def _index(self, sightings: list[Sighting]) -> None:
         for sighting in sightings:
@@ -120,27 +150,32 @@ class Things:
         is_one_kind = len({seen.record.kinds for seen in same_key}) == 1
         return _one_of(same_key, is_sure=bool(reference.kind) or not kind) if is_one_kind else None
 
-    def _before(self, write: Write, entry: Entry, subjects: list[_Seen]) -> dict[str, Json]:
-        if len(subjects) > 1:
-            return {}
+    def _subject(self, write: Write, entry: Entry, named: list[_Seen]) -> _Seen | None:
+        """What an update changes: the record that it names, or else what a read with its arguments gave."""
         same_call = (
             seen
             for seen in reversed(self._asked_for)
             if seen.sighting.server == entry.server and seen.arguments.items() <= write.arguments.items()
         )
-        subject = subjects[0] if subjects else next(same_call, None)
-        if subject is None or subject.sighting.server != entry.server:
-            return {}
-        known_by = set(subject.record.ids.values()) or _values(subject.arguments)
-        changed = [self._changed.get(value, 0) > subject.sighting.serial for value in known_by]
-        if any(changed) if subject.record.ids else all(changed):
-            return {}
-        changes = {
-            key: value
-            for key, value in write.arguments.items()
-            if key not in ids.PATH_KEYS or not isinstance(value, str)
-        }
-        return dict(_old_values(changes, subject.record))
+        subject = named[0] if named else next(same_call, None)
+        return subject if subject and len(named) < 2 and self._is_current(subject) else None
+
+    def _is_current(self, seen: _Seen) -> bool:
+        """False once the run itself has written to it."""
+
+        def is_changed(value: str) -> bool:
+            return self._changed.get(value, 0) > seen.sighting.serial
+
+        if seen.record.ids:
+            return not any(map(is_changed, seen.record.ids.values()))
+        return not all(map(is_changed, _values(seen.arguments)))
+
+
+def _before(write: Write, record: Record) -> dict[str, Json]:
+    is_path = {key for key in ids.PATH_KEYS if isinstance(write.arguments.get(key), str)}
+    return dict(
+        _old_values({key: value for key, value in write.arguments.items() if key not in is_path}, record)
+    )
 
 
 def _one_of(candidates: list[_Seen], *, is_sure: bool) -> _Found | None:

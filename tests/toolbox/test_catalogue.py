@@ -53,7 +53,7 @@ async def test_later_rules_win_key_by_key():
     }
     entry = await catalogue(["get"], rules).resolve("my-hub.get")
 
-    assert entry.rule == ToolRule(effect="read", users=["U1"], price=0.5)
+    assert (entry.rule.effect, entry.rule.users, entry.rule.price) == ("read", ["U1"], 0.5)
 
 
 @pytest.mark.parametrize("glob", ["my-hub.drop-*", "my_hub.drop_*", "my-hub.drop_all", "My_Hub.drop-all"])

@@ -11,7 +11,7 @@ from agents.toolbox.apis.operations import Body, Operation, Parameter, encoding_
 from agents.toolbox.apis.outlines import FILE, Outlines
 from agents.toolbox.apis.paging import offers_pages
 from agents.toolbox.apis.schemas import Schema, Schemas, as_list
-from agents.toolbox.stubs import PYTHON_NAME, SHOWN_AS
+from agents.toolbox.stubs import FIELD_NAMES, PYTHON_NAME, SHOWN_AS
 from agents.types import Json, Tool
 from dayshift_guest.text import clip
 
@@ -144,10 +144,11 @@ class Signatures:
         said = []
         if "..." in shown:
             said.append(f"{self._outlines.body(body.schema, DOC_ROOM, takes_files=takes_files)}.")
-        for name, (field, *_) in list(self._schemas.fields([body.schema]).items())[:30]:
+        fields = self._schemas.fields([body.schema])
+        for name, (field, *_) in list(fields.items())[:30]:
             if description := self._schemas.resolve(field).get("description"):
                 said.append(f"`{name}`: {clip(first_sentence(str(description)), 120)}")
-        return {SHOWN_AS: shown, "description": " ".join(said)}
+        return {SHOWN_AS: shown, FIELD_NAMES: list(fields), "description": " ".join(said)}
 
     def _returns(self, operation: Operation, room: int) -> str:
         if operation.method == "HEAD" or not operation.reply_types:
