@@ -29,7 +29,7 @@ from agents.toolbox.toolset import BaseToolset, adapted
 from agents.toolbox.usage import Usage
 from agents.trace.events import Trace
 from agents.types import Caller, SetupError, Toolset
-from agents.types.audience import Readers
+from agents.types.audience import Reader, Readers
 from bot.config import Config
 from bot.names import TERMINAL
 from bot.schedules.routines import using
@@ -50,6 +50,9 @@ class Tools:
 
 class TerminalReaders(Readers):
     """With no Slack, only the person at the terminal is known to be alone."""
+
+    async def of(self, caller: Caller) -> Reader:
+        return Reader(user=caller.user, channel=caller.channel, doubt="only Slack can say who is in one")
 
     async def is_alone(self, caller: Caller) -> bool:
         return caller.user == caller.channel == TERMINAL

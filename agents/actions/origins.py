@@ -54,19 +54,33 @@ def relied_on(cells: Sequence[RanCell]) -> list[RanCell]:
 
     Of one that it needs only for a module, just the imports are kept.
     """
-    *earlier, last = cells
-    every = [_Names.of(cell.code) for cell in earlier]
+    every = [_Names.of(cell.code) for cell in cells]
+    wanted = every[-1].wanted
+    while True:
+        chosen, in_functions = _chosen(cells[:-1], every[:-1], wanted)
+        # A function looks up its variables when it is called, so a later cell than its own may have set them.
+        if in_functions <= wanted:
+            return [*chosen, cells[-1]]
+        wanted = wanted | in_functions
+
+
+def _chosen(
+    cells: Sequence[RanCell], every: list["_Names"], wanted: set[str]
+) -> tuple[list[RanCell], set[str]]:
+    """The cells that give what is wanted, and the variables that their functions use."""
     modules = {name for names in every for name in names.imported}
-    chosen, wanted = [last], _Names.of(last.code).wanted
-    for cell, names in zip(earlier[::-1], every[::-1], strict=True):
+    chosen: list[RanCell] = []
+    in_functions: set[str] = set()
+    for cell, names in zip(cells[::-1], every[::-1], strict=True):
         if wanted & (names.bound - names.imported | names.changed - modules):
             chosen.insert(0, cell)
+            in_functions |= names.in_functions
             wanted = (wanted if cell.has_failed else wanted - names.settled) | names.wanted
         elif wanted & names.imported or EVERY_NAME in names.imported:
             imports = {"code": "\n".join(names.imports), "has_read": False, "writes": []}
             chosen.insert(0, cell.model_copy(update=imports))
             wanted = wanted if cell.has_failed else wanted - names.imported
-    return chosen
+    return chosen, in_functions
 
 
 def _with_bases_in(cell: RanCell, typed: set[str]) -> RanCell:
@@ -101,6 +115,7 @@ class _Names:
     """Given a value whichever way the cell goes."""
     changed: set[str] = field(default_factory=set)
     """Perhaps changed in place."""
+    in_functions: set[str] = field(default_factory=set)
     imported: set[str] = field(default_factory=set)
     imports: list[str] = field(default_factory=list)
     """The statements that import those."""
@@ -113,6 +128,7 @@ class _Names:
             bound, files = set(_bound(nodes)), set(_files(nodes))
             names.wanted |= (set(_used(nodes)) - set(_loop_variables(nodes)) | files) - names.settled
             names.bound |= bound
+            names.in_functions |= set(_used_in_functions(nodes))
             names.changed |= set(_changed(nodes)) | files
             if isinstance(statement, ast.Assign):
                 names.settled |= set(_bound([n for target in statement.targets for n in ast.walk(target)]))
@@ -131,6 +147,14 @@ def _used(nodes: list[ast.AST]) -> Iterator[str]:
             yield node.id
         elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
             yield node.target.id
+
+
+def _used_in_functions(nodes: list[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+            inner = list(ast.walk(node))
+            parameters = {each.arg for each in inner if isinstance(each, ast.arg)}
+            yield from set(_used(inner)) - set(_bound(inner)) - parameters
 
 
 def _loop_variables(nodes: list[ast.AST]) -> Iterator[str]:

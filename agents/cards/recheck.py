@@ -5,11 +5,13 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 
 from pydantic import Field
 
 from agents.actions.base import Rehearse, Replay, RunContext
 from agents.cards import comparing, rereading
+from agents.durable.steps import guarded
 from agents.types import Unavailable, Value, Write, now
 from agents.types.origins import RECHECK, Made, Origin
 
@@ -34,19 +36,28 @@ class _Finding:
 
 
 async def recheck(context: RunContext, origin: Origin, batch: Sequence[Write]) -> Rechecked:
-    """Call this in a step."""
-    started, wanted = now(), {write.number for write in batch}.difference(origin.overruled)
-    is_due = (started - origin.checked_at).total_seconds() > context.recheck_seconds
-    if not (context.rehearse and wanted and is_due and origin.rests_on_reads):
+    """Call this in a step. What is taught is checked against its own last version instead."""
+    writes = [write for write in batch if not (write.teaches or write.number in origin.overruled)]
+    is_due = (now() - origin.checked_at).total_seconds() > context.recheck_seconds
+    if not (context.rehearse and writes and is_due and origin.rests_on_reads):
         return Rechecked(checked_at=origin.checked_at)
+    return await guarded(partial(_recheck, context, context.rehearse, origin, writes), context.guard)
+
+
+async def _recheck(
+    context: RunContext, rehearse: Rehearse, origin: Origin, batch: Sequence[Write]
+) -> Rechecked:
+    started, wanted = now(), {write.number for write in batch}
+    # What the host describes itself, such as a schedule, is made of the requester's words.
+    described = {write.number for write in batch if write.summary}
     if not origin.cells:
         findings = [_Finding(obstacle="the code that staged them is too long to keep")]
     else:
         writes = [write for write in origin.cells[-1].writes if write.number in wanted]
         findings = [await _read_again(context, writes)]
         if any(cell.has_read for cell in origin.cells):
-            findings.append(await _rehearse_again(context.rehearse, origin, wanted))
-        elif not all(write.bases for write in writes):
+            findings.append(await _rehearse_again(rehearse, origin, wanted))
+        elif not all(write.bases or write.number in described for write in writes):
             findings.append(_Finding(obstacle=TYPED_IN))
     held = sorted(set().union(*(finding.held for finding in findings)))
     why = _in_words(findings, len(held), len(wanted))

@@ -33,7 +33,7 @@ async def send(context: RunContext, approved: HoldsWrites, decision: Decision) -
     try:
         if origin:  # A card with none takes no such step, which runs in flight depend on.
             checking = partial(recheck, context, origin, batch)
-            found = await context.steps.run("recheck", Rechecked, checking, context.guard)
+            found = await context.steps.run("recheck", Rechecked, checking)
             asked["origin"] = origin.model_copy(update={"checked_at": found.checked_at})
             batch, newly_held = _hold(batch, found.held)
             held += newly_held

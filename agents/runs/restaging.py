@@ -7,6 +7,7 @@ import json
 import math
 import re
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
@@ -26,6 +27,7 @@ from agents.types.origins import RECHECK, Made, Origin, RanCell
 SET_CLOCK = "__import__('time_machine').travel({timestamp!r}).start()"
 FIRST_NUMBER = 900_000_000
 """Of a rehearsed write. No thread gets this far, so its placeholder names no real write."""
+SPARE_SECONDS = 10
 MAX_KEPT = 32 << 20
 """Characters of results."""
 NO_ANSWER = "(not known)"
@@ -54,7 +56,8 @@ async def restage(sandboxes: Sandboxes, context: RunContext, origin: Origin, shi
             raise
         return Replay(obstacle=f"no sandbox could be set up for it ({str(error).rstrip('.')})")
     finally:
-        await sandboxes.clear(thread)
+        with suppress(SetupError, ToolError):  # A sandbox that cannot be reached must not cost the writes.
+            await sandboxes.clear(thread)
     return Replay(calls.staged, calls.results, obstacle=calls.obstacle, lacks_answer=calls.lacks_answer)
 
 
@@ -74,7 +77,11 @@ async def _run(
         raise ToolError(error.splitlines()[-1])
     stubs = await context.gate.catalogue.stubs(calls.caller)
     on_call = partial(route, context, None if context.state.scripted else SkillCalls(context), calls.call)
-    return await sandbox.run(cell.code, stubs, on_call, seconds=math.inf)
+    # One that failed may have run until it was stopped, and would again.
+    seconds = (
+        (cell.ended_at - cell.started_at).total_seconds() + SPARE_SECONDS if cell.has_failed else math.inf
+    )
+    return await sandbox.run(cell.code, stubs, on_call, seconds=seconds)
 
 
 def _failed(result: CellResult, calls: "_Calls") -> Replay:

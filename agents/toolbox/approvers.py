@@ -42,7 +42,9 @@ class Approvers:
         rule = cache(self.rule)
         every = [terms for w in writes if not w.teaches for terms in _ruling(rule(w.tool), w).terms]
         # A schedule's leave covers no write that needs several people, so one is enough to give it.
-        every += [replace(rule(tool).own_terms, effect="write", approvals=1) for tool in sorted(granted)]
+        for own in (rule(tool).own_terms for tool in sorted(granted)):
+            is_as_written = own.effect == "write" and own.approvals == 1
+            every.append(own if is_as_written else replace(own, effect="write", approvals=1, rule=""))
         return _asking(every)
 
     def asked_by_plan(self, allow: Iterable[Allowance]) -> list[Terms]:
@@ -74,13 +76,13 @@ class Approvers:
     # Who is asked.
 
     def address(self, card: Card) -> Card:
-        """The card with its needs, as the config has them now."""
+        """The card with its needs, as the config has them now. Only writes are counted by need."""
         asked = [*self.asked_by(card.writes, card.grants), *self.asked_by_plan(card.allow)]
         needs = self.needs(asked, card.requester, teaches=any(write.teaches for write in card.writes))
         named = list(dict.fromkeys(id for need in needs for id in need.approvers))
         return card.model_copy(
             update={
-                "needs": needs,
+                "needs": needs if card.question.approves_writes or card.allow else [],
                 "approvers": named,
                 "admins_approve": any(need.admins_approve for need in needs),
                 "self_approval": any(need.self_approval for need in needs),

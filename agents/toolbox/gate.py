@@ -150,7 +150,8 @@ class Gate:
             result, lookalikes = redact_result(result)
             self.tally(caller.run_id).lookalikes |= lookalikes
             error = None
-            if entry.effect == "read" and toolset.supplies_links:
+            is_from_outside = toolset.supplies_links and toolset.reach != "conversation"
+            if entry.effect == "read" and is_from_outside:  # Code cannot choose what such a result says.
                 self.sightings.note_read(caller.run_id, entry, arguments, result)
             return result
         except ToolError as failure:

@@ -12,8 +12,9 @@ from agents.types import Allowance, Caller, Card, Json, Write
 from agents.types.approvals import Approval
 
 BY_RULE = {"<allowed by a rule>": True}
-"""The arguments of an allowance that covers no write. It stands for a rule's leave in one run, so that
-whatever withdraws the run's allowances for a tool, such as an unknown outcome, withdraws that leave too."""
+"""The arguments of an allowance that stands for a rule's leave in one run. So whatever limits or withdraws
+the run's allowances for a tool, such as an unknown outcome, does the same to that leave."""
+UNLIMITED = 10**9
 
 
 class Grants(Queries):
@@ -25,7 +26,7 @@ class Grants(Queries):
         """Take the leave that a rule or an allowance gives this write, if one does."""
         rows = await self._rows(caller.run_id, write.tool)
         ruling = self._approvers.ruling(write)
-        if may_use_rule and ruling.is_allowed and await self._keeps_rules_leave(caller, write, rows):
+        if may_use_rule and ruling.is_allowed and await self._use_rules_leave(caller, write, rows):
             await self._record(caller, write, grant="rule", rule=ruling.terms[0].rule)
             return True
         covering = [r for r in rows if r.remaining > 0 and r.arguments.items() <= write.arguments.items()]
@@ -59,13 +60,17 @@ class Grants(Queries):
             return self._approvers.is_met(write, plan.decision.approvals, caller.user)
         return self._approvers.suits_standing_grant(write)
 
-    async def _keeps_rules_leave(self, caller: Caller, write: Write, rows: list[Json]) -> bool:
-        for row in rows:
-            if _source(row) == _rule_source(caller, write):
-                return bool(row.remaining)
-        leave = Allowance(tool=write.tool, count=1, arguments=BY_RULE)
-        await self._journal.grant(caller.run_id, _rule_source(caller, write), [leave])
-        return True
+    async def _use_rules_leave(self, caller: Caller, write: Write, rows: list[Json]) -> bool:
+        source = f"{caller.run_id}/rule/{write.tool}"
+        remaining = next((row.remaining for row in rows if _source(row) == source), None)
+        if remaining == 0:
+            return False
+        if remaining is None:
+            leave = Allowance(tool=write.tool, count=UNLIMITED, arguments=BY_RULE)
+            await self._journal.grant(caller.run_id, source, [leave])
+        return await self._journal.use_allowance(
+            caller.run_id, write.model_copy(update={"arguments": BY_RULE})
+        )
 
     async def _record(self, caller: Caller, write: Write, **leave: Json) -> None:
         """For the audit, what a card would have held. It is saved before the write leaves."""
@@ -87,7 +92,3 @@ class Grants(Queries):
 def _source(row: Json) -> str:
     """What gave an allowance: a plan's card, or else the request."""
     return str(row.id).rpartition("#")[0]
-
-
-def _rule_source(caller: Caller, write: Write) -> str:
-    return f"{caller.run_id}/rule/{write.tool}"

@@ -127,11 +127,11 @@ class Things:
             if sighting.server is None:
                 self._changed |= dict.fromkeys(_values(arguments), sighting.serial)
                 continue
-            tool, given = sighting.tool.removeprefix(f"{sighting.server}."), _values(arguments)
+            tool, given = sighting.tool.removeprefix(f"{sighting.server}."), str(arguments)
             for record in ids.records_in(tool, arguments, result):
                 for id in record.ids.values():
-                    is_echo = id in given and record.name in given  # Code chose the name.
-                    if not is_echo:
+                    is_echo = id in given and record.name not in ("", id) and record.name in given
+                    if not is_echo:  # Or code chose the name.
                         self._by_id[id].append(_Seen(record, sighting, arguments))
             if arguments and isinstance(result, dict):
                 whole = Record(ids.flattened(result), {}, frozenset())
@@ -157,6 +157,9 @@ class Things:
             for seen in reversed(self._asked_for)
             if seen.sighting.server == entry.server and seen.arguments.items() <= write.arguments.items()
         )
+        # A POST to a path that names no record adds to a collection.
+        if not named and entry.tool.name == "post":
+            return None
         subject = named[0] if named else next(same_call, None)
         return subject if subject and len(named) < 2 and self._is_current(subject) else None
 
@@ -255,4 +258,4 @@ def _masked(key: str, value: Json) -> Json:
 
 def _values(arguments: dict[str, Json]) -> set[str]:
     references = (each for key, value in arguments.items() for each in ids.references_in(key, value))
-    return {reference.id for reference in references}
+    return {*(reference.id for reference in references), *ids.segments(arguments)}

@@ -13,6 +13,7 @@ from bot.slack.outbox import Outbox, SlackError
 FRESH_SECONDS = 5
 """One call gives every group, and Slack allows 20 of them a minute."""
 CLICK_RETRY_SECONDS = 5
+TIMEOUT_SECONDS = 10
 log = structlog.get_logger()
 
 
@@ -41,12 +42,14 @@ class Groups:
     async def _ask(self, retry_seconds: float) -> None:
         asked_at = time.monotonic()
         try:
-            listed = await self._outbox.call(
-                "usergroups.list", include_users=True, team_id=self._team, retry_seconds=retry_seconds
-            )
-        except SlackError as error:
-            log.warning("could not tell who is in the user groups", reason=str(error))
-            self._members, self._problem = {}, str(error)
+            async with asyncio.timeout(TIMEOUT_SECONDS):
+                listed = await self._outbox.call(
+                    "usergroups.list", include_users=True, team_id=self._team, retry_seconds=retry_seconds
+                )
+        except (SlackError, TimeoutError) as error:
+            self._members, self._problem = {}, str(error) or "it did not answer in time"
+            asked_at = time.monotonic()  # Those who waited meanwhile need not wait as long again.
+            log.warning("could not tell who is in the user groups", reason=self._problem)
         else:
             self._members = {group["id"]: frozenset(group.get("users", ())) for group in listed["usergroups"]}
             self._problem = ""

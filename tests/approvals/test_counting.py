@@ -3,6 +3,8 @@
 import asyncio
 from zoneinfo import ZoneInfo
 
+import pytest
+
 from agents.trace.audit import Audit, Filter
 from agents.types import Allowance
 from bot.playground.model import say, use
@@ -30,6 +32,12 @@ def plan(**allowance):
     return use("propose_plan", summary="Roll out", steps=["Restart"], allow={"shop.restart": allowance})
 
 
+@pytest.fixture
+def database_url(request):
+    return request.getfixturevalue("postgres_url") if getattr(request, "param", "") == "postgres" else None
+
+
+@pytest.mark.parametrize("database_url", ["sqlite", "postgres"], indirect=True)
 async def test_two_different_people_approve_across_a_restart_and_the_audit_names_both(start, shop):
     bot = await start(apis=shop.apis, tools=RULES)
     waiting = await bot.ask(script=script("restart(env='PROD')"))

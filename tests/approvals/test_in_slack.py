@@ -56,6 +56,22 @@ async def test_two_of_the_on_call_group_approve_and_every_copy_says_who_is_still
     assert "sent, asked by Ana, approved by Ben and Di" in content(audit) and shop.restarted == ["prod"]
 
 
+async def test_the_second_approver_sees_what_the_first_left_out(serve, workspace, model, shop):
+    await serve(apis=shop.apis, tools={"shop.restart": {"approvals": 2}})
+    model.script(cell("restart(env='eu'); restart(env='us')"), say("Restarted."))
+    card = await workspace.card(asked := await workspace.mention("Restart both"))
+    assert "Waiting for 2 of Ana and the admins" in content(card)
+    await workspace.click("Request changes", card)
+    await workspace.submit({"Leave out": ['2. shop.restart (POST /restarts) env: "us"']})
+    await workspace.until(
+        lambda: "Approved by Ana, without row 2. Waiting for 1 more of the admins" in content(card)
+    )
+    await workspace.click("Approve", card, user=ADMIN)
+    assert await closed(workspace, card) == "Approved by Ana and Admin, without row 2."
+    await workspace.answer(asked)
+    assert shop.restarted == ["eu"]
+
+
 async def test_a_click_does_not_count_while_slack_cannot_say_who_is_in_the_group(
     serve, workspace, model, shop
 ):

@@ -159,6 +159,26 @@ async def test_ids_that_the_model_typed_in_are_read_again(bot, shop, model, read
     assert "has changed or gone" in again.answer and "could not" not in again.answer
 
 
+async def test_stop_during_a_recheck_sends_nothing(bot, shop):
+    source = "import time\nif len(list_orders()) < 3: time.sleep(60)\nrefund(order_id=1)"
+    waiting = await bot.ask(script=script(source))
+    del shop.orders[3]
+    await bot.click(waiting)
+    await until(lambda: shop.reads == 2)
+    await bot.runs.stop(waiting.run_id, "ana", False)
+    assert (await bot.outcome(waiting.run_id)).status == "stopped" and shop.writes == []
+
+
+@pytest.mark.slow
+async def test_the_recheck_works_on_modal(modal_service, start, shop, tmp_path):
+    bot = await start(apis=shop.apis, approvals=AT_ONCE, sandbox={"backend": "modal"})
+    (tmp_path / "status.txt").write_text("returned")
+    source = REFUND.replace("'returned'", "open('inputs/status.txt').read()")
+    waiting = await bot.ask(script=script(source), files=[tmp_path / "status.txt"])
+    shop.orders[2]["status"] = "refunded"
+    assert held(await bot.decide(waiting)) == [2] and shop.refunded == [1, 3]
+
+
 async def test_code_that_now_fails_on_the_data_sends_nothing(bot, shop):
     waiting = await bot.ask(
         script=script("assert get_order(order_id=1)['status'] == 'returned'\nrefund(order_id=1)")
@@ -195,6 +215,7 @@ async def test_adding_budget_is_no_approval_of_what_was_held_back(start, shop):
         (["a = 1", "a = a + 1", "a += 1", "go(a)"], [0, 1, 2, 3]),
         (["a = {}", "fill(a)", "a['k'] = 1", "go(a)"], [0, 1, 2, 3]),
         (["k = 1", "def f(): return k", "go(f())"], [0, 1, 2]),
+        (["def f(n): return k + n", "n = 0", "k = 1", "go(f(2))"], [0, 2, 3]),
         (["a = 1", "if x: a = 2", "go(a)"], [0, 1, 2]),
         (["for row in old: pass", "a = 1", "a = 2\nfor row in a: go(row)"], [2]),
         (["from tools.x import *", "not python", "go()"], [0, 2]),

@@ -87,8 +87,12 @@ async def test_an_update_shows_what_it_replaces_and_no_other_write_does():
     service = ("a.get", {"path": "/services/api"}, {"replicas": 3, "limits": {"cpu": 1, "memory": 2}})
     patch = {"path": "/services/api", "body": {"replicas": 5, "limits": {"cpu": 4}}}
     assert (await row("a.patch", patch, service)).endswith("(replicas was 3; limits.cpu was 1)")
-    listed = ("a.get", {"path": "/services"}, {"name": "All services", "items": []})
-    assert "was" not in await row("a.post", {"path": "/services", "body": {"name": "new"}}, listed)
+    config = ("a.get", {"path": "/config"}, {"debug": False})
+    assert (await row("a.put", {"path": "/config", "body": {"debug": True}}, config)).endswith(
+        "(debug was false)"
+    )
+    listed = ("a.get", {"path": "/v1/services"}, {"name": "All services", "items": []})
+    assert "was" not in await row("a.post", {"path": "/v1/services", "body": {"name": "new"}}, listed)
 
 
 async def test_nothing_is_shown_that_is_secret_chosen_by_code_or_only_for_some_people():

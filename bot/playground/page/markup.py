@@ -49,6 +49,9 @@ class Texts:
         id = target[1:]
         if named := self.state.users.get(id) if target[:1] == "@" else self.state.channels.get(id):
             return Markup('<span class="name">{}{}</span>').format(target[0], named.name)
+        for group in self.state.groups:
+            if target == f"!subteam^{group['id']}":
+                return Markup('<span class="name">@{}</span>').format(group["handle"])
         if target.startswith(("http://", "https://")):
             link = Markup('<a href="{href}" target="{target}">{label}</a>')
             return link.format(label=_plain(label or target), **self._link(html.unescape(target)))

@@ -26,6 +26,7 @@ class Clicked(Value):
     card: str
     channel: str
     ts: str
+    thread_ts: str | None = None
     on_home: bool = False
     """Whether the click was on Home. The message is then the person's copy."""
 
@@ -59,14 +60,16 @@ class Clicks:
             except NotAllowed as error:
                 refusal = str(error)
             if refusal:
-                thread_ts = body.get("message", {}).get("thread_ts")
-                self.outbox.tell_privately(clicked.channel, thread_ts, user, refusal)
+                self.outbox.tell_privately(clicked.channel, clicked.thread_ts, user, refusal)
         else:
             self.redraw_home(user)
 
     async def _clicked(self, body: dict[str, Json], card_id: str) -> Clicked | None:
         if "message" in body:
-            return Clicked(card=card_id, channel=body["channel"]["id"], ts=body["message"]["ts"])
+            message, channel = body["message"], body["channel"]["id"]
+            return Clicked(
+                card=card_id, channel=channel, ts=message["ts"], thread_ts=message.get("thread_ts")
+            )
         card = await self.runs.card(card_id)
         copy = card.copies.get(body["user"]["id"]) if card else None
         return Clicked(card=card_id, channel=copy["channel"], ts=copy["ts"], on_home=True) if copy else None
@@ -123,7 +126,8 @@ class Clicks:
             if card.copies and (run := await self.runs.run(card.run_id)):
                 self.outbox.later(self.view.close_card(run.request, card))
         elif card and refusal is None:
-            self.outbox.later(CardStatus(self.runs, self.outbox, self.people).show(card.id))
+            status = CardStatus(self.runs, self.outbox, self.people)
+            self.outbox.later(status.show(card.id, clicked.channel, clicked.thread_ts))
         elif card and card.refusal(decision) and (doubt := self._doubt(card)):
             refusal = f"Your click did not count, because {doubt}. The card stays open."
         if clicked.on_home:

@@ -9,7 +9,7 @@ from agents.types.approvals import groups_among, joined
 from agents.types.audience import may_read
 from bot.slack.audience import audience_of, is_public, reader_alone
 from bot.slack.channels import Channels
-from bot.slack.destination import Destination
+from bot.slack.destination import Address, Destination
 from bot.slack.markdown import escape, one_line
 from bot.slack.outbound import cards
 from bot.slack.outbound.cards import Footer
@@ -87,7 +87,12 @@ class Copies:
             )
         except SlackError:
             return False
-        await self.store.add_copy(card.id, person.id, {"channel": direct.channel, "ts": message["ts"]})
+        address = Address.of(request)
+        thread_ts = address.thread_ts if address.channel == info["id"] else None
+        original = {"original_channel": info["id"], "original_thread": thread_ts or ""}
+        await self.store.add_copy(
+            card.id, person.id, {"channel": direct.channel, "ts": message["ts"], **original}
+        )
         return True
 
 

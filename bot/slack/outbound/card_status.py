@@ -1,9 +1,9 @@
 """Shows on a card that is still open, and on its copies, who has approved it so far."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agents.runs.desk import Runs
-from agents.types import Card, Json
+from agents.types import Json
 from bot.slack.destination import Destination
 from bot.slack.outbound import card_blocks, cards
 from bot.slack.outbox import Outbox
@@ -18,23 +18,23 @@ class CardStatus:
     outbox: Outbox
     people: People
 
-    async def show(self, card_id: str) -> None:
+    async def show(self, card_id: str, channel: str, thread_ts: str | None) -> None:
+        """`channel` and `thread_ts` say where it was clicked. A copy knows where its original is."""
         card = await self.runs.card(card_id)
         if card is None or not (run := await self.runs.run(card.run_id)):
             return
-        here = Destination.of(run.request, self.outbox, self.people.me)
-        # The card is in its conversation, or else in its requester's DM.
-        if not await self._redraw(card, here) and card.requester:
-            await self._redraw(card, await here.direct(card.requester))
-        for person in card.copies:
-            await self._redraw(card, await here.direct(person))
-
-    async def _redraw(self, card: Card, place: Destination) -> bool:
-        """False if it is not there."""
-        message = cards.tag(card).among(await place.posted(RETRY_SECONDS))
-        if message:
-            await self._keep_up(card.id, place.channel, message)
-        return bool(message)
+        asked_in = Destination.of(run.request, self.outbox, self.people.me)
+        places = [(channel, thread_ts)]
+        for copy in card.copies.values():
+            original = (
+                copy.get("original_channel", asked_in.channel),
+                copy.get("original_thread", asked_in.thread_ts),
+            )
+            places += [original, (copy["channel"], None)]
+        for where, thread in dict.fromkeys((where, thread or None) for where, thread in places):
+            posted = await replace(asked_in, channel=where, thread_ts=thread).posted(RETRY_SECONDS)
+            if message := cards.tag(card).among(posted):
+                await self._keep_up(card_id, where, message)
 
     async def _keep_up(self, card_id: str, channel: str, message: Json) -> None:
         """Another click, here or on another replica, may change the card while it is drawn."""
