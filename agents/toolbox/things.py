@@ -58,6 +58,9 @@ class _Seen:
 @dataclass(frozen=True)
 class _Found:
     seen: _Seen
+    """The latest."""
+    named: _Seen
+    """The latest that has a name, if any has."""
     is_sure: bool
     """If not, only the number is the same, and the card says which read the name is from."""
 
@@ -89,7 +92,7 @@ class Things:
         names: dict[str, dict[str, str]] = {}
         subjects: list[_Seen] = []
         for key, reference, found in self._named_by(write, entry):
-            if is_shown(found.seen) and (name := _name(found, reference)):
+            if is_shown(found.named) and (name := _name(found, reference)):
                 names.setdefault(key, {})[reference.id] = name
             if found.is_sure and reference.key == key and _is_subject(reference, write.arguments[key], entry):
                 subjects.append(found.seen)
@@ -182,20 +185,20 @@ def _before(write: Write, record: Record) -> dict[str, Json]:
 
 
 def _one_of(candidates: list[_Seen], *, is_sure: bool) -> _Found | None:
-    """The latest, unless they are of different things."""
-    latest = {(seen.sighting.tool, seen.record.kinds): seen for seen in candidates}.values()
-    if len({seen.record.name for seen in latest} - {""}) > 1 or not candidates:
-        return None
+    """None if they are of different things."""
     named = [seen for seen in candidates if seen.record.name]
-    return _Found((named or candidates)[-1], is_sure)
+    if not candidates or len({seen.record.name for seen in named}) > 1:
+        return None
+    with_fields = [seen for seen in candidates if len(seen.record.fields) > len(seen.record.ids)]
+    return _Found((with_fields or candidates)[-1], (named or candidates)[-1], is_sure)
 
 
 def _name(found: _Found, reference: Reference) -> str:
-    name = clip(" ".join(redact(found.seen.record.name).split()), MAX_NAME)
+    name = clip(" ".join(redact(found.named.record.name).split()), MAX_NAME)
     if name in ("", reference.id):
         return ""
     quoted = json.dumps(name, ensure_ascii=False)
-    return quoted if found.is_sure else f"{quoted} in {found.seen.sighting.tool}"
+    return quoted if found.is_sure else f"{quoted} in {found.named.sighting.tool}"
 
 
 def _is_in_scope(seen: _Seen, reference: Reference, arguments: dict[str, Json]) -> bool:

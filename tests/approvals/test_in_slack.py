@@ -77,7 +77,10 @@ async def test_a_click_does_not_count_while_slack_cannot_say_who_is_in_the_group
 ):
     await serve(apis=shop.apis, access={"approvers": ["S0OPS"]})
     model.script(cell("restart()"), say("Restarted."))
+    outage = workspace.fail("usergroups.list", "500", times=99)
     card = await workspace.card(await workspace.mention("Restart"))
+    assert "I couldn't check that the approvers can see this." in content(card)
+    outage.times = 0
     assert "because Slack has no user group S0OPS" in await told(workspace, "Approve", card, BEN)
     workspace.set_group("ops", BEN)
     workspace.state.scopes.remove("usergroups:read")

@@ -73,6 +73,8 @@ async def test_a_number_that_could_be_something_else_gets_no_name_or_says_where_
     )
     assert await row("b.close_issue", {"number": 7}, ISSUES) == "number: 7"
     assert await row("a.close_issue", {"repo": "api", "number": 7}, ISSUES) == 'repo: "api", number: 7'
+    elsewhere = ("a.list_issues", {"repo": "api"}, [{"number": 7, "title": "Slow"}])
+    assert await row("a.close_issue", {"number": 7}, ISSUES, elsewhere) == "number: 7"
     by_path = ("a.get", {"path": "/repos/web/issues"}, [{"number": 7, "title": "Login fails"}])
     assert "Login fails" in await row("a.delete", {"path": "/repos/web/issues/7"}, by_path)
     assert "Login fails" not in await row("a.delete", {"path": "/repos/api/issues/7"}, by_path)
@@ -82,6 +84,10 @@ async def test_an_update_shows_what_it_replaces_and_no_other_write_does():
     update = {"number": 7, "state": "closed", "body": "Old"}
     shown = 'number: 7 ("Login fails"), state: "closed" (was "open"), body: "Old"'
     assert await row("a.update_issue", update, ISSUES) == shown
+    later = ("a.get_issue", {"number": 7}, {"number": 7, "state": "triaged"})
+    assert '("Login fails"), state: "closed" (was "triaged")' in await row(
+        "a.update_issue", update, ISSUES, later
+    )
     assert "was" not in await row("a.comment_on_issue", {"number": 7, "body": "New"}, ISSUES)
     assert "was" not in await row("a.update_issue", update, ISSUES, ("a.reopen", {"number": 7}))
     service = ("a.get", {"path": "/services/api"}, {"replicas": 3, "limits": {"cpu": 1, "memory": 2}})

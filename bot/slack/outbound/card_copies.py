@@ -18,6 +18,7 @@ from bot.slack.people import NotAllowed, People, Person
 
 MAX_APPROVERS = 20
 RETRY_SECONDS = 15
+UNCHECKED = "I couldn't check that the approvers can see this."
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,10 @@ class Copies:
             absent = await self._absent(channel, await self._approvers(card, channel))
             info = await self.outbox.info(channel, RETRY_SECONDS) if absent else {}
         except SlackError:
-            return Footer("I couldn't check that the approvers can see this.", may_send=bool(card.requester))
+            return Footer(UNCHECKED, may_send=bool(card.requester))
         if not absent:
-            return Footer()
+            is_unknown = self.people.groups.outage and groups_among(card.deciders.approvers)
+            return Footer(UNCHECKED, may_send=bool(card.requester)) if is_unknown else Footer()
         if not (is_asked or is_public(info)):
             unseen = f"{_names(absent)} cannot see this conversation."
             if not card.requester:
