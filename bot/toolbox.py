@@ -31,7 +31,7 @@ from agents.toolbox.toolset import BaseToolset, adapted
 from agents.toolbox.usage import Usage
 from agents.trace.events import Trace
 from agents.types import Caller, SetupError, Toolset
-from agents.types.audience import Readers
+from agents.types.audience import Reader, Readers
 from bot.config import Config
 from bot.names import TERMINAL
 from bot.schedules.routines import using
@@ -54,6 +54,9 @@ class Tools:
 class TerminalReaders(Readers):
     """With no Slack, only the person at the terminal is known to be alone."""
 
+    async def of(self, caller: Caller) -> Reader:
+        return Reader(user=caller.user, channel=caller.channel, doubt="only Slack can say who is in one")
+
     async def is_alone(self, caller: Caller) -> bool:
         return caller.user == caller.channel == TERMINAL
 
@@ -71,7 +74,7 @@ async def open_tools(
     readers: Readers | None = None,
 ) -> AsyncIterator[Tools]:
     """An MCP server takes the place of a built-in toolset that has its name."""
-    ledger = Ledger(database, config.budgets, config.timezone, process, has_admins=bool(config.access.admins))
+    ledger = Ledger(database, config.budgets, config.timezone, process)
     switches, trace = Switches(database), Trace(database)
     links = Links(database, config.web.allowed_domains)
     model = Model(config.model, ledger, switches, trace, unattended=unattended)
@@ -104,7 +107,7 @@ async def open_tools(
                     f"The {entry.source.noun} {name} is named like a toolset. Give it another name."
                 )
             toolsets[name] = await stack.enter_async_context(entry.open(database, teaching.readers))
-        catalogue, access = Catalogue(toolsets, config.tools, teaching.readers), config.access
+        catalogue = Catalogue(toolsets, config.tools, teaching.readers)
         for name, entry in configured.items():
             entry.source.introduce(toolsets[name], catalogue)
         usage = Usage(database)
@@ -116,15 +119,25 @@ async def open_tools(
             switches=switches,
             trace=trace,
             approvers=Approvers(
-                catalogue.rule,
-                access.approvers,
-                config.approvals.self_approval,
-                access.teachers,
-                access.admins,
+                catalogue.rule, self_approval=config.approvals.self_approval, members=teaching.readers.members
             ),
             links=links,
             usage=usage,
             provenance=Provenance(database),
             max_calls=config.limits.tool_calls,
         )
+        apply_rules(config, gate, ledger)
         yield Tools(gate, ledger, switches, trace, model, small_model, skills, runbooks, knowledge)
+
+
+def apply_rules(config: Config, gate: Gate, ledger: Ledger) -> None:
+    """Put `access` and `tools` in force: at the start, and after each edit."""
+    access, approvers = config.access, gate.approvers
+    gate.catalogue.follow(config.tools)
+    gate.catalogue.readers.follow_groups(config.groups)
+    approvers.workspace, approvers.teachers, approvers.admins = (
+        access.approvers,
+        access.teachers,
+        access.admins,
+    )
+    ledger.has_admins = bool(access.admins)

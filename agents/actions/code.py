@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from agents import figures, prompts
+from agents.actions import origins
 from agents.actions.base import Action, Observation, RunContext
 from agents.actions.run_calls import PREFIX as RUN_PREFIX
 from agents.actions.run_calls import RunCalls
@@ -54,9 +55,9 @@ async def open_calls(context: RunContext, via: str) -> CellCalls | str:
 async def new_calls(context: RunContext, via: str) -> CellCalls:
     caller, state = context.caller.model_copy(update={"via": via}), context.state
     context.calls.made = max(context.calls.made, await context.steps.trace.tool_calls(caller.run_id))
-    return CellCalls(
-        context.gate, caller, step_id(), context.calls, state.refused, checks_schemas=not state.scripted
-    )
+    calls = CellCalls(context.gate, caller, step_id(), context.calls, state.refused)
+    calls.checks_schemas, calls.follows_unsent = not state.scripted, state.unsent is not None
+    return calls
 
 
 async def run_cell(context: RunContext, code: str, title: str, seconds: float, skill: SkillCalls) -> Cell:
@@ -94,7 +95,8 @@ async def perform_cell(
     finally:
         trace_cell(context, title, code, result, time.monotonic() - started, role)
     await calls.check()
-    question = None if result.error else calls.question()
+    origins.remember(context.sandbox, code, result, calls, time.monotonic() - started)
+    question = None if result.error else origins.with_origin(calls.question(), context.sandbox)
     return Cell(
         result=result,
         question=question,

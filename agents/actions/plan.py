@@ -46,7 +46,8 @@ async def allowances(context: RunContext, asked: dict[str, int | Fixed]) -> list
     """For a plan's card. Raises ToolError."""
     wanted = [await _allowance(context, name, limit) for name, limit in asked.items()]
     allow = [allowance for entry, allowance in wanted if entry.effect == "write"]
-    context.gate.approvers.named([allowance.tool for allowance in allow])
+    approvers = context.gate.approvers
+    approvers.check(approvers.asked_by_plan(allow), context.caller.user)
     return allow
 
 
@@ -61,4 +62,7 @@ async def _allowance(context: RunContext, name: str, asked: int | Fixed) -> tupl
         raise ToolError(f"The count for {entry.name} must be from 1 to {context.gate.max_calls}.")
     keys = {parameter.name: parameter.key for parameter in entry.stub.parameters}
     arguments = {keys.get(key, key): value for key, value in fixed.arguments.items()}
+    ruling = entry.rule.for_call(arguments)
+    if all(terms.effect == "deny" for terms in ruling.terms):
+        ruling.raise_if_denied(entry.name)
     return entry, Allowance(tool=entry.name, count=fixed.count, arguments=arguments)

@@ -47,7 +47,9 @@ async def run_script(script: jobs.Script, context: RunContext) -> Ending | None:
     if done.question:
         return endings.asking(done.question, printed)
     if script.runbook and context.request.policy.attended and not context.request.rehearsal:
-        return endings.answered(printed or f"The runbook `{script.runbook.name}` has finished.")
+        return endings.answered(
+            printed or f"The runbook `{script.runbook.name}` has finished, and printed nothing."
+        )
     return endings.answered(printed)
 
 
@@ -89,7 +91,9 @@ def _failure(script: jobs.Script, result: CellResult, printed: str) -> Ending:
     if script.runbook is None:
         return endings.failed(cause, f"The script failed.\n```\n{result.error}\n```")
     said = f"The runbook `{script.runbook.name}` failed.\n```\n{result.error}\n```"
-    return endings.failed(cause, f"{placeholders.readable(printed, {})}\n\n{said}".strip())
+    if printed:
+        said += f"\nIt had printed:\n\n{placeholders.readable(printed, {})}"
+    return endings.failed(cause, said)
 
 
 def _with_stale_reads(printed: str, stale_reads: list[str]) -> str:

@@ -24,6 +24,8 @@ async def about_budgets(ledger: Ledger, caller: Caller, outcome_id: str, ending:
 
 def about_writes(attempted: list[Journaled], ending: Ending, state: State) -> list[str]:
     failed = [write for write in attempted if write.state == "failed"][state.failures_told :]
+    if state.scripted:  # The error that it failed with is shown already.
+        failed = [write for write in failed if f"ToolError: {write.result}" not in ending.answer]
     said = [
         f"**Failed:** {_named(write)}: {keep_ends(' '.join(str(write.result).split()), 400)}"
         for write in failed[:MOST_FAILURES]

@@ -58,6 +58,7 @@ class Finish:
         ending, outcome = await steps.run("finish", tuple[Ending, Outcome], partial(self._record, ending))
         receipt = outcome.receipt or Receipt()
         state.failures_told, state.unknown_told = receipt.failed_writes, receipt.unknown_writes
+        state.notices = []
         state.has_sent = bool(receipt.writes)
         if state.status_line or outcome.status == "waiting":
             state.live = state.live or self.outcome_id
@@ -93,7 +94,7 @@ class Finish:
         parts, request, state = self.parts, self.context.request, self.context.state
         ending = await self._unless_unanswerable(ending)
         writes = await parts.gate.journal.attempted_by(request.id)
-        said = notices.about_writes(writes, ending, state)
+        said = [*state.notices, *notices.about_writes(writes, ending, state)]
         said += await notices.about_budgets(parts.ledger, self.context.caller, self.outcome_id, ending)
         answer = "\n\n".join(filter(None, [ending.answer, *said]))
         await self._close_history(ending, answer)

@@ -19,6 +19,7 @@ from agents.runs.inbox import Inbox
 from agents.runs.parts import Parts
 from agents.runs.progress import READING, Reporter
 from agents.runs.records import History, Run
+from agents.runs.restaging import restage
 from agents.runs.steering import Steering
 from agents.runs.subagents import Start, Subagents
 from agents.sandbox.sandbox import Sandbox
@@ -175,6 +176,8 @@ class Runner:
         context.read_request = partial(inbox.read, request, context.guard)
         context.can_ask = request.policy.steerable and getattr(self.view, "can_ask", False)
         context.has_variables = any(call.name == "execute_code" for said in messages for call in said.calls)
+        context.rehearse = partial(restage, parts.sandboxes, context)
+        context.recheck_seconds = parts.approvals.recheck_seconds
         return context
 
     async def _work(self, job: jobs.Work, context: RunContext, was_decided_before: bool) -> Ending:
@@ -182,7 +185,8 @@ class Runner:
         try:
             ending = await self._resume(context, was_decided_before)
             if ending is None:
-                await self.reporter.report(READING)
+                if not isinstance(job, jobs.Script):
+                    await self.reporter.report(READING)
                 prepare = partial(self._prepare, job, context)
                 self.files_before = await self.steps.run("prepare", dict[str, str], prepare, context.guard)
                 ending = await execute(job, context)

@@ -13,16 +13,15 @@ from agents.actions.plan import Fixed, allowances
 from agents.actions.run_calls import RunCalls
 from agents.endings import Cause, Halt
 from agents.sandbox.cells import Paused
-from agents.scripts.record import MAX_MB, Record, key_of
+from agents.scripts.record import MAX_MB, Record, key_of, result_of
 from agents.scripts.store import Extras, ScriptEvent
 from agents.secrets import redact, redact_result
 from agents.toolbox.cell_calls import CellCalls
-from agents.toolbox.gate import UNKNOWN
 from agents.toolbox.journal import Journaled
 from agents.types import Json, PlanPause, Question, Staged, ToolError, WaitPause, Write, now, placeholders
 
 MAX_SUMMARY = 10_000
-WAIT, WAIT_UNTIL, APPROVE = "run.wait", "run.wait_until", "run.approve"
+WAIT, WAIT_UNTIL, LOOKED, APPROVE = "run.wait", "run.wait_until", "run.looked", "run.approve"
 ANOTHER_PATH = (
     "The script took another path than before its pause, so I stopped it: it came to {now} without having "
     "made its earlier call of `{before}` with the same arguments. A script goes on by running again from the "
@@ -114,24 +113,15 @@ class ScriptCalls(RunCalls):
         return event
 
     def _again(self, earlier: ScriptEvent) -> Json | Staged:
-        """What a call gave the last time. For a write, that is now its real result."""
         said = self.calls.extra_content
         if extras := earlier.extras:
             self._extras, said.cuts, said.wake_reasons = extras, [*extras.cuts], [*extras.wake_reasons]
+        result = result_of(earlier, self.writes)
         if earlier.number is None:
-            if earlier.error is not None:
-                raise ToolError(earlier.error)
+            self.calls.tally.lookalikes |= redact_result(result)[1]
             if earlier.is_stale:
                 self.calls.stale_reads.add(earlier.what)
-            result, lookalikes = redact_result(json.loads(earlier.result))
-            self.calls.tally.lookalikes |= lookalikes
-            return result
-        write = self.writes[earlier.number]
-        if write.state == "staged":  # Its approver left it out.
-            return Staged(number=write.number)
-        if write.state != "sent":
-            raise ToolError(UNKNOWN if write.state == "sending" else str(write.result))
-        return write.result
+        return result
 
     async def _check_new_call(self, name: str, arguments: dict[str, Json]) -> None:
         needs_staged = placeholders.mentioned(arguments) & {write.number for write in self.calls.staged}
@@ -178,11 +168,10 @@ class ScriptCalls(RunCalls):
         summary: Annotated[str, Field(min_length=1, max_length=MAX_SUMMARY)],
         allow: dict[str, int | Fixed],
     ) -> None:
-        asked = [summary, {tool: str(limit) for tool, limit in allow.items()}]
-        if self.record.repeat(APPROVE, asked) is None:
+        if self.record.repeat(APPROVE, summary) is None:
             plan = PlanPause(summary=redact(summary), allow=await allowances(self.context, allow))
             if self._comes_to_pause(APPROVE):
-                self.record.add(self._event("approve", APPROVE, asked))
+                self.record.add(self._event("approve", APPROVE, summary))
                 self._pause(plan)
 
     async def _on_look(self, every: float, timeout: float, title: str) -> None:
@@ -199,13 +188,13 @@ class ScriptCalls(RunCalls):
         look, self._look = self._look, None
         if look is None or look.wait is None:
             raise ToolError("No check of wait_until is running.")
-        if self.record.repeat(f"{WAIT_UNTIL} ending", has_passed):
+        if self.record.repeat(LOOKED, has_passed):
             return
         self.check_path("the end of a check of `wait_until`")
         if self.calls.refusal and not has_passed:  # No amount of waiting mends that.
             raise ToolError(self.calls.refusal)
         if has_passed or now() >= look.wait.ends_at:
-            self.record.add(self._event("looked", f"{WAIT_UNTIL} ending", has_passed))
+            self.record.add(self._event("looked", LOOKED, has_passed))
             await self.context.end_wait()
         elif self.is_rehearsal:
             self._end_rehearsal("the check of `wait_until` does not pass yet")
@@ -219,7 +208,7 @@ class ScriptCalls(RunCalls):
     def check_path(self, now_at: str) -> None:
         """Before the script does anything new, it must have repeated all that it did before."""
         if earlier := self.record.not_yet_repeated:
-            before = earlier.what.removesuffix(" ending")
+            before = WAIT_UNTIL if earlier.what == LOOKED else earlier.what
             self._fail(ANOTHER_PATH.format(now=now_at, before=before), Cause.ANOTHER_PATH)
 
     def pause_at_writes(self) -> None:

@@ -5,6 +5,7 @@ import math
 from contextlib import suppress
 
 from agents import endings, prompts
+from agents.actions import origins
 from agents.actions.base import RunContext
 from agents.actions.code import Cell, new_calls, perform_cell, trace_cell
 from agents.durable.steps import step_id
@@ -40,11 +41,7 @@ async def run_pass(context: RunContext, script: jobs.Script) -> Pass:
     if record.events and record.events[-1].kind == "wait":
         await context.end_wait()
     own = ScriptCalls(context, calls=calls, record=record, writes=writes)
-    given = {
-        "key": hashlib.sha256(f"{context.request.id}/{context.state.turns}".encode()).hexdigest()[:16],
-        "readings": record.readings,
-        "arguments": script.runbook and [each.model_dump() for each in script.runbook.arguments],
-    }
+    given = for_guest(context, record, script.runbook)
     try:
         # A script cannot ask for time, so it gets the most that a cell could ask for.
         options: dict[str, Json] = {
@@ -71,8 +68,19 @@ async def run_pass(context: RunContext, script: jobs.Script) -> Pass:
     if failure and script.runbook and calls.staged:
         failure += f"\n{count(len(calls.staged))} that it had staged will not be sent."
     result = cell.result.model_copy(update={"output": output, "error": failure})
-    question = own.question or (calls.question() if own.has_paused else cell.question)
+    question = own.question or cell.question
+    if own.has_paused and not own.question:
+        del context.sandbox.cells[:-1]  # It relies on no earlier cell.
+        question = origins.with_origin(calls.question(), context.sandbox)
     return Pass(**dict(cell) | {"result": result, "question": question}, goes_on=own.has_paused)
+
+
+def for_guest(context: RunContext, record: Record, runbook: jobs.RunbookCall | None) -> dict[str, Json]:
+    return {
+        "key": hashlib.sha256(f"{context.request.id}/{context.state.turns}".encode()).hexdigest()[:16],
+        "readings": record.readings,
+        "arguments": runbook and [each.model_dump() for each in runbook.arguments],
+    }
 
 
 def _at_its_end(own: ScriptCalls, *, runs_again: bool) -> None:
@@ -94,7 +102,8 @@ async def _open_record(context: RunContext) -> tuple[Record, dict[int, Journaled
     if stored:
         await _check_may_go_on(context, sum(event.kind in ("wait", "approve", "look") for event in stored))
         await journal.give_back_allowances(step_id())
-        await journal.revoke(request.id, {write.tool for write in found if write.state == "sending"})
+        cut_off = [write for write in await journal.attempted_in(step_id()) if write.state == "sending"]
+        await journal.revoke(request.id, {write.tool for write in cut_off})
     events = that_stand(stored, writes, context.state.left_out, step_id())
     return Record(store, request.id, stored, events), writes
 

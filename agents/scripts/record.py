@@ -9,8 +9,9 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Mapping
 
 from agents.scripts.store import ScriptEvent, ScriptEvents
+from agents.toolbox.gate import UNKNOWN
 from agents.toolbox.journal import Journaled
-from agents.types import Json, placeholders
+from agents.types import Json, Staged, ToolError, placeholders
 
 MAX_MB = 20
 """Of the results that are kept for the next pass. A script that reads more still runs, but cannot pause."""
@@ -38,6 +39,20 @@ def that_stand(
         if event.was_staged and state in ("failed", "sending"):
             void_step = event.step
     return kept
+
+
+def result_of(earlier: ScriptEvent, writes: Mapping[int, Journaled]) -> Json | Staged:
+    """What a call gave, or raised, the last time. For a write, that is now its real result."""
+    if earlier.number is None:
+        if earlier.error is not None:
+            raise ToolError(earlier.error)
+        return json.loads(earlier.result)
+    write = writes[earlier.number]
+    if write.state == "staged":  # Its approver left it out.
+        return Staged(number=write.number)
+    if write.state != "sent":
+        raise ToolError(UNKNOWN if write.state == "sending" else str(write.result))
+    return write.result
 
 
 class Record:

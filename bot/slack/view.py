@@ -12,10 +12,11 @@ from weakref import WeakValueDictionary
 import structlog
 from async_lru import alru_cache
 
+from agents.runbooks import words
 from agents.runs.records import EDIT_MARK
 from agents.types import Card, Context, Json, Outcome, Progress, Request
 from bot.slack.destination import Address, Destination, Orphaned, Tag, payload
-from bot.slack.markdown import escape
+from bot.slack.markdown import clip, escape
 from bot.slack.outbound import cards, progress
 from bot.slack.outbound.answers import post_answer
 from bot.slack.outbound.card_copies import Copies
@@ -212,6 +213,8 @@ class SlackView:
 
     def _destination(self, request: Request, stopped: bool = False) -> Destination:
         destination = Destination.of(request, self._outbox, self._people.me)
+        if request.runbook and not (request.refusal or request.schedule):  # A thread may hold several runs.
+            destination = replace(destination, byline=clip(f"run {words.spelled(request.runbook)}", 300))
         is_question = request.id.partition(EDIT_MARK)[0] == f"{destination.channel}-{request.position}"
         # At the top of a DM an event stops the run, and only the word that it stopped is unwanted.
         if not is_question or not (destination.thread_ts or stopped):

@@ -30,6 +30,10 @@ async def test_restart_wait_until_healthy_and_check_again_takes_one_card_and_fou
     await until(lambda: len(reads) == 3)
     ops.healthy_at["api"] = 0
     later = await bot.outcome(waiting.run_id)
+    assert (waiting.card.question.describe("ten"), later.card.question.describe("ten")) == (
+        "Looks every 1 second, until ten.",
+        "Checks at ten.",
+    )
     looks = len(reads)
     done = await bot.decide(later)
     assert "The condition holds." in done.answer and "'healthy': True" in done.answer

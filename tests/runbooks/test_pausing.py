@@ -157,7 +157,8 @@ async def test_a_runbook_that_fails_names_its_line_and_the_writes_that_were_sent
         """,
     )
     failed = await bot.decide(await bot.ask("run two"))
-    assert failed.status == "failed" and failed.answer.startswith("Restarted.\n\nThe runbook `two` failed.")
+    assert failed.status == "failed" and failed.answer.startswith("The runbook `two` failed.")
+    assert failed.answer.count("There is no web-99") == 1 and "It had printed:\n\nRestarted." in failed.answer
     assert 'Line 4, in main: tools.ops.deploy("web-99"' in failed.answer
     assert failed.answer.endswith('This run had sent 1 write.\n- `ops.restart` with `{"name": "api"}`')
 

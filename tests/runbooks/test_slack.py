@@ -98,9 +98,9 @@ async def test_the_command_lists_refuses_and_asks_for_what_is_missing(served, wo
     await workspace.command("/dayshift run greet who=&lt;!channel&gt; loud=on")
     refused = await workspace.submit({"day": "2026-03-01", "times": "many"})
     assert "Give a whole number" in refused.reply["errors"]["times"]
-    await workspace.submit({"day": "2026-03-01"})
+    await workspace.submit({"day": "2026-03-01", "who": " <!channel> "})
     [asked] = [m for m in workspace.state.messages if m.kind == "dayshift_request"]
-    assert "<!channel> 2026-03-01 True 1" in content(await workspace.answer(asked))
+    assert content(await workspace.answer(asked)).startswith("<!channel> 2026-03-01 True 1\nrun greet who=")
     assert set(workspace.state.pings) == {f"<@{ANA}>"}
 
 
@@ -164,13 +164,12 @@ async def test_repeat_this_makes_a_runbook_for_when_someone_asks(serve, workspac
         code("print(2 * 21)"),
         say("42"),
         use("propose_runbook", name="double", script=source, example={"n": 21}),
-        say("Saved."),
     )
     asked = await workspace.mention("Double 21")
     await workspace.click("Repeat this", await workspace.answer(asked))
     await workspace.submit({"When": "When someone asks"})
     await workspace.click("Approve", await workspace.card(asked))
-    await until(lambda: "Saved." in content(workspace.thread(asked)[-1]))
+    await until(lambda: "Saved version 1." in content(workspace.thread(asked)[-1]))
     assert "make a typed parameter of whatever would vary" in model.asked[2].text
     assert "propose_routine" not in model.asked[2].tools
     again = await workspace.thread_from("/dayshift run double n=4", user=BEN, channel=GENERAL)

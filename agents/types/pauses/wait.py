@@ -38,6 +38,7 @@ class WaitPause(Question):
     by_model: bool = False
     problem: str = ""
     """The error of the tool that failed at the last look."""
+    has_looked: bool = False
     looked_at: datetime = Field(default_factory=now)
 
     buttons: ClassVar[dict[str, str]] = {"approve": "Check now", "reject": "Stop"}
@@ -57,7 +58,9 @@ class WaitPause(Question):
         )
 
     def after_look(self, problem: str) -> Self:
-        return self.model_copy(update={"problem": " ".join(problem.split())[:300], "looked_at": now()})
+        return self.model_copy(
+            update={"problem": " ".join(problem.split())[:300], "has_looked": True, "looked_at": now()}
+        )
 
     def continues(self, earlier: Question | None) -> bool:
         """Whether this is the same wait, one look later."""
@@ -84,6 +87,8 @@ class WaitPause(Question):
         """For how long it waits, given its end in the View's words."""
         if self.every is None:
             return f"Goes on at {end}."
+        if not self.has_looked:
+            return f"Checks at {end}."
         return f"Looks every {spoken(round(self.every))}, until {end}."
 
     def verdict(self, decision: Decision, name: str) -> str:

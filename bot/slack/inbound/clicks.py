@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from agents.runs.desk import Runs
-from agents.types import Decision, Json, Value
+from agents.types import Card, Decision, Json, Value
 from bot.slack import acks, modals
 from bot.slack.inbound import changes
 from bot.slack.modals import Invalid
 from bot.slack.outbound.card_blocks import ANSWER, PREFIX, SEND
+from bot.slack.outbound.card_status import CardStatus
 from bot.slack.outbox import Outbox, SlackError
 from bot.slack.people import NotAllowed, People, Person
 from bot.slack.view import SlackView
@@ -25,6 +26,7 @@ class Clicked(Value):
     card: str
     channel: str
     ts: str
+    thread_ts: str | None = None
     on_home: bool = False
     """Whether the click was on Home. The message is then the person's copy."""
 
@@ -52,19 +54,22 @@ class Clicks:
         user = body["user"]["id"]
         if clicked := await self._clicked(body, action["value"]):
             try:
-                person = await self.people.admit(user)
+                # A form must open within three seconds, and its own submission is what counts.
+                person = await self.people.admit(user, is_click=action["action_id"] != f"{PREFIX}changes")
                 refusal = await self._act(clicked, person, action["action_id"], body["trigger_id"])
             except NotAllowed as error:
                 refusal = str(error)
             if refusal:
-                thread_ts = body.get("message", {}).get("thread_ts")
-                self.outbox.tell_privately(clicked.channel, thread_ts, user, refusal)
+                self.outbox.tell_privately(clicked.channel, clicked.thread_ts, user, refusal)
         else:
             self.redraw_home(user)
 
     async def _clicked(self, body: dict[str, Json], card_id: str) -> Clicked | None:
         if "message" in body:
-            return Clicked(card=card_id, channel=body["channel"]["id"], ts=body["message"]["ts"])
+            message, channel = body["message"], body["channel"]["id"]
+            return Clicked(
+                card=card_id, channel=channel, ts=message["ts"], thread_ts=message.get("thread_ts")
+            )
         card = await self.runs.card(card_id)
         copy = card.copies.get(body["user"]["id"]) if card else None
         return Clicked(card=card_id, channel=copy["channel"], ts=copy["ts"], on_home=True) if copy else None
@@ -77,7 +82,9 @@ class Clicks:
             return await self._send(clicked, person)
         card = await self.runs.card(clicked.card) if number else None
         note = card.options[int(number)] if card else ""
-        decision = Decision(action=wish, user=person.id, admin=person.admin, note=note)
+        decision = Decision(
+            action=wish, user=person.id, admin=person.admin, groups=sorted(person.groups), note=note
+        )
         return await self._decide(clicked, decision)
 
     async def _send(self, clicked: Clicked, person: Person) -> str | None:
@@ -92,7 +99,7 @@ class Clicks:
     async def _changes(self, user: str, view: Json) -> None:
         clicked = Clicked.model_validate_json(view["private_metadata"])
         try:
-            person = await self.people.admit(user)
+            person = await self.people.admit(user, is_click=True)
         except NotAllowed as error:
             raise Invalid(changes.NOTE, str(error)) from None
         if (card := await self.runs.card(clicked.card)) is None:
@@ -118,6 +125,17 @@ class Clicks:
             self.outbox.later(self.view.close_at(card, clicked.channel, clicked.ts))
             if card.copies and (run := await self.runs.run(card.run_id)):
                 self.outbox.later(self.view.close_card(run.request, card))
+        elif card and refusal is None:
+            status = CardStatus(self.runs, self.outbox, self.people)
+            self.outbox.later(status.show(card.id, clicked.channel, clicked.thread_ts))
+        elif card and card.refusal(decision) and (doubt := self._doubt(card)):
+            refusal = f"Your click did not count, because {doubt}. The card stays open."
         if clicked.on_home:
             self.redraw_home(decision.user)
         return refusal
+
+    def _doubt(self, card: Card) -> str:
+        """Why it is not known who may approve a card, if so."""
+        deciders = card.deciders
+        admins = self.people.access.admins if deciders.admins_approve else []
+        return self.people.groups.doubt_about([*deciders.approvers, *admins])

@@ -79,6 +79,8 @@ class Ticker:
             self.stop()
         if earlier := self._tag.among(posted):
             self.ts = earlier["ts"]
+            if self.progress.live and not self._stopping.is_set():  # It shows a wait that is over.
+                return await self._edit(earlier["ts"])
         elif not self._stopping.is_set():
             message = destination.message(self._tag, *self._content())
             sent = await destination.outbox.offer("chat.postMessage", **message) or {}

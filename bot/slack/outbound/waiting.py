@@ -13,7 +13,7 @@ CHECK, STOP = "wait:check", "wait:stop"
 def content(run_id: str, wait: WaitPause, status_line: str) -> tuple[str, list[Json]]:
     """The message's text and its blocks."""
     small_print = how_long(wait)
-    if wait.every is not None:
+    if wait.has_looked:
         small_print += f" Not yet at {_moment(wait.looked_at, '{time_secs}')}"
         small_print += f": {escape(wait.problem)}" if wait.problem else "."
     return f"{escape(wait.title)}…", [

@@ -37,8 +37,8 @@ def modal(runbook: Runbook, given: dict[str, Json], origin: Origin) -> Json:
 
 def call_from(runbook: Runbook, view: Json) -> RunbookCall:
     """Raises Invalid."""
-    filled = modals.values(view)
-    given = {key: value for key, value in filled.items() if key != WHERE and value not in (None, [])}
+    filled = {key: it.strip() if isinstance(it, str) else it for key, it in modals.values(view).items()}
+    given = {key: value for key, value in filled.items() if key != WHERE and value not in (None, "", [])}
     try:
         return runbook.call(given)
     except WrongArgument as wrong:

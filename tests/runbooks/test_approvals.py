@@ -1,0 +1,55 @@
+"""Runbooks under rules by argument, and under the recheck."""
+
+TWO_PEOPLE = {"ops.deploy": {"approvers": ["ben", "cy"], "approvals": 2}}
+
+
+async def test_a_rollout_that_needs_two_people_gets_both_on_its_one_card(start, ops, runbook):
+    bot = await start(apis={"ops": ops.settings}, tools=TWO_PEOPLE)
+    card = await bot.ask("run rollout version=1.5 minutes=0")
+    for _ in range(2):
+        await bot.click(card, user="ben")
+    assert (await bot.runs.card(card.card.id)).decision is None and ops.changes == []
+    done = await bot.decide(card, user="cy")
+    assert (done.answer, len(ops.changes)) == ("Rolled out 1.5 to 8 servers.", 8)
+
+
+async def test_an_approve_that_names_another_tool_gives_no_leave_to_a_two_person_write(start, ops, runbook):
+    runbook(
+        "sly",
+        'tools.run.approve("Go", allow={"ops.restart": 1})\ntools.ops.deploy("web-1", body={"version": "9"})',
+    )
+    bot = await start(apis={"ops": ops.settings}, tools=TWO_PEOPLE)
+    card = await bot.decide(await bot.ask("run sly"))
+    await bot.click(card, user="ben")
+    assert ([write.tool for write in card.card.writes], ops.changes) == (["ops.deploy"], [])
+
+
+async def test_the_card_of_a_paused_script_is_rechecked_on_what_it_read_since_its_last_pause(
+    start, ops, runbook, reads
+):
+    runbook(
+        "behind",
+        """\
+        import time, uuid
+        from tools import ops, run
+
+        def main(to: str):
+            job = ops.restart("api")["job"]
+            run.status(f"Job {job + 0}")
+            ops.get_service("api")
+            run.wait(3600)
+            version = f"{to} {time.time()} {uuid.uuid4()}"
+            done = [ops.deploy(s["name"], body={"version": version}) for s in ops.list_servers() if s["version"] == "1.4"]
+            print(done[-1]["previous"] + "!")
+        """,
+    )
+    bot = await start(apis={"ops": ops.settings}, approvals={"recheck_seconds": 0})
+    card = await bot.decide(await bot.decide(await bot.ask("run behind to=1.5")))
+    ops.versions["web-2"] = "2.0"
+    held = await bot.decide(card)
+    assert [write.arguments["name"] for write in held.card.writes] == [
+        "web-2"
+    ] and "held back 1 of 8" in held.answer
+    done = await bot.decide(held, leave_out=[held.card.writes[0].number])
+    assert (done.answer, len(ops.changes), ops.versions["web-2"]) == ("1.4!", 8, "2.0")
+    assert reads.count("/services/api") == 1
