@@ -48,7 +48,8 @@ async def look(context: RunContext, code: str) -> Look:
 
 class Wait(Action):
     """Pause for up to 7 days, in place of sleeping. `until` is standalone Python, run now and each `every`
-    seconds until its last expression is true; you get what it prints. every=seconds runs it only at the end."""
+    seconds until its last expression is true; you get what it prints. every=seconds runs it only at
+    the end."""
 
     tool_name = "wait"
     for_subagents = False

@@ -256,7 +256,7 @@ async def test_a_rule_allows_nothing_out_of_turn_in_a_rehearsal_or_from_a_subage
     assert len(shop.writes) == 2
 
 
-async def test_a_rules_leave_ends_with_an_unknown_outcome_and_when_a_script_starts_again(start, shop):
+async def test_a_rules_leave_ends_with_an_unknown_outcome_and_a_script_does_not_use_it_twice(start, shop):
     bot = await start(apis=shop.apis, tools=RULES | {"shop.list_orders": {"price": 0.6}})
     shop.status["/restarts"] = 502
     retry = "try: restart(env='staging')\nexcept Exception: restart(env='staging')"
@@ -267,4 +267,4 @@ async def test_a_rules_leave_ends_with_an_unknown_outcome_and_when_a_script_star
         script=script("restart(env='staging'); list_orders(); list_orders()"), thread="again"
     )
     again = await bot.decide(paused, amount=5_000_000)
-    assert again.card.kind == "writes" and len(shop.writes) == 2
+    assert again.status == "done" and len(shop.writes) == 2

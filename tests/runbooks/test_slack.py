@@ -122,7 +122,7 @@ async def test_a_mention_that_lacks_an_argument_offers_the_form_and_runs_in_its_
 async def test_home_starts_a_runbook_and_lists_what_waits_to_those_who_may_see_it(
     serve, workspace, runbook, tmp_path
 ):
-    for example in (tmp_path / "runbooks").iterdir():
+    for example in (tmp_path / "runbooks").glob("*.py"):
         example.unlink()
     runbook("nap", 'def main():\n    """Do nothing."""\n    tools.run.wait(3600, "A secret nap")')
     await serve()
