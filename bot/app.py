@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -24,6 +24,7 @@ from bot.data import open_database, sole_server
 from bot.operation import retention, upkeep
 from bot.operation.metrics import Metrics
 from bot.running import Services, open_services, running
+from bot.schedules import definitions
 from bot.schedules.fires import Fires
 from bot.schedules.notices import Notices
 from bot.schedules.places import VIEW, Places
@@ -31,9 +32,14 @@ from bot.schedules.proposals import Proposals
 from bot.schedules.rehearsals import Rehearsals
 from bot.schedules.results import Results
 from bot.schedules.scheduler import Scheduler
+from bot.schedules.showing import Showing
 from bot.schedules.store import ScheduleStore
 from bot.schedules.tools import ScheduleTools
+from bot.schedules.watches import Watches
 from bot.schedules.webhooks import ROUTE, Webhooks
+from bot.slack.alerts.board import SlackBoard
+from bot.slack.alerts.buttons import AlertButtons
+from bot.slack.alerts.replies import WatchReplies
 from bot.slack.audience import SlackReaders
 from bot.slack.commands.table import Commands
 from bot.slack.connection import Slack, connect
@@ -80,11 +86,18 @@ async def serving(
     async with AsyncExitStack() as stack:
         database = stack.enter_context(open_database(config))
         stack.enter_context(sole_server(database))
+        store = ScheduleStore(database)
+        webhooks = Webhooks(store, clock)
+        with suppress(SetupError):  # The scheduler tells of the mistake.
+            webhooks.load(definitions.read(config.schedules_file, config.timezone))
         slack = await stack.enter_async_context(connect(config.slack, config.access, environ))
-        store, places = ScheduleStore(database), SlackPlaces(slack.outbox, slack.people)
+        for method in ("POST", "PUT"):  # Before anything else is awaited, since the port is open now.
+            slack.http.route(method, ROUTE, webhooks.receive)
+        places = SlackPlaces(slack.outbox, slack.people)
+        replies = WatchReplies(store, slack.outbox, slack.people.me)
         views: dict[str, View] = {
             "slack": slack.view,
-            VIEW: FireView(slack.view, slack.outbox, slack.people, Records(database)),
+            VIEW: FireView(slack.view, slack.outbox, slack.people, Records(database), replies),
         }
         schedules = ScheduleTools(store, config.timezone, places, clock)
         toolsets = {
@@ -98,16 +111,20 @@ async def serving(
             )
         )
         runs, catalogue = services.runs, services.gate.catalogue
-        rehearse = Rehearsals(runs, catalogue, config.budgets.run, schedules.rehearsed).rehearse
-        schedules.proposals = Proposals(store, places, catalogue, services.skills, services.ledger, rehearse)
+        rehearsals = Rehearsals(runs, catalogue, config.budgets.run, schedules.rehearsed)
+        schedules.proposals = Proposals(
+            store, places, catalogue, services.skills, services.ledger, rehearsals
+        )
         slack.view.copies = Copies(services.cards, slack.outbox, slack.people)
         await _warn_of_gaps(services)
         metrics_port = await stack.enter_async_context(_upkeep(config, services, list(views), slack))
         intake = await stack.enter_async_context(AsyncExitStack())
-        scheduler = _scheduler(config, services, store, places, clock)
+        showing = Showing(store, places, SlackBoard(slack.outbox, slack.people.me))
+        scheduler = _scheduler(
+            config, services, store, places, Watches(store, webhooks, showing, clock), clock
+        )
         await intake.enter_async_context(scheduler.running())
         slack.view.stop_run = runs.stop
-        slack.http.route("POST", ROUTE, Webhooks(scheduler).receive)
         watching = Watching(scheduler, slack.people)
         signed_in = [name for name, entry in config.toolsets().items() if entry.takes_sign_in]
         servers = {name: cast(SignedInToolset, catalogue.toolsets[name]) for name in signed_in}
@@ -172,6 +189,7 @@ def _listening(
             connections.show,
         ).register,
         Repeat(runs, scheduler.places, catalogue.audience, responder).register,
+        AlertButtons(scheduler, runs, catalogue.audience, responder).register,
         Details(archive, catalogue.audience, responder).register,
         taught.register,
         partial(connections.register, refresh=home.redraw),
@@ -182,7 +200,12 @@ def _listening(
 
 
 def _scheduler(
-    config: Config, services: Services, store: ScheduleStore, places: Places, clock: Callable[[], datetime]
+    config: Config,
+    services: Services,
+    store: ScheduleStore,
+    places: Places,
+    watches: Watches,
+    clock: Callable[[], datetime],
 ) -> Scheduler:
     runs, gate, has_model = services.runs, services.gate, services.model.provider.is_configured
     results = Results(store, runs, gate.journal, services.ledger, gate.links, has_model, clock)
@@ -198,7 +221,7 @@ def _scheduler(
         clock,
     )
     return Scheduler(
-        fires, Notices(store, places, services.ledger, clock), config.schedules_file, config.timezone
+        fires, Notices(store, places, services.ledger, clock), watches, config.schedules_file, config.timezone
     )
 
 

@@ -88,7 +88,13 @@ async def _script_cell(job: jobs.Script, context: RunContext) -> Cell:
     if context.state.needs_plan:  # With no model to propose a plan, the script is the plan.
         plan = PlanPause(summary=prompts.render("script_plan", request=context.request))
         return Cell(result=CellResult(output=""), question=plan)
+    request, journal = context.request, context.gate.journal
+    own_grants = f"{request.id}/script"
+    if request.script_allow:
+        await journal.grant(request.id, own_grants, request.script_allow)
     cell = await run_cell(context, job.code, "Script", SCRIPT_OUTPUT)
+    if request.script_allow and cell.woke is not None:
+        await journal.withdraw(request.id, own_grants)
     result = cell.result.model_copy(update={"output": with_cuts(cell.result.output, cell.cuts)})
     return cell.model_copy(update={"result": result})
 

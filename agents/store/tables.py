@@ -11,12 +11,14 @@ from sqlalchemy import (
     DateTime,
     Dialect,
     Float,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
     Table,
     Text,
     TypeDecorator,
+    false,
     select,
 )
 
@@ -312,6 +314,42 @@ watch_events = Table(
     Column("size", Integer, nullable=False),
     Column("state", Text, nullable=False, index=True),
     Column("tick", Text, index=True),
+    Column("at", Moment, nullable=False),
+    Column("alert", Text, index=True),
+    Column("alone", Boolean, nullable=False, server_default=false()),
+    Index("ix_watch_events_schedule_id", "schedule", "id"),
+)
+
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("schedule", Text, nullable=False),
+    Column("key", Text, index=True),
+    Column("state", Text, nullable=False, index=True),
+    Column("alert", Document, nullable=False),
+    Column("has_note", Boolean, nullable=False),
+    Column("due", Text, index=True),
+    Column("try_at", Moment),
+    Column("heard_at", Moment, nullable=False),
+)
+
+mutes = Table(
+    "mutes",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("schedule", Text, nullable=False),
+    Column("mute", Document, nullable=False),
+    Column("until", Moment, nullable=False),
+)
+
+# How many writes a schedule's grants have sent on a day.
+write_counts = Table(
+    "write_counts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("sent", BigInteger, nullable=False),
     Column("at", Moment, nullable=False),
 )
 

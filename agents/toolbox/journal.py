@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from agents.store.database import Queries, reads, transaction
 from agents.store.tables import branch_of, grants, runs, writes
+from agents.toolbox import daily_writes
 from agents.types import Allowance, Caller, Json, Write, now
 
 State = Literal["staged", "sending", "sent", "failed"]
@@ -93,9 +94,17 @@ class Journal(Queries):
         rows = db.execute(select(grants).where(grants.c.run_id == run_id, grants.c.tool == write.tool, left))
         for row in sorted(rows, key=lambda row: -len(row.arguments)):
             if row.arguments.items() <= write.arguments.items():
+                if not daily_writes.count(self.database, db, run_id):
+                    return False
                 used = grants.update().where(grants.c.id == row.id, left)
                 return db.execute(used.values(remaining=grants.c.remaining - 1)).rowcount == 1
         return False
+
+    @transaction
+    def withdraw(self, db: Connection, run_id: str, source: str) -> None:
+        """End the allowances that one `source` gave."""
+        given = grants.c.id.startswith(f"{source}#", autoescape=True)
+        db.execute(grants.update().where(grants.c.run_id == run_id, given).values(remaining=0))
 
     @transaction
     def revoke(self, db: Connection, run_id: str, tools: Collection[str]) -> None:

@@ -82,6 +82,10 @@ class Request(Value):
     """What a watch fired on. Untrusted: it is data, and its URLs are not supplied."""
     allow: list[Allowance] = Field(default_factory=list)
     """Standing grants."""
+    script_allow: list[Allowance] = Field(default_factory=list)
+    """Standing grants that are its script's alone, and end when that wakes the model."""
+    daily_writes: int | None = None
+    """All that the grants of its schedule's runs may send in a day."""
     schedule: str | None = None
     rehearsal: bool = False
     """Whether writes are only recorded, with no card and nothing sent."""

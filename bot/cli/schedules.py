@@ -14,6 +14,7 @@ from bot.cli.options import AsJson, ConfigPath, print_json, set_up
 
 if TYPE_CHECKING:
     from bot.config import Config
+    from bot.schedules.definitions import Schedule
     from bot.schedules.store import ScheduleStore, StoredSchedule
 
 app = typer.Typer(help="Look at the schedules, and try them.", no_args_is_help=True)
@@ -86,6 +87,9 @@ def export(name: str, config: ConfigPath = None) -> None:
 
     settings = set_up(config)
     schedule = asyncio.run(_find(settings, name)).schedule
+    if schedule.file_script:
+        _export_approved_script(settings, schedule)
+        return
     if schedule.in_file or schedule.reminder or schedule.at:
         raise SetupError(f"Only a repeating schedule made in Slack can be exported, and {name} is not one.")
     if schedule.script is not None:
@@ -99,6 +103,38 @@ def export(name: str, config: ConfigPath = None) -> None:
         file=sys.stderr,
     )
     print(routines.export(schedule), end="")
+
+
+def _export_approved_script(config: "Config", schedule: "Schedule") -> None:
+    """For a watch in the file. Its own script is left alone, since a change to that ends the approved one."""
+    import yaml
+
+    path = config.schedules_file.with_name(f"{schedule.name}-{schedule.digest[:6]}.py")
+    path.write_text(schedule.script or "", encoding="utf-8")
+    print(
+        f"Saved {path}\nSet this in the entry of {schedule.name} in {config.schedules_file}", file=sys.stderr
+    )
+    keys: dict[str, Json] = {"script": path.name}
+    keys |= {"script_allow": schedule.script_allow} if schedule.script_allow else {}
+    print(yaml.safe_dump(keys, sort_keys=False), end="")
+
+
+@app.command()
+def discard(
+    name: str,
+    every: Annotated[bool, typer.Option("--all", help="Its unhandled events too.")] = False,
+    config: ConfigPath = None,
+) -> None:
+    """Give up the events that a watch has set aside."""
+    from bot.schedules.events import KEPT
+
+    async def discarded(config: "Config") -> int:
+        await _find(config, name)
+        async with _store(config) as store:
+            return await store.alerts.discard(name, "the operator", KEPT if every else ("failed",))
+
+    count = asyncio.run(discarded(set_up(config)))
+    print(f"Discarded {count:,} event{'' if count == 1 else 's'}.")
 
 
 @asynccontextmanager
@@ -116,10 +152,11 @@ async def _all(config: "Config", store: "ScheduleStore") -> "list[StoredSchedule
     from bot.schedules.store import StoredSchedule
 
     known = {stored.schedule.name: stored for stored in await store.all()}
-    return [
-        known.get(each.name, StoredSchedule(schedule=each)).model_copy(update={"schedule": each})
-        for each in definitions.read(config.schedules_file, config.timezone)
-    ] + [stored for stored in known.values() if not stored.schedule.in_file]
+    filed = []
+    for each in definitions.read(config.schedules_file, config.timezone):
+        stored = known.get(each.name, StoredSchedule(schedule=each))
+        filed.append(stored.model_copy(update={"schedule": each.keeping_approved_script(stored.schedule)}))
+    return filed + [stored for stored in known.values() if not stored.schedule.in_file]
 
 
 async def _find(config: "Config", name: str) -> "StoredSchedule":
@@ -162,6 +199,7 @@ async def _rows(config: "Config") -> list[dict[str, Json]]:
                     "state": summaries.state(stored, now(), is_bot_paused=is_bot_paused),
                 }
                 | {"notify": schedule.notify, "unhandled_events": stored.unhandled}
+                | {"set_aside_events": stored.set_aside}
                 | {"last": summaries.last_result(schedule, tick, cost)}
                 | {"last_status": tick and tick.status, "last_cost_usd": tick and cost / 1e6}
             )

@@ -21,6 +21,7 @@ from agents.store.database import Database, Queries, reads, transaction
 from agents.store.tables import accounts, cards, events, holds, runs, threads, ticks, top_ups, writes
 from agents.types import SetupError, ToolError
 from bot.names import TERMINAL
+from bot.schedules.events import ENDED
 from bot.schedules.store import OPEN, run_id_of
 
 EVERY_SECONDS = 3600
@@ -177,7 +178,11 @@ class Old(Queries):
         is_latest = tuple_(ticks.c.schedule, ticks.c.due).in_(await self._latest_ticks())
         await self._delete(ticks, is_ended & ~is_latest)
         watched = tables.watch_events
-        await self._delete(watched, (watched.c.at < self.before) & (watched.c.state == "handled"))
+        await self._delete(watched, (watched.c.at < self.before) & watched.c.state.in_(ENDED))
+        alerts = tables.alerts
+        is_done_with = alerts.c.due.is_(None) & ~exists().where(watched.c.alert == alerts.c.id)
+        await self._delete(alerts, (alerts.c.heard_at < self.before) & is_done_with)
+        await self._delete(tables.write_counts, tables.write_counts.c.at < self.before)
         await self._delete(notices, notices.c.at < self.before)
         await self._delete(
             drafts, (drafts.c.at < self.before) & drafts.c.id.not_in(await self._drafts_in_use())

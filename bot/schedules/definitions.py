@@ -14,6 +14,7 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    NonNegativeInt,
     PositiveInt,
     SecretStr,
     ValidationInfo,
@@ -30,12 +31,13 @@ from bot.yaml_file import read_text, read_yaml
 
 FIRES_A_DAY = 5
 """A watch with no `daily_budget` may spend as much in a day as this many fires may."""
+WRITES_A_DAY = 100
 MAX_NOTIFIED = 20
 WAKING = "have the script call tools.schedules.wake(reason) when the model should carry out the prompt"
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
-def _duration(value: Json) -> Json:
+def duration(value: Json) -> Json:
     text = str(value).lower().strip()
     part = r"(\d+(?:\.\d+)?) *(s|m|h|d)(?:ec(?:ond)?s?|in(?:ute)?s?|(?:ou)?rs?|ays?)? *"
     if text not in ("0", "false") and not re.fullmatch(f"(?:{part})+", text):
@@ -51,6 +53,13 @@ Name = Annotated[
 MemberId = Annotated[str, shaped(r"[UW][A-Z0-9]{2,}", MEMBER)]
 PingedId = Annotated[str, shaped(r"[SUW][A-Z0-9]{2,}", PINGED)]
 Cron = Annotated[str, AfterValidator(cron.parse)]
+
+
+class FileScript(Value):
+    """The part of an entry in schedules.yaml that a script approved in Slack stands in for."""
+
+    script: str | None = None
+    script_allow: dict[str, int] = Field(default_factory=dict)
 
 
 class Schedule(Value):
@@ -84,6 +93,11 @@ class Schedule(Value):
     """As its card showed them."""
     notify: list[str] = Field(default_factory=list)
     daily_budget: float | None = None
+    daily_writes: int | None = None
+    script_allow: dict[str, int] = Field(default_factory=dict)
+    """Grants that its script has, and a model that the script wakes has not."""
+    file_script: FileScript | None = None
+    """What the file gives, when its `script` was approved in Slack instead."""
 
     @property
     def posts(self) -> Posts | None:
@@ -97,6 +111,30 @@ class Schedule(Value):
     def secret(self) -> SecretStr | None:
         """Of its webhook. Only one that was just read from the file has it."""
         return self.watch.webhook.secret if self.watch and self.watch.webhook else None
+
+    @property
+    def hears_resolutions(self) -> bool:
+        """Any other script would take the end of an alert for its start, and might act on it again."""
+        return "resolved" in (self.script or "")
+
+    @property
+    def writes_a_day(self) -> int | None:
+        return WRITES_A_DAY if self.daily_writes is None and self.watch else self.daily_writes
+
+    @property
+    def as_filed(self) -> "Schedule":
+        """Without a script that was approved in Slack in place of the file's."""
+        if self.file_script is None:
+            return self
+        return self.model_copy(update=dict(self.file_script) | {"file_script": None})
+
+    def keeping_approved_script(self, stored: "Schedule") -> "Schedule":
+        """An entry of the file, with the script approved for it in Slack, until the file's own changes."""
+        own = FileScript(script=self.script, script_allow=self.script_allow)
+        if stored.file_script != own or not (self.prompt and self.watch):
+            return self
+        approved = {"script": stored.script, "script_allow": stored.script_allow, "file_script": own}
+        return self.model_copy(update=approved)
 
     def most_a_day(self, usual: float) -> float | None:
         """Its own daily ceiling, given the `usual` budget of a fire."""
@@ -201,10 +239,14 @@ class ScheduleEntry(Settings):
     """The ids of the members or user groups that each of its posts pings."""
     allow: dict[str, PositiveInt] = Field(default_factory=dict)
     """How many writes to each tool a fire may make without asking."""
+    script_allow: dict[str, PositiveInt] = Field(default_factory=dict)
+    """As `allow`, but for the script alone: a model that it wakes must ask."""
+    daily_writes: NonNegativeInt | None = None
+    """All that its grants may send in a day. Default: 100 for a watch, and no limit with `cron`."""
     tools: list[str] | None = None
     """The only tools that it may call. Default: all that its owner may use in its channel."""
-    catch_up: Annotated[timedelta, BeforeValidator(_duration)] = timedelta(hours=1)
-    """A tick missed by less than this fires once, late. A watch reads missed posts this far back."""
+    catch_up: Annotated[timedelta, BeforeValidator(duration)] = timedelta(hours=1)
+    """A tick missed by less than this fires once, late. A watch handles missed posts this old."""
     enabled: bool = True
     """With `false` it stays in the file and never ticks."""
 
@@ -226,6 +268,8 @@ class ScheduleEntry(Settings):
             raise ValueError("give either `cron`, to fire at set times, or `when`, to fire on events")
         if self.when and self.when.webhook and self.when.webhook.secret is None:
             raise ValueError('a webhook needs a secret: write `webhook: {secret: "${HOOK_SECRET}"}`')
+        if self.script_allow and self.script is None:
+            raise ValueError("`script_allow` is for a `script`. For the model's writes, use `allow`")
         if never_wakes(self):
             raise ValueError(f"give either `prompt` or `script`, or {WAKING}")
         return self

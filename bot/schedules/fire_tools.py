@@ -9,7 +9,7 @@ from agents.runs.records import Records
 from agents.toolbox.builtin.base import Builtin, read
 from agents.toolbox.extra_content import wake_model
 from agents.types import Caller, Json, ToolError, keep_ends, now
-from bot.schedules.store import ScheduleState, ScheduleStore
+from bot.schedules.store import ScheduleState, ScheduleStore, tick_id_of
 
 MAX_STATE_BYTES = 16_000
 
@@ -31,7 +31,7 @@ class FireTools(Builtin):
         """In a scheduled run: {now, since, state, events}.
 
         `since` is the last good fire's `now`, or None. `events` is a watch's, oldest first: each has `text`,
-        `time`, and a post's `url` or a webhook's parsed `data`.
+        `time`, `key`, `resolved`, `kind`, and a post's `url` or a webhook's parsed `data`.
         """
         stored = await self.store.get(caller.schedule or "")
         run = await self.records.run(caller.run_id)
@@ -54,9 +54,16 @@ class FireTools(Builtin):
         """In a schedule's script: have the model carry out its prompt, once the script ends."""
         if caller.agent != "rehearsal":
             run = await self.records.run(caller.run_id)
-            if not (run and run.request.may_wake):
+            if run and run.request.may_wake:
+                # The channel sees an event before the model does.
+                await self.store.alerts.post_first(run.request, tick_id_of(caller.run_id))
+            elif not await self._has_prompt(caller):  # One that has is on an alert that is over.
                 raise ToolError("Only the script of a schedule that also has a prompt can wake the model.")
         wake_model(keep_ends(reason, 2000))
+
+    async def _has_prompt(self, caller: Caller) -> bool:
+        stored = await self.store.get(caller.schedule or "")
+        return bool(stored and stored.schedule.watch and stored.schedule.prompt and stored.schedule.script)
 
     @read
     async def save_state(self, caller: Caller, state: dict[str, Json]) -> None:

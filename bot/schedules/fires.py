@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from agents import prompts
@@ -15,15 +15,18 @@ from agents.runs.records import UNFINISHED, WORKING, Records
 from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.sign_in.errors import SignedOut
 from agents.types import Allowance, Caller, Request, ServerDown, ToolError, Unavailable
+from bot.schedules import pace, watch_fates
+from bot.schedules.alerts import fates
 from bot.schedules.definitions import Schedule
 from bot.schedules.events import Event
 from bot.schedules.places import VIEW, Places
-from bot.schedules.results import MAX_ECHOES, Results, is_echo
+from bot.schedules.results import ADMIN_PAUSED, Results
 from bot.schedules.routines import names_in
 from bot.schedules.store import RETRY_AFTER, Notice, ScheduleStore, StoredSchedule, Tick
 
 EVENTS_SHOWN = 20
-ECHOING = "an app posts again after each of my replies, so we may be keeping each other going"
+SHOW_AFTER = timedelta(seconds=10)
+"""How long a webhook's event may wait unseen for its script, while an earlier fire works."""
 
 
 async def request_for(
@@ -38,10 +41,13 @@ async def request_for(
     """Raises ToolError if `allow` names no tool."""
     schedule, state = stored.schedule, stored.state
     owner = Caller(run_id=id, user=schedule.owner, channel=channel)
-    allow = [
-        Allowance(tool=(await catalogue.resolve(tool, listed_for=owner)).name, count=n)
-        for tool, n in schedule.allow.items()
-    ]
+
+    async def allowances(counts: dict[str, int]) -> list[Allowance]:
+        return [
+            Allowance(tool=(await catalogue.resolve(tool, listed_for=owner)).name, count=n)
+            for tool, n in counts.items()
+        ]
+
     since = state.last_good and state.last_good.astimezone(ZoneInfo(schedule.timezone))
     shown, daily = [event.shown for event in events], schedule.most_a_day(usual_budget)
     briefs = [prompts.render("fire", since=None if schedule.watch else since, saved=state.saved)]
@@ -56,12 +62,8 @@ async def request_for(
         user_name=f"the schedule {schedule.name}",
         channel=channel,
         view=VIEW,
-        address={
-            "first_cost": schedule.first_cost,
-            "notify": schedule.notify,
-            "thread_ts": events[-1].ts if events else None,
-        },
-        text=schedule.prompt,
+        address={"first_cost": schedule.first_cost, "notify": schedule.notify},
+        text="" if _are_over(schedule, events) else schedule.prompt,
         script=schedule.script,
         skill=schedule.skill,
         timezone=schedule.timezone,
@@ -71,11 +73,18 @@ async def request_for(
         since=since,
         budget=None if schedule.budget is None else micros(schedule.budget),
         daily_budget=None if daily is None else micros(daily),
-        allow=allow,
+        allow=await allowances(schedule.allow),
+        script_allow=await allowances(schedule.script_allow),
+        daily_writes=schedule.writes_a_day,
         only=None if schedule.tools is None else list(dict.fromkeys([*schedule.tools, *needed])),
         schedule=schedule.name,
         created_at=time,
     )
+
+
+def _are_over(schedule: Schedule, events: Sequence[Event]) -> bool:
+    """Then the script runs alone, and cannot wake the model."""
+    return schedule.script is not None and bool(events) and all(event.resolved for event in events)
 
 
 @dataclass(frozen=True)
@@ -95,33 +104,50 @@ class Fires:
 
     async def movable(self, existing: Collection[str]) -> set[str]:
         """The schedules with a tick that does more than wait for its run, as a hundred may at once."""
-        ticks = await self.store.open_ticks()
-        waiting = await self.records.unfinished_among([tick.run_id for tick in ticks]) if ticks else set()
+        if not (ticks := await self.store.open_ticks()):
+            return set()
+        waiting = await self.records.unfinished_among([tick.run_id for tick in ticks])
+        outlived = await self.store.alerts.outlived_ticks() if waiting else set()
         return {
-            tick.schedule for tick in ticks if tick.run_id not in waiting or tick.schedule not in existing
+            tick.schedule
+            for tick in ticks
+            if tick.run_id not in waiting or tick.schedule not in existing or tick.id in outlived
         }
 
     async def move_along(self, name: str) -> None:
         """Take each open tick of a schedule as far as it can go now."""
-        for tick in await self.store.open_ticks(name):
+        ticks = await self.store.open_ticks(name)
+        statuses, outlived = await self.store.run_statuses(ticks), await self.store.alerts.outlived_ticks()
+        is_deleted = await self.store.get(name) is None
+        for tick in ticks:
+            status = statuses.get(tick.id)
+            is_moot_card = status == "needs_approval" and tick.id in outlived
+            if status in UNFINISHED and not (is_deleted or is_moot_card):
+                continue
             if (stored := await self.store.get(name)) is None:
                 await self.runs.stop(tick.run_id, user="", admin=True)
                 await self.store.move(tick, "skipped", "its schedule was deleted")
             elif tick.status == "due":
                 await self._fire(stored, tick)
-            elif (run := await self.records.run(tick.run_id)) is None:
+            elif status is None and tick.id in outlived and not stored.schedule.hears_resolutions:
+                await self.store.move(tick, "skipped", "its alert was over", fate=fates.NEEDLESS)
+            elif status is None:
                 await (self._retry if tick.reason else self._start)(stored, tick)
-            elif run.status not in UNFINISHED:
+            elif is_moot_card:
+                await self.runs.stop(tick.run_id, user="", admin=True)  # Which closes its card.
+            elif (run := await self.records.run(tick.run_id)) and run.status not in UNFINISHED:
                 await self.results.take_in(stored, tick, run)
+                if run.status == "done":  # Whatever held up its other ticks may have passed.
+                    self._next_try.pop(name, None)
 
     async def _fire(self, stored: StoredSchedule, tick: Tick) -> None:
         ticks = await self.store.open_ticks(tick.schedule)
         fired = [other for other in ticks if other.status == "fired" and other.id != tick.id]
         if not (stored.is_active or tick.is_by_hand):
-            await self.store.move(tick, "skipped", "it was paused")
-        elif stored.schedule.watch and await self._is_busy(fired):
-            return  # Its events gather meanwhile.
-        elif any(other.reason for other in fired) and not (tick.is_by_hand or stored.schedule.watch):
+            await self.store.move(tick, "skipped", "it was paused", fate=watch_fates.PAUSED)
+        elif stored.schedule.watch:
+            await self._fire_watch(stored, tick, fired)
+        elif any(other.reason for other in fired) and not tick.is_by_hand:
             # No notice: the earlier fire ends in a post, or in a notice of its own.
             await self.store.move(tick, "skipped", "its previous fire was being tried again")
         elif reason := await self._obstacle(stored, fired):
@@ -129,14 +155,39 @@ class Fires:
         elif await self.store.move(tick, "fired"):
             await self._start(stored, tick.model_copy(update={"status": "fired"}))
 
-    async def _is_busy(self, fired: list[Tick]) -> bool:
-        """Whether any of them does more than wait at a card."""
-        at_card = set(UNFINISHED) - set(WORKING)
-        return any([await self.records.status(tick.run_id) not in at_card for tick in fired])
+    async def _fire_watch(self, stored: StoredSchedule, tick: Tick, fired: list[Tick]) -> None:
+        """While it has to wait, its events gather."""
+        name, moment = tick.schedule, self.clock()
+        first = await self.store.events.next_waiting(name)
+        if reason := await self._pause():
+            await self.results.skip(stored, tick, reason)
+        elif await self._is_working(fired):
+            if first and stored.schedule.is_webhook and moment - first.time > SHOW_AFTER:
+                await self.store.alerts.show_waiting(name, "")
+        elif await self._must_keep_order(fired):
+            await self.store.alerts.show_waiting(name, watch_fates.BEHIND_A_RETRY)
+        elif tick.is_by_hand or not first or moment >= (pace.not_before(stored.state, first) or moment):
+            streak = pace.streak(stored.state, first) if first else 0
+            if await self.store.move(tick, "fired", fired_at=moment, streak=streak):
+                await self._start(stored, tick.model_copy(update={"status": "fired"}))
+
+    async def _is_working(self, fired: list[Tick]) -> bool:
+        """Whether any of them does more than wait for a person, or for another try."""
+        statuses = await self.store.run_statuses(fired)
+        idle = set(UNFINISHED) - set(WORKING)
+        return any(
+            statuses[tick.id] not in idle if tick.id in statuses else not tick.reason for tick in fired
+        )
+
+    async def _must_keep_order(self, fired: list[Tick]) -> bool:
+        """An event with no key may be undone by a later one, so that waits while it is tried again."""
+        retried = [tick for tick in fired if tick.reason]
+        statuses = await self.store.run_statuses(retried)
+        return await self.store.events.any_without_key(
+            [tick.id for tick in retried if tick.id not in statuses]
+        )
 
     async def _obstacle(self, stored: StoredSchedule, fired: list[Tick]) -> str | None:
-        if stored.schedule.watch:
-            return await self._pause()
         ids = [*(tick.run_id for tick in fired), stored.state.repair]
         statuses = {run.status for id in ids if id and (run := await self.records.run(id))}
         if statuses & {"needs_approval", "over_budget"}:
@@ -146,16 +197,18 @@ class Fires:
         return await self._pause()
 
     async def _pause(self) -> str | None:
-        return "an admin has paused Dayshift" if await self.switches.paused_by() else None
+        return ADMIN_PAUSED if await self.switches.paused_by() else None
 
     async def _retry(self, stored: StoredSchedule, tick: Tick) -> None:
         moment = self.clock()
         if not (stored.is_active or tick.is_by_hand):
-            await self.store.move(tick, "skipped", "it was paused")
+            await self.store.move(tick, "skipped", "it was paused", fate=watch_fates.PAUSED)
         elif moment >= tick.due + stored.schedule.catch_up:
-            await self.results.fail(stored, tick, tick.reason, counts=False)
+            await self.results.fail(stored, tick, tick.reason, counts=False, fate=watch_fates.GAVE_UP)
         elif moment >= self._next_try.get(tick.schedule, moment):
-            await self._start(stored, tick)
+            others = [each for each in await self.store.open_ticks(tick.schedule) if each.status == "fired"]
+            if not (stored.schedule.watch and await self._is_working(others)):
+                await self._start(stored, tick)
 
     async def _start(self, stored: StoredSchedule, tick: Tick) -> None:
         """Safe to repeat, as it is when the process dies before the request is stored."""
@@ -164,10 +217,6 @@ class Fires:
         events = await self.store.events.of(tick.id) if schedule.watch else []
         if schedule.watch and not events:
             await self.store.move(tick, "skipped", "it had no unhandled events")
-            return
-        if stored.state.echoes >= MAX_ECHOES and is_echo(stored, events) and not tick.is_by_hand:
-            # With no owner the notice goes to the channel, where the app's answer would start it all again.
-            await self.results.skip(stored, tick, ECHOING, echoes=0 if schedule.owner else MAX_ECHOES)
             return
         try:
             channel = await self.places.destination(schedule.channel, schedule.owner)
@@ -188,13 +237,19 @@ class Fires:
             if isinstance(error, SignedOut):
                 await self.results.wait_for_sign_in(stored, tick, why)
             elif isinstance(error, Unavailable):
-                await self.store.postpone(tick, why, None)
+                await self.store.postpone(tick, why, None, fates.delayed(watch_fates.SERVER_DOWN))
             else:
                 await self.results.fail(stored, tick, why)
             return
         if tick.spent:
             whole = micros(self.budget if schedule.budget is None else schedule.budget)
             request = request.model_copy(update={"budget": max(whole - tick.spent, 0)})
+        if (
+            schedule.watch
+            and schedule.script is not None
+            and tick.id in await self.store.alerts.outlived_ticks()
+        ):
+            request = request.model_copy(update={"text": ""})  # Its alert is over, so no model is woken.
         await self.runs.submit(request)
 
     async def _check_servers(self, stored: StoredSchedule, owner: Caller) -> None:
@@ -235,4 +290,4 @@ def _naming_servers(schedule: Schedule) -> str:
     if not schedule.skill:  # A skill's scripts are given their sources as strings.
         with suppress(SyntaxError, ValueError, RecursionError):
             script = " ".join(name for name in names_in(script) if name.startswith("tools."))
-    return " ".join([schedule.prompt, script, *schedule.allow])
+    return " ".join([schedule.prompt, script, *schedule.allow, *schedule.script_allow])

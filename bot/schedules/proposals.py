@@ -1,22 +1,22 @@
 """From a schedule that someone asks for to its card: check it, rehearse it, and keep it as a draft."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
+from functools import partial
 
 from agents.budget.ledger import Ledger
+from agents.runs.records import Records
 from agents.skills.library import Library
 from agents.toolbox.catalogue import Catalogue
 from agents.types import Caller, Explanation, ToolError
 from bot.schedules import summaries
 from bot.schedules.definitions import WAKING, Schedule, never_wakes
 from bot.schedules.events import Event
+from bot.schedules.past_week import WEEK, PastWeek, try_on_past_week
 from bot.schedules.places import Places
-from bot.schedules.rehearsals import Rehearsal
-from bot.schedules.store import ScheduleStore, StoredSchedule
+from bot.schedules.rehearsals import Rehearsal, Rehearsals
+from bot.schedules.store import ScheduleStore, StoredSchedule, tick_id_of
 from bot.schedules.summaries import MAX_COUNTED, Preview
-
-WEEK = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Proposals:
     catalogue: Catalogue
     skills: Library
     ledger: Ledger
-    rehearse: Callable[[Caller, StoredSchedule, datetime, list[Event]], Awaitable[Rehearsal]]
+    rehearsals: Rehearsals
 
     async def explain(
         self, caller: Caller, stored: StoredSchedule, before: Schedule | None, time: datetime
@@ -39,9 +39,11 @@ class Proposals:
         matches = await self._matches(schedule, time)
         has_new_script = schedule.script is not None and (before is None or before.script != schedule.script)
         is_new_job = before is None or (before.prompt, before.watch) != (schedule.prompt, schedule.watch)
+        tried = stored.model_copy(update={"schedule": schedule})
+        example = await self._triaged(caller) or matches[:1]
         if has_new_script or (matches and is_new_job):
-            tried = stored.model_copy(update={"schedule": schedule})
-            rehearsal = await self.rehearse(caller, tried, time, matches[:1])
+            rehearsal = await self.rehearsals.rehearse(caller, tried, time, example)
+        past_week = await self._past_week(caller, tried, time) if before and has_new_script else None
         if rehearsal and has_new_script:
             schedule = _pinned(schedule, rehearsal)
         preview = Preview(
@@ -50,21 +52,37 @@ class Proposals:
             most_a_day=self._most_a_day(schedule, budget, time),
             pinged=list((await self.places.pinged(schedule.notify)).values()),
             matches=matches,
+            example=example[0] if example else None,
             rehearsal=rehearsal,
+            past_week=past_week,
         )
         arguments = {"name": schedule.name, "draft": await self.store.keep_draft(schedule)}
         return Explanation(
             arguments=arguments | ({"replaces": before.digest} if before else {}),
             summary=summaries.proposal(schedule, before, preview, time),
-            grants=list(schedule.allow),
+            grants=list(schedule.allow | schedule.script_allow),
         )
+
+    async def _triaged(self, caller: Caller) -> list[Event]:
+        """The event under whose triage a script was asked for, if one was."""
+        run = await Records(self.store.database).run(caller.run_id)
+        if not (run and run.request.repeats):
+            return []
+        return (await self.store.events.of(tick_id_of(run.request.repeats)))[-1:]
+
+    async def _past_week(self, caller: Caller, stored: StoredSchedule, time: datetime) -> PastWeek | None:
+        schedule = stored.schedule
+        if not (schedule.watch and schedule.prompt and schedule.script):
+            return None
+        rehearse = partial(self.rehearsals.output_of, caller, stored, time)
+        return await try_on_past_week(self.store, self.ledger, schedule.name, schedule.script, time, rehearse)
 
     async def _matches(self, schedule: Schedule, time: datetime) -> list[Event]:
         """Those of the past week, the latest first."""
         found: list[Event] = []
         if schedule.posts:
             async for event in self.places.posts(schedule.posts, schedule.channel, time - WEEK):
-                found.append(event)
+                found += [] if event.resolved else [event]
                 if len(found) == MAX_COUNTED:
                     break
         return found
@@ -100,11 +118,17 @@ class Proposals:
 
 
 def _pinned(schedule: Schedule, rehearsal: Rehearsal) -> Schedule:
-    """Held to what its script needs. A model that is woken needs the other tools too."""
-    if schedule.prompt and not schedule.skill:
-        return schedule.model_copy(update={"tools": None, "allow": rehearsal.writes | schedule.allow})
-    still_needed = {tool: n for tool, n in schedule.allow.items() if tool in rehearsal.tools}
-    return schedule.model_copy(update={"tools": rehearsal.tools, "allow": rehearsal.writes | still_needed})
+    """Held to what its script needs. A model that is woken needs the other tools too, but not its grants."""
+    if schedule.prompt:
+        earlier = {tool: n for tool, n in schedule.script_allow.items() if tool in rehearsal.tools}
+        made = {tool: max(n, earlier.get(tool, 0)) for tool, n in rehearsal.writes.items()}
+        own = {tool: n for tool, n in (earlier | made).items() if tool not in schedule.allow}
+        tools = schedule.tools if schedule.in_file else rehearsal.tools if schedule.skill else None
+        return schedule.model_copy(update={"tools": tools, "script_allow": own})
+    granted = schedule.script_allow | schedule.allow
+    still_needed = {tool: n for tool, n in granted.items() if tool in rehearsal.tools}
+    allow = rehearsal.writes | still_needed
+    return schedule.model_copy(update={"tools": rehearsal.tools, "allow": allow, "script_allow": {}})
 
 
 def _check_shape(schedule: Schedule) -> None:

@@ -42,11 +42,7 @@ class Rehearsals:
     ) -> Rehearsal:
         """The model takes part only when there is an event to try it on. Raises ToolError."""
         request = await self._request(caller, stored, time, events)
-        self.events_by_run[caller.run_id] = request.events
-        try:
-            rehearsed = await self.runs.rehearse(request, may_wake=bool(events))
-        finally:
-            self.events_by_run.pop(caller.run_id, None)
+        rehearsed = await self._try(request, may_wake=bool(events))
         ending = rehearsed.ending
         if ending.cause in (Cause.SCRIPT, Cause.RESTARTED):
             why = f"The rehearsal failed. It has no uploads and no earlier variables.\n{ending.answer}"
@@ -54,6 +50,20 @@ class Rehearsals:
                 why += "\nNo post of the past week matches, so `events` was empty."
             raise ToolError(why)
         return await self._account(rehearsed, stored.schedule, Caller.of(request))
+
+    async def output_of(
+        self, caller: Caller, stored: StoredSchedule, time: datetime, code: str, events: Sequence[Event]
+    ) -> str:
+        """What `code` prints when it runs in place of the schedule's script."""
+        request = await self._request(caller, stored, time, events)
+        return (await self._try(request.model_copy(update={"script": code}), may_wake=False)).ending.answer
+
+    async def _try(self, request: Request, *, may_wake: bool) -> Rehearsed:
+        self.events_by_run[request.id] = request.events
+        try:
+            return await self.runs.rehearse(request, may_wake=may_wake)
+        finally:
+            self.events_by_run.pop(request.id, None)
 
     async def _request(
         self, caller: Caller, stored: StoredSchedule, time: datetime, events: Sequence[Event]
@@ -67,8 +77,11 @@ class Rehearsals:
         fire = await request_for(
             stored, self.catalogue, caller.run_id, channel, time, self.usual_budget, events
         )
+        if stored.schedule.in_file and fire.only is not None:  # The file's limit is not for a card to lift.
+            allowed_here = [name for name in allowed_here if name in fire.only]
         changes = {"thread": caller.thread, "rehearsal": True, "only": allowed_here, "budget": caller.budget}
-        return fire.model_copy(update=changes)
+        # It has the id of the run that asks, which must be given no grant.
+        return fire.model_copy(update=changes | {"script_allow": []})
 
     async def _account(self, rehearsed: Rehearsed, schedule: Schedule, as_fire: Caller) -> Rehearsal:
         ending, script = rehearsed.ending, rehearsed.script

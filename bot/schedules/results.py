@@ -1,19 +1,22 @@
 """Acting on the end of a tick: state to keep, a word to the owner, a pause, a repair."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from agents import prompts
 from agents.budget.ledger import Ledger
 from agents.runs.desk import Runs
 from agents.runs.outcomes import next_id
-from agents.runs.records import Run
+from agents.runs.records import UNFINISHED, Run
 from agents.toolbox.builtin.links import Links
 from agents.toolbox.fire_calls import CallSummary
 from agents.toolbox.journal import Journal
 from agents.types import Json, Request, keep_ends
-from bot.schedules.events import Event as WatchEvent
+from bot.schedules import watch_fates
+from bot.schedules.alerts import fates
+from bot.schedules.alerts.alert import as_code
+from bot.schedules.alerts.fates import Fate
 from bot.schedules.store import Notice, ScheduleStore, StoredSchedule, Tick
 from bot.schedules.verdicts import (
     AtCeiling,
@@ -28,17 +31,8 @@ from bot.schedules.verdicts import (
 
 PAUSE_AFTER = 3
 SIGN_IN = "it needs a sign-in"
-MAX_ECHOES = 10
-ECHO = timedelta(seconds=60)
 KEPT = "Its events are kept as unhandled, and `/dayshift schedules` counts them. Run now takes them up."
-
-
-def is_echo(stored: StoredSchedule, events: Sequence[WatchEvent]) -> bool:
-    """Whether apps were silent until the watch's last reply, and posted soon after it."""
-    replied = stored.state.replied_at
-    if not (replied and events and all(event.from_app for event in events)):
-        return False
-    return replied <= events[0].time < replied + ECHO
+ADMIN_PAUSED = "an admin has paused Dayshift"
 
 
 @dataclass(frozen=True)
@@ -53,20 +47,26 @@ class Results:
 
     async def take_in(self, stored: StoredSchedule, tick: Tick, run: Run) -> None:
         """Close a tick whose run has ended, or leave it for another try."""
-        match verdict(await self._ended(stored, run)):
+        ended = await self._ended(stored, run)
+        match verdict(ended):
             case Succeeded():
                 await self.succeed(stored, tick, **await self._state_after(stored, tick, run))
             case AtCeiling():
                 await self._stop_at_ceiling(stored, tick, run)
             case PausedByAdmin():
-                await self.skip(stored, tick, "an admin has paused Dayshift")
+                await self.skip(stored, tick, ADMIN_PAUSED)
             case Stopped():
-                await self.store.move(tick, "skipped", run.answer or "")
+                await self.store.move(tick, "skipped", run.answer or "", fate=watch_fates.STOPPED)
             case TryAgain(why):
-                await self.store.postpone(tick, why, await self.ledger.most_cost(tick.run_id))
+                cost = await self.ledger.most_cost(tick.run_id)
+                await self.store.postpone(tick, why, cost, watch_fates.while_retried(ended))
             case Failed(why, counts, is_news, needs_repair):
+                fate = watch_fates.after_failure(ended, len(run.request.events))
+                if fate == fates.ONE_AT_A_TIME:
+                    await self.store.move(tick, "failed", keep_ends(why, 1500), fate=fate)
+                    return
                 repair = await self._repair(stored, tick, run) if needs_repair else None
-                await self.fail(stored, tick, why, repair, counts=counts, is_news=is_news)
+                await self.fail(stored, tick, why, repair, counts=counts, is_news=is_news, fate=fate)
 
     async def _ended(self, stored: StoredSchedule, run: Run) -> EndedFire:
         writes = await self.journal.attempted_by(run.request.id)
@@ -96,16 +96,16 @@ class Results:
         saved = (await self.store.tick(tick.id)).saved
         if saved is not None:
             state["saved"] = saved
-        if stored.schedule.posts:
-            replied_at = run.answered_at if run.answer else None
-            echoed = replied_at and is_echo(stored, await self.store.events.of(tick.id))
-            state |= {"replied_at": replied_at, "echoes": stored.state.echoes + 1 if echoed else 0}
         return state
 
     async def succeed(
         self, stored: StoredSchedule, tick: Tick, notice: Notice | None = None, **state: Json
     ) -> None:
-        await self.store.move(tick, "done", "", notice, failures=0, told=[], repair=None, **state)
+        # A watch goes on firing while it is being repaired, and the repair must still be able to end.
+        repair = await self.runs.run(stored.state.repair) if stored.state.repair else None
+        if not (repair and repair.status in UNFINISHED):
+            state["repair"] = None
+        await self.store.move(tick, "done", "", notice, failures=0, told=[], **state)
         if stored.schedule.at and stored.schedule.at <= self.clock():
             await self.store.delete(stored.schedule.name)
 
@@ -114,15 +114,17 @@ class Results:
         schedule, day = stored.schedule, run.request.created_at.astimezone(self.ledger.zone).date()
         id = tick.id if tick.is_by_hand else f"{schedule.name}@{day}/{run.cause}"
         text = f"{run.answer}\n\n{KEPT}" if schedule.watch else run.answer or ""
-        await self.store.move(tick, "failed", run.answer or "", Notice.about(schedule, id, text, "run"))
+        notice, fate = Notice.about(schedule, id, text, "run"), watch_fates.at_ceiling(run.answer or "")
+        await self.store.move(tick, "failed", run.answer or "", notice, fate)
 
-    async def skip(self, stored: StoredSchedule, tick: Tick, reason: str, **state: Json) -> None:
+    async def skip(self, stored: StoredSchedule, tick: Tick, reason: str) -> None:
         schedule, told, notice = stored.schedule, stored.state.told, None
         if reason not in told or tick.is_by_hand:
             text = f"I skipped the fire of {schedule.local(tick.due)}, because {reason}."
             text += f" {KEPT}" if schedule.watch else ""
             notice = Notice.about(schedule, tick.id, text, "run")
-        await self.store.move(tick, "skipped", reason, notice, told=sorted({*told, reason}), **state)
+        fate = fates.not_looked_into(reason)
+        await self.store.move(tick, "skipped", reason, notice, fate, told=sorted({*told, reason}))
 
     async def wait_for_sign_in(self, stored: StoredSchedule, tick: Tick, why: str) -> None:
         """Leave the tick open, as in an outage. Only a person can end this one, so the owner hears now."""
@@ -131,7 +133,9 @@ class Results:
             due, end = schedule.local(tick.due), schedule.local(tick.due + schedule.catch_up)
             text = f"The fire of {due} is waiting for a sign-in, until {end}.\n\n{why}"
             notice = Notice.about(schedule, f"{tick.id}/sign-in", text, None)
-        await self.store.move(tick, tick.status, why, notice, told=sorted({*told, SIGN_IN}))
+        await self.store.move(
+            tick, tick.status, why, notice, fates.delayed(SIGN_IN), told=sorted({*told, SIGN_IN})
+        )
 
     async def fail(
         self,
@@ -142,9 +146,11 @@ class Results:
         *,
         counts: bool = True,
         is_news: bool = False,
+        fate: Fate = watch_fates.NOT_STARTED,
     ) -> None:
-        """`counts` towards the pause. What `is_news` is told even after an earlier failure."""
+        """`counts` towards the pause, which no watch has. What `is_news` is told after a failure too."""
         schedule, state, why = stored.schedule, stored.state, keep_ends(why, 1500)
+        counts = counts and not schedule.watch
         changes: dict[str, Json] = {"failures": state.failures + counts, "repair": repair or state.repair}
         notice = None
         if counts and changes["failures"] >= PAUSE_AFTER and not state.paused:
@@ -155,9 +161,18 @@ class Results:
             changes["told"] = sorted({*state.told, "failed"})
             then = "\n\nI am trying a repair, and will show it to you first." if repair else ""
             text = f"The fire of {schedule.local(tick.due)} failed.\n\n{why}{then}"
-            text += f"\n\n{KEPT}" if schedule.watch else ""
+            text += f"\n\n{await self._about_events(tick, fate)}" if schedule.watch else ""
             notice = Notice.about(schedule, tick.id, text, None if repair else "run")
-        await self.store.move(tick, "failed", why, notice, **changes)
+        await self.store.move(tick, "failed", why, notice, fate, **changes)
+
+    async def _about_events(self, tick: Tick, fate: Fate) -> str:
+        events = await self.store.events.of(tick.id)
+        if fate.state != "failed" or not events:
+            return KEPT
+        return (
+            f"I set aside its event, {as_code(events[0].headline)}, and the watch goes on. "
+            f"`/dayshift schedules discard {tick.schedule}` gives up what is set aside."
+        )
 
     async def _repair(self, stored: StoredSchedule, tick: Tick, run: Run) -> str | None:
         """Ask the agent, once, to mend a routine. Returns the id of that run."""

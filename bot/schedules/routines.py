@@ -42,7 +42,10 @@ def names_in(script: str) -> set[str]:
 def export(schedule: Schedule) -> str:
     """The schedule as an entry for schedules.yaml. Its script goes in `<name>.py` beside that file."""
     keys = ("name", "cron", "timezone", "channel", "owner", "prompt", "skill", "args", "budget", "allow")
-    entry = {key: getattr(schedule, key) for key in (*keys, "daily_budget", "notify")}
+    entry = {
+        key: getattr(schedule, key)
+        for key in (*keys, "script_allow", "daily_budget", "daily_writes", "notify")
+    }
     if schedule.watch:
         entry["when"] = schedule.watch.model_dump(exclude_none=True)
     entry = {key: value for key, value in entry.items() if value not in (None, "", {}, [])}

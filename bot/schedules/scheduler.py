@@ -14,7 +14,6 @@ from itertools import takewhile
 from pathlib import Path
 
 import structlog
-from pydantic import SecretStr
 
 from agents.durable.periodic import Periodic
 from agents.types import SetupError
@@ -23,17 +22,20 @@ from bot.schedules.definitions import Schedule, Sources
 from bot.schedules.fires import Fires
 from bot.schedules.notices import Notices
 from bot.schedules.store import Notice, StoredSchedule, Tick
+from bot.schedules.watches import Watches
 
 BEAT_SECONDS = 2
+HURRY_SECONDS = 0.25
+"""Between the beats, watches that have events move this often."""
 ON_TIME = timedelta(minutes=1)
 MAX_RECORDED = 100
 log = structlog.get_logger()
 
 
 class Scheduler:
-    def __init__(self, fires: Fires, notices: Notices, file: Path, timezone: str) -> None:
+    def __init__(self, fires: Fires, notices: Notices, watching: Watches, file: Path, timezone: str) -> None:
         self.store, self.places, self.clock = fires.store, fires.places, fires.clock
-        self._fires, self._notices = fires, notices
+        self._fires, self._notices, self.watching = fires, notices, watching
         self._file, self._timezone = file, timezone
         self._sources = Sources(file.parent)
         self._parsed: list[Schedule] | str = []
@@ -43,10 +45,9 @@ class Scheduler:
         self._problem = ""
         self._beating = asyncio.Lock()
         self._jobs = Periodic()
+        self._schedules: list[Schedule] = []
         self.watches: list[Schedule] = []
         """Those that are enabled, as of the last beat, so that a message is dropped with no query."""
-        self.secrets: dict[str, SecretStr] = {}
-        """Of the enabled webhooks, by name. Only the file has them."""
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -57,6 +58,7 @@ class Scheduler:
             raise SetupError(self._problem)
         async with self._jobs:
             self._jobs.every(BEAT_SECONDS, "the beat", self.beat, vital=True)
+            self._jobs.every(HURRY_SECONDS, "the watches", self._hurry)
             yield
 
     async def beat(self) -> None:
@@ -64,22 +66,30 @@ class Scheduler:
         async with self._beating:
             await self._read_file()
             schedules = await self._load()
-            waiting = await self.store.events.counts("waiting")
             for stored in schedules:
                 try:
                     await self._advance(stored)
-                    if stored.schedule.watch and stored.schedule.name in waiting:
-                        await self.store.gather(stored.schedule, self.clock())
                 except Exception:  # Such as a time zone that this machine lacks. The rest must still tick.
                     log.exception("a schedule could not tick", schedule=stored.schedule.name)
-            for name in await self._fires.movable({stored.schedule.name for stored in schedules}):
-                self._jobs.start(f"the schedule {name}", partial(self._fires.move_along, name))
+            await self.watching.tidy(schedules)
+            await self._move()
             await self._notices.warn_admins()
             for notice in await self._notices.due():
                 self._jobs.start(f"the notice {notice.post.id}", partial(self._notices.send, notice))
 
+    async def _hurry(self) -> None:
+        if self.watching.is_busy:
+            async with self._beating:
+                await self._move()
+
+    async def _move(self) -> None:
+        await self.watching.move([each for each in self._schedules if each.watch], self._jobs)
+        for name in await self._fires.movable({each.name for each in self._schedules}):
+            self._jobs.start(f"the schedule {name}", partial(self._fires.move_along, name))
+
     async def _load(self) -> list[StoredSchedule]:
         every = await self.store.all()
+        self._schedules = [each.schedule for each in every]
         self.watches = [each.schedule for each in every if each.schedule.watch and each.schedule.enabled]
         return every
 
@@ -102,7 +112,7 @@ class Scheduler:
             if self._read != self._synced and (self._read or not earlier):
                 await self.store.sync(self._read)
                 self._synced = self._read
-                self.secrets = {each.name: each.secret for each in self._read if each.enabled and each.secret}
+                self.watching.webhooks.load(self._read)
             self._problem = ""
         except SetupError as error:
             if str(error) != self._problem:

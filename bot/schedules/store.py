@@ -10,16 +10,29 @@ from pydantic import Field
 from sqlalchemy import Connection, Update, select
 
 from agents.store.database import Database, Queries, readable, reads, transaction
-from agents.store.tables import drafts, notices, schedules, ticks, watch_events
+from agents.store.tables import alerts, drafts, mutes, notices, runs, schedules, ticks, watch_events
 from agents.store.unsent import UnsentPosts
 from agents.types import Json, Micros, SetupError, Value, now
+from bot.schedules.alerts import fates
+from bot.schedules.alerts import rows as alert_rows
+from bot.schedules.alerts.fates import Fate
+from bot.schedules.alerts.mutes import Mute, mutes_in
+from bot.schedules.alerts.store import AlertStore
 from bot.schedules.definitions import Schedule
-from bot.schedules.events import EventStore, close_in, count_in, take_in
+from bot.schedules.events import EventStore, count_in, next_batch_in, take_in
 
 OPEN = ("due", "fired")
 RETRY_AFTER = timedelta(seconds=15)
 STORED = select(schedules.c.schedule, schedules.c.standing.label("state"), schedules.c.cursor)
 Button = Literal["run", "resume"]
+
+
+class Refusal(Value):
+    """Of a webhook's delivery."""
+
+    at: datetime
+    status: int
+    reason: str
 
 
 class ScheduleState(Value):
@@ -36,10 +49,12 @@ class ScheduleState(Value):
     """What the owner has been told since the last good fire."""
     repair: str | None = None
     """The run of the one repair that a broken routine gets."""
-    replied_at: datetime | None = None
-    """When a watch's last good fire posted, if it did."""
-    echoes: int = 0
-    """How many of its replies in a row were each to an app's post that closely followed the one before."""
+    fired_at: datetime | None = None
+    """When a watch's latest fire began."""
+    streak: int = 0
+    """How many of its fires in a row were each on an event that closely followed the fire before."""
+    refused: Refusal | None = None
+    """The last delivery that its webhook refused."""
 
 
 class StoredSchedule(Value):
@@ -48,7 +63,9 @@ class StoredSchedule(Value):
     cursor: datetime | None = None
     """Ticks up to here have been dealt with; or, for a watch, its channel has been read."""
     unhandled: int = 0
-    """How many events wait for Run now. Only `ScheduleStore.all` counts them."""
+    """How many events wait for Run now. Only `ScheduleStore.all` gives this and the next two."""
+    set_aside: int = 0
+    mutes: list[Mute] = Field(default_factory=list)
 
     @property
     def is_active(self) -> bool:
@@ -57,6 +74,10 @@ class StoredSchedule(Value):
 
 def run_id_of(tick_id: str, retries: int) -> str:
     return f"{tick_id}-retry{retries}" if retries else tick_id
+
+
+def tick_id_of(run_id: str) -> str:
+    return re.sub(r"-retry\d+$", "", run_id)
 
 
 class Tick(Value):
@@ -123,12 +144,20 @@ class ScheduleStore(Queries):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
         self.events = EventStore(database)
+        self.alerts = AlertStore(database)
 
     @reads
     def all(self, db: Connection) -> list[StoredSchedule]:
         every = readable(StoredSchedule.from_row, db.execute(STORED.order_by(schedules.c.name)))
-        counts = count_in(db, "unhandled") if any(each.schedule.watch for each in every) else {}
-        return [each.model_copy(update={"unhandled": counts.get(each.schedule.name, 0)}) for each in every]
+        if not any(each.schedule.watch for each in every):
+            return every
+        unhandled, failed, muted = count_in(db, "unhandled"), count_in(db, "failed"), mutes_in(db)
+
+        def of_watch(name: str) -> dict[str, Json]:
+            own = [mute for mute in muted if mute.schedule == name]
+            return {"unhandled": unhandled.get(name, 0), "set_aside": failed.get(name, 0), "mutes": own}
+
+        return [each.model_copy(update=of_watch(each.schedule.name)) for each in every]
 
     @reads
     def get(self, db: Connection, name: str) -> StoredSchedule | None:
@@ -144,15 +173,32 @@ class ScheduleStore(Queries):
                     f"A schedule made in Slack is already called {schedule.name}. "
                     "Delete that one with `/dayshift schedules`, or rename the one in the file."
                 )
-            self._put(db, schedule, None)
+            self._put(db, self._with_approved_script(db, schedule), None)
         gone = {name for name, is_files in is_in_file.items() if is_files} - {s.name for s in in_file}
         _delete(db, gone)
+
+    def _with_approved_script(self, db: Connection, filed: Schedule) -> Schedule:
+        document = db.scalar(select(schedules.c.schedule).filter_by(name=filed.name).with_for_update())
+        if not (document and document.get("file_script")):
+            return filed
+        stored = Schedule.model_validate(document)
+        schedule = filed.keeping_approved_script(stored)
+        if schedule.script != stored.script:
+            text = "Its job has changed in schedules.yaml, so the script approved in Slack no longer runs."
+            self.notify_in(db, Notice.about(filed, f"{filed.name}/{stored.digest}/replaced", text, None))
+        return schedule
 
     @transaction
     def put(self, db: Connection, schedule: Schedule, start: datetime) -> None:
         """Store an approved schedule. Approving a change also lifts the effects of earlier failures."""
         self._put(db, schedule, start)
         _change(db, schedule.name, paused=None, failures=0, told=[], repair=None)
+
+    @transaction
+    def revert(self, db: Connection, name: str) -> None:
+        """Go back to the file's script from one that was approved in Slack."""
+        if stored := _get(db, name, lock=True):
+            self._put(db, stored.schedule.as_filed, None)
 
     def _put(self, db: Connection, schedule: Schedule, start: datetime | None) -> None:
         row = {"schedule": schedule.model_dump(mode="json")}
@@ -186,7 +232,7 @@ class ScheduleStore(Queries):
         )
         if db.execute(unmoved.values(cursor=to)).rowcount:
             self._add(db, new)
-            self._notify(db, notice)
+            self.notify_in(db, notice)
 
     @transaction
     def add(self, db: Connection, tick: Tick) -> None:
@@ -199,7 +245,7 @@ class ScheduleStore(Queries):
         is_due = db.scalar(
             select(ticks.c.id).where(ticks.c.schedule == schedule.name, ticks.c.status == "due")
         )
-        if not is_due and schedule.name in count_in(db, "waiting"):
+        if not is_due and next_batch_in(db, schedule.name):
             tick = Tick.at(schedule, time)
             self._add(db, [tick.model_copy(update={"id": f"{tick.id}-{uuid.uuid4().hex[:6]}"})])
 
@@ -218,30 +264,49 @@ class ScheduleStore(Queries):
         status: str,
         reason: str = "",
         notice: Notice | None = None,
+        fate: Fate | None = None,
         **state: Json,
     ) -> bool:
-        """Take a tick on from where it was seen, with all that follows. Only one replica succeeds."""
+        """Take a tick on from where it was seen, with all that follows. Only one replica succeeds.
+
+        `fate` is that of a watch's events. A tick that ends without one has handled them only if it is done.
+        """
+        alert_rows.lock(self.database, db, tick.schedule)
         if moved := db.execute(_unmoved(tick).values(status=status, reason=reason)).rowcount == 1:
             _change(db, tick.schedule, **state)
             if tick.status == "due":
-                take_in(db, tick.schedule, tick.id, unhandled_too=tick.is_by_hand)
-            if status not in OPEN:
-                close_in(db, tick.id, handled=status == "done")
-            self._notify(db, notice)
+                if tick.is_by_hand:
+                    fates.take_up(db, tick.schedule)
+                take_in(db, tick.schedule, tick.id)
+            if fate is None and status not in OPEN:
+                fate = fates.HANDLED if status == "done" else fates.not_looked_into("its fire did not finish")
+            if fate:
+                fates.settle(db, tick.id, fate)
+            self.notify_in(db, notice)
         return moved
 
     @transaction
-    def postpone(self, db: Connection, tick: Tick, reason: str, cost: Micros | None) -> None:
+    def postpone(self, db: Connection, tick: Tick, reason: str, cost: Micros | None, fate: Fate) -> None:
         """Leave a tick open for another try. `cost` is that of the run that failed, if one was started."""
+        alert_rows.lock(self.database, db, tick.schedule)
         anew = (
             {} if cost is None else {"retries": tick.retries + 1, "spent": tick.spent + cost, "saved": None}
         )
-        db.execute(_unmoved(tick).values(reason=reason, **anew))
+        if db.execute(_unmoved(tick).values(reason=reason, **anew)).rowcount:
+            fates.settle(db, tick.id, fate)
+
+    @reads
+    def run_statuses(self, db: Connection, among: Sequence[Tick]) -> dict[str, str]:
+        """By the id of each tick whose present try has a run."""
+        ids = {tick.run_id: tick.id for tick in among}
+        return {
+            ids[id]: status
+            for id, status in db.execute(select(runs.c.id, runs.c.status).where(runs.c.id.in_(ids)))
+        }
 
     @transaction
     def save_state(self, db: Connection, run_id: str, saved: dict[str, Json]) -> None:
-        tick_id = re.sub(r"-retry\d+$", "", run_id)
-        db.execute(ticks.update().where(ticks.c.id == tick_id).values(saved=saved))
+        db.execute(ticks.update().where(ticks.c.id == tick_id_of(run_id)).values(saved=saved))
 
     @transaction
     def withdraw(self, db: Connection, tick: Tick) -> bool:
@@ -251,6 +316,10 @@ class ScheduleStore(Queries):
     @reads
     def tick(self, db: Connection, id: str) -> Tick:
         return Tick.from_row(db.execute(select(ticks).where(ticks.c.id == id)).one())
+
+    @reads
+    def ticks_among(self, db: Connection, ids: Collection[str]) -> list[Tick]:
+        return readable(Tick.from_row, db.execute(select(ticks).where(ticks.c.id.in_(ids))))
 
     @reads
     def open_ticks(self, db: Connection, name: str | None = None) -> list[Tick]:
@@ -270,9 +339,9 @@ class ScheduleStore(Queries):
 
     @transaction
     def notify(self, db: Connection, notice: Notice) -> None:
-        self._notify(db, notice)
+        self.notify_in(db, notice)
 
-    def _notify(self, db: Connection, notice: Notice | None) -> None:
+    def notify_in(self, db: Connection, notice: Notice | None) -> None:
         if notice is None:
             return
         added = self.database.insert(notices).values(id=notice.id, at=now()).on_conflict_do_nothing()
@@ -303,7 +372,8 @@ def _unmoved(tick: Tick) -> Update:
 
 def _delete(db: Connection, names: Collection[str]) -> None:
     db.execute(schedules.delete().where(schedules.c.name.in_(names)))
-    db.execute(watch_events.delete().where(watch_events.c.schedule.in_(names)))
+    for table in (watch_events, alerts, mutes):
+        db.execute(table.delete().where(table.c.schedule.in_(names)))
 
 
 def _get(db: Connection, name: str, *, lock: bool = False) -> StoredSchedule | None:

@@ -11,8 +11,11 @@ from agents.types import dollars, keep_ends
 from agents.types.pauses.rows import visible
 from bot.schedules.definitions import Schedule
 from bot.schedules.events import Event
+from bot.schedules.muting import what
+from bot.schedules.past_week import PastWeek
 from bot.schedules.rehearsals import Rehearsal
 from bot.schedules.store import ScheduleStore, StoredSchedule, Tick
+from dayshift_guest.text import counted
 
 MAX_COUNTED = 500
 BOT_IS_PAUSED = (
@@ -31,13 +34,15 @@ class Preview:
     pinged: list[str]
     matches: list[Event]
     """The past week's, the latest first."""
+    example: Event | None
+    """What it was rehearsed on."""
     rehearsal: Rehearsal | None
+    past_week: PastWeek | None
 
 
 def proposal(schedule: Schedule, before: Schedule | None, preview: Preview, time: datetime) -> str:
     kind = "routine" if schedule.script is not None else "reminder" if schedule.reminder else "schedule"
     kind, rehearsal = "watch" if schedule.watch else kind, preview.rehearsal
-    grants = ", ".join(f"`{tool}` up to {count} a fire" for tool, count in schedule.allow.items())
     lines = [
         f"**{'Change the' if before else 'New'} {kind} `{schedule.name}`**",
         f"- When: {schedule.when}" + ("" if schedule.enabled else ", switched off"),
@@ -45,7 +50,8 @@ def proposal(schedule: Schedule, before: Schedule | None, preview: Preview, time
         if schedule.cron
         else "",
         _how_often(schedule, preview.matches, time),
-        f"- Where: {preview.place}" + (", in the post's thread" if schedule.watch else ""),
+        _alerts(schedule),
+        f"- Where: {preview.place}" + (", in the post's thread" if schedule.posts else ""),
         f"- Pings: {', '.join(preview.pinged)}" if preview.pinged else "",
         f"- Skill: `{schedule.skill}` {schedule.args or ''}" if schedule.skill else "",
     ]
@@ -54,35 +60,71 @@ def proposal(schedule: Schedule, before: Schedule | None, preview: Preview, time
             f"- Budget: {dollars(micros(preview.budget))} a fire, "
             f"and at most {dollars(micros(preview.most_a_day))} a day",
             _model_use(schedule),
-            f"- Writes without asking: {grants or 'none'}",
+            f"- Writes without asking: {_grants(schedule)}",
         ]
     if schedule.tools is not None:
         lines.append(f"- Tools: {', '.join(f'`{tool}`' for tool in schedule.tools) or 'none'}")
     parts = ["\n".join(filter(None, lines))]
     if words := schedule.reminder or schedule.prompt:
         parts.append(_fenced(words))
-    if preview.matches:
-        latest = preview.matches[0]
-        parts += [
-            f"The latest match, of {schedule.local(latest.time)}:",
-            _fenced(keep_ends(latest.text, 400)),
-        ]
+    if preview.past_week:
+        parts.append(_past_week(preview.past_week))
+    if example := preview.example:
+        which = "The latest match" if preview.matches[:1] == [example] else "The alert"
+        parts += [f"{which}, of {schedule.local(example.time)}:", _fenced(keep_ends(example.text, 400))]
     if rehearsal:
         files = "".join(f"\n(file) {path.removeprefix('outputs/')}" for path in rehearsal.files)
         parts += [
             "A rehearsal woke the model, and gave:" if rehearsal.woke else "A rehearsal gave:",
             _fenced(keep_ends(rehearsal.output, 1000) + files or "(nothing to post)"),
         ]
-    if before and before.script and schedule.script and before.script != schedule.script:
-        diff = difflib.unified_diff(before.script.splitlines(), schedule.script.splitlines(), lineterm="")
+    if before and (before.script or before.watch) and schedule.script and before.script != schedule.script:
+        earlier = (before.script or "").splitlines()
+        diff = difflib.unified_diff(earlier, schedule.script.splitlines(), lineterm="")
         parts += ["The change to its script:", _fenced("\n".join(list(diff)[2:]), "diff")]
     elif schedule.script is not None and rehearsal:
         parts += ["The script:", _fenced(schedule.script, "python")]
+    if schedule.file_script:
+        parts.append(
+            "This watch is in schedules.yaml, which I leave as it is. The script runs in place of the file's "
+            f"until that changes, and `dayshift schedules export {schedule.name}` saves it for the file."
+        )
     return "\n\n".join(parts)
 
 
+def _grants(schedule: Schedule) -> str:
+    grants = [f"`{tool}` up to {count} a fire" for tool, count in schedule.allow.items()]
+    grants += [
+        f"`{tool}` up to {count} a fire, by the script only" for tool, count in schedule.script_allow.items()
+    ]
+    if grants and schedule.writes_a_day is not None:
+        grants.append(f"and at most {schedule.writes_a_day:,} a day")
+    return ", ".join(grants) or "none"
+
+
+def _alerts(schedule: Schedule) -> str:
+    posts = schedule.posts
+    said = [f"one for each `{posts.key}`, whose repeats are only counted"] if posts and posts.key else []
+    said += [f"resolved by a post that matches `{posts.resolved}`"] if posts and posts.resolved else []
+    return f"- Alerts: {'; '.join(said)}" if said else ""
+
+
+def _past_week(week: PastWeek) -> str:
+    events = f"the past week's {counted(week.events, 'event')}"
+    lines = [
+        f"Rehearsed on {events}:"
+        if week.tried == week.events
+        else f"Rehearsed on the latest {week.tried} of {events}:",
+        f"- It would have handled {week.answered + week.silent} without the model"
+        + (f", {week.silent} of them by posting nothing" if week.silent else ""),
+        f"- {week.woke} would still wake the model",
+        f"- That would have saved about {dollars(week.saved)}",
+    ]
+    return "\n".join(lines)
+
+
 def _how_often(schedule: Schedule, matches: list[Event], time: datetime) -> str:
-    if schedule.watch:
+    if schedule.posts:
         times = f"{'at least ' * (len(matches) == MAX_COUNTED)}{len(matches)} time{'s' * (len(matches) != 1)}"
         return f"- In the past week it would have fired {times}"
     count = schedule.fires_a_day(time)
@@ -98,10 +140,17 @@ def _model_use(schedule: Schedule) -> str:
 
 
 def state(stored: StoredSchedule, time: datetime, *, is_bot_paused: bool) -> str:
-    left = (
-        f"; {stored.unhandled:,} unhandled event{'s' * (stored.unhandled != 1)}" if stored.unhandled else ""
-    )
-    return _standing(stored, time, is_bot_paused) + left
+    parts = [_standing(stored, time, is_bot_paused)]
+    parts += [f"{what(mute)} muted until {stored.schedule.local(mute.until)}" for mute in stored.mutes[:3]]
+    if len(stored.mutes) > 3:
+        parts.append(counted(len(stored.mutes) - 3, "more mute"))
+    if stored.unhandled:
+        parts.append(counted(stored.unhandled, "unhandled event"))
+    if stored.set_aside:
+        parts.append(f"{counted(stored.set_aside, 'event')} set aside")
+    if stored.schedule.file_script:
+        parts.append("its script was approved in Slack, and is not in the file")
+    return "; ".join(parts)
 
 
 def _standing(stored: StoredSchedule, time: datetime, is_bot_paused: bool) -> str:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
+from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
 from agents.budget.settings import Dollars
@@ -13,10 +13,11 @@ from agents.toolbox.builtin.base import read, write
 from agents.types import Caller, Explanation, Json, Settings, Tool, ToolError, placeholders
 from agents.types.zones import Timezone
 from bot.schedules import summaries
-from bot.schedules.definitions import MAX_NOTIFIED, Cron, Name, Schedule
+from bot.schedules.definitions import MAX_NOTIFIED, Cron, FileScript, Name, Schedule
 from bot.schedules.fire_tools import FireTools
+from bot.schedules.past_week import WEEK
 from bot.schedules.places import Places, in_channel
-from bot.schedules.proposals import WEEK, Proposals
+from bot.schedules.proposals import Proposals
 from bot.schedules.store import ScheduleStore, StoredSchedule
 from bot.schedules.triggers import OneOrMore, Pattern, Posts, Trigger
 
@@ -35,6 +36,8 @@ LISTED = {
     "allow",
     "notify",
     "daily_budget",
+    "daily_writes",
+    "script_allow",
 }
 STORED = {"type": "object", "properties": {"name": {"type": "string"}, "next": {"type": "array"}}}
 WRITES: dict[str, Json] = {"create": STORED, "change": STORED, "delete": {"type": "string"}}
@@ -45,11 +48,28 @@ Names = Annotated[list[str], OneOrMore, Field(max_length=MAX_NOTIFIED)]
 class NamedPosts(Settings):
     senders: Names = Field(alias="from", min_length=1)
     matching: Pattern | None = None
+    key: Pattern | None = None
+    resolved: Pattern | None = None
 
 
 class When(Settings):
     message: NamedPosts | None = None
     webhook: SkipJsonSchema[Json] = None
+
+
+def _what_follows(schedule: Schedule, changes: dict[str, Json]) -> dict[str, Json]:
+    """The other fields that these changes alter. Raises ToolError."""
+    if schedule.in_file:
+        if changes.keys() != {"script"}:
+            raise ToolError(f"{schedule.name} comes from schedules.yaml, so give only `script`.")
+        filed = schedule.as_filed
+        return {"file_script": FileScript(script=filed.script, script_allow=filed.script_allow)}
+    if changes.get("prompt") and schedule.script is not None and not schedule.prompt:
+        # Its grants were given to a script that could wake no model.
+        return {"script_allow": schedule.allow, "allow": changes.get("allow", {})}
+    if "allow" in changes and "script" not in changes:  # Whoever lists the grants anew means all of them.
+        return {"script_allow": {}}
+    return {}
 
 
 class ScheduleTools(FireTools):
@@ -93,13 +113,15 @@ class ScheduleTools(FireTools):
         notify: Names | None = None,
         daily_budget: Dollars | None = None,
         timezone: Timezone | None = None,
+        daily_writes: NonNegativeInt | None = None,
     ) -> Explanation:
         """Schedule or remind; `script` is Python source, whose prints, if any, post and ping notify=["me"].
 
         The job is a prompt, reminder, skill or script. For "tell me when", a script that prints only then.
         Give one of `cron`, `at` (an ISO time) or `when`. Times are in `timezone`, such as America/New_York:
         by default the requester's. Never convert them. `when={"message": {"from": [name or id], "matching":
-        regex}}` fires on the channel's posts, and replies in their threads; `matching` is optional.
+        regex}}` fires on the channel's posts, and replies in their threads; `matching` is optional. So are
+        "key", a regex whose group names a post's alert, so that repeats are only counted, and "resolved".
         `script` is Python source that stands alone. It runs with no model, for nothing, and what it prints
         is posted; if it prints nothing, nothing is. This call rehearses it, so do not try it first. From
         tools.schedules it can import this_fire() -> {now, since, state, events: [{text, time, url}]},
@@ -133,6 +155,7 @@ class ScheduleTools(FireTools):
             catch_up=timedelta(days=7) if at else timedelta(hours=1),
             first_cost=None if script is None else await self._first_cost(caller),
             daily_budget=daily_budget,
+            daily_writes=daily_writes,
             **await self._named(caller, destination, when, notify),
         )
         return await self.proposals.explain(caller, StoredSchedule(schedule=schedule), None, self.clock())
@@ -154,15 +177,17 @@ class ScheduleTools(FireTools):
         notify: Names | None = None,
         daily_budget: Dollars | None = None,
         timezone: Timezone | None = None,
+        daily_writes: NonNegativeInt | None = None,
     ) -> Explanation:
         """Change the given fields of one of this channel's schedules."""
-        stored = await self._own(caller, name)
+        stored = await self._own(caller, name, is_script=script is not None)
         job = {"prompt": prompt, "reminder": reminder, "script": script}
         given = job | {
             "budget": budget,
             "allow": allow,
             "enabled": enabled,
             "daily_budget": daily_budget,
+            "daily_writes": daily_writes,
             "timezone": timezone,
         }
         changes: dict[str, Json] = {key: value for key, value in given.items() if value is not None}
@@ -174,6 +199,7 @@ class ScheduleTools(FireTools):
         changes |= await self._named(caller, stored.schedule.channel, when, notify)
         if caller.schedule and (caller.run_id != stored.state.repair or changes.keys() != {"script"}):
             raise ToolError("A scheduled run cannot change schedules.")
+        changes |= _what_follows(stored.schedule, changes)
         changed = stored.model_copy(update={"schedule": stored.schedule.model_copy(update=changes)})
         return await self.proposals.explain(caller, changed, stored.schedule, self.clock())
 
@@ -199,7 +225,7 @@ class ScheduleTools(FireTools):
         if name != "delete" and "draft" not in arguments:
             raise ToolError("Schedules need approval. Do not give these tools `effect: read` in the config.")
         if name != "create":
-            present = (await self._own(caller, arguments["name"])).schedule
+            present = (await self._own(caller, arguments["name"], is_script=name == "change")).schedule
             if arguments.get("replaces", present.digest) != present.digest:
                 raise ToolError(f"{present.name} was changed in the meantime. Ask for this change again.")
         elif await self.store.get(arguments["name"]):
@@ -213,15 +239,20 @@ class ScheduleTools(FireTools):
         await self.store.put(schedule, start)
         return {"name": schedule.name, "next": [schedule.local(due) for due in schedule.next_times(start, 1)]}
 
-    async def _own(self, caller: Caller, name: str) -> StoredSchedule:
+    async def _own(self, caller: Caller, name: str, *, is_script: bool = False) -> StoredSchedule:
+        """Of a watch in the file, only Handle these without the model may change anything: its script."""
         stored = await self.store.get(name)
         if stored is None or not await self.places.is_same(stored.schedule.channel, caller.channel):
             raise ToolError(f"This channel has no schedule {name}. list_schedules gives their names.")
-        if stored.schedule.in_file:
+        if stored.schedule.in_file and not (is_script and await self._is_asked_for_script(caller, name)):
             raise ToolError(f"{name} comes from schedules.yaml. Change it there.")
         if caller.user != stored.schedule.owner and not await self.places.is_admin(caller.user):
             raise ToolError(f"Only the owner of {name}, or an admin, can change it.")
         return stored
+
+    async def _is_asked_for_script(self, caller: Caller, name: str) -> bool:
+        run = await self.records.run(caller.run_id)
+        return bool(run and run.request.repeats and run.request.routine == {"name": name})
 
     async def _named(
         self, caller: Caller, channel: str, when: When | None, notify: Sequence[str] | None
@@ -240,7 +271,7 @@ class ScheduleTools(FireTools):
                     "Give `when` a `message`. A webhook has a secret, so it goes in schedules.yaml."
                 )
             senders = await self.places.senders(spelled(when.message.senders), channel, self.clock() - WEEK)
-            posts = Posts.model_validate({"from": [*senders], "matching": when.message.matching})
+            posts = Posts.model_validate(when.message.model_dump(exclude={"senders"}) | {"from": [*senders]})
             fields |= {"watch": Trigger(message=posts), "sender_names": [*senders.values()]}
         return fields
 

@@ -1,69 +1,112 @@
-"""`POST /hooks/NAME`: check the secret and the limits, and store the event before the reply."""
+"""`POST /hooks/NAME`: check the proof and the limits, and store the event before the reply."""
 
 import hashlib
-import hmac
 import time
 from collections import defaultdict, deque
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import datetime, timedelta
-from urllib.parse import parse_qsl
+from datetime import datetime
 
+import structlog
 from aiohttp import web
-from pydantic_core import from_json
 
-from agents.types import Json
-from bot.schedules.events import Event
-from bot.schedules.scheduler import Scheduler
+from bot.schedules.definitions import Schedule
+from bot.schedules.senders import proofs, reading
+from bot.schedules.senders.known import Sender
+from bot.schedules.store import Notice, Refusal, ScheduleStore
 
 ROUTE = "/hooks/{name}"
 MAX_BYTES = 256 * 1024
 MAX_A_MINUTE = 600
-SAME_BODY = timedelta(minutes=10)
-DELIVERY_IDS = ("X-GitHub-Delivery", "Idempotency-Key", "Webhook-Id", "X-Delivery-Id")
-HOW = "Send the secret as `Authorization: Bearer SECRET`, or sign the body in X-Hub-Signature-256."
+LEEWAY = 10
+"""A sender that never tries again may send this many times as much, since a refusal would lose its event."""
+log = structlog.get_logger()
 
 
 class Webhooks:
-    def __init__(self, scheduler: Scheduler) -> None:
-        self._scheduler = scheduler
-        self._taken: defaultdict[str, deque[float]] = defaultdict(lambda: deque(maxlen=MAX_A_MINUTE))
+    """It needs only the database and the file, so it takes events while the rest starts and stops."""
+
+    def __init__(self, store: ScheduleStore, clock: Callable[[], datetime]) -> None:
+        self._store, self._clock = store, clock
+        self._by_name: dict[str, Schedule] | None = None
+        """As they were read from the file, which alone has their secrets."""
+        self._taken: defaultdict[str, deque[float]] = defaultdict(deque)
+        self._refusals: dict[str, Refusal] = {}
+        self.on_event: Callable[[], None] = lambda: None
+
+    def load(self, in_file: Iterable[Schedule]) -> None:
+        self._by_name = {each.name: each for each in in_file if each.enabled and each.is_webhook}
 
     async def receive(self, request: web.Request, name: str) -> web.Response:
-        if (secret := self._scheduler.secrets.get(name)) is None:
-            if any(each.name == name and each.is_webhook for each in self._scheduler.watches):
-                return web.Response(status=503, text="Its secret is not loaded. Mend schedules.yaml.")
-            return web.Response(status=404, text="No enabled webhook in schedules.yaml has this name.")
+        if self._by_name is None:
+            return self._refuse(name, 503, "schedules.yaml has a mistake, so no secret is known", wait=30)
+        if (schedule := self._by_name.get(name)) is None:
+            return self._refuse(name, 404, "no enabled webhook in schedules.yaml has this name")
+        assert schedule.watch and schedule.watch.webhook and schedule.secret
+        webhook, secret = schedule.watch.webhook, schedule.secret.get_secret_value()
         if (body := await _body(request)) is None:
-            return web.Response(status=413, text=f"A body may have {MAX_BYTES:,} bytes. Send less.")
-        if not _is_authentic(request, body, secret.get_secret_value().encode()):
-            return web.Response(status=401, text=HOW, headers={"WWW-Authenticate": "Bearer"})
-        taken = self._taken[name]
-        if len(taken) == MAX_A_MINUTE and (wait := taken[0] + 60 - time.monotonic()) > 0:
-            text = f"A webhook takes {MAX_A_MINUTE} deliveries a minute. Send this one again later."
-            return web.Response(status=429, text=text, headers={"Retry-After": str(int(wait) + 1)})
-        taken.append(time.monotonic())
-        id = next(filter(None, map(request.headers.get, DELIVERY_IDS)), "").encode(errors="replace")
-        key = f"{'id' if id else 'body'} {hashlib.sha256(id or body).hexdigest()}"
-        is_form = request.content_type == "application/x-www-form-urlencoded"
-        event = event_from(body.decode("utf-8-sig", errors="replace"), self._scheduler.clock(), is_form)
-        is_new = await self._scheduler.store.events.add(name, event, key, None if id else SAME_BODY)
-        return web.Response(status=202 if is_new else 200, text="accepted" if is_new else "already accepted")
+            return await self._too_large(request, schedule, secret)
+        try:
+            proofs.verify(proofs.Delivery(request.headers, body, time.time()), secret)
+        except proofs.Unproven as error:
+            return self._refuse(name, 401, str(error))
 
+        text = body.decode("utf-8-sig", errors="replace")
+        received = reading.read(text, request.headers, webhook, self._clock())
+        sender = received.sender
+        if received.event.kind in sender.greetings:
+            log.info("a webhook's sender tested its connection", schedule=name, sender=sender.name)
+            return web.Response(text="connected")
+        if wait := self._wait_for_room(name, sender):
+            return self._refuse(name, sender.later, "it has had too many deliveries in a minute", wait)
+        if not await self._store_event(name, received, body):
+            return web.Response(text="already accepted")
+        self.on_event()
+        return web.Response(status=sender.accepted, text="accepted")
 
-def event_from(text: str, time: datetime, is_form: bool = False) -> Event:
-    """curl calls any body a form, and GitHub's forms hold their JSON under `payload`."""
-    data = _json(text)
-    if data is None and is_form and "=" in text:
-        data = dict(parse_qsl(text, keep_blank_values=True))
-        if (inner := _json(data.get("payload", ""))) is not None:
-            text, data = data["payload"], inner
-    return Event(text=text, time=time, data=data)
+    async def _store_event(self, name: str, received: reading.Received, body: bytes) -> bool:
+        events, event = self._store.events, received.event
+        if received.id:
+            digest = hashlib.sha256(received.id.encode(errors="replace")).hexdigest()
+            return await events.add(name, event, f"id {digest}")
+        if event.key:  # The same body again is a repeat of its alert, and is counted as one.
+            return await events.add(name, event)
+        return await events.add_unless_repeated(name, event, hashlib.sha256(body).hexdigest())
 
+    def _wait_for_room(self, name: str, sender: Sender) -> int:
+        """The seconds until it may send again; or 0, and then this delivery is counted."""
+        taken, moment = self._taken[name], time.monotonic()
+        while taken and taken[0] <= moment - 60:
+            taken.popleft()
+        most = MAX_A_MINUTE if sender.retries else MAX_A_MINUTE * LEEWAY
+        if len(taken) >= most:
+            return int(taken[-most] + 60 - moment) + 1
+        taken.append(moment)
+        return 0
 
-def _json(text: str) -> Json:
-    with suppress(ValueError):
-        return from_json(text, allow_inf_nan=False)
-    return None
+    async def _too_large(self, request: web.Request, schedule: Schedule, secret: str) -> web.Response:
+        """No sender tries that again, so the channel is told, if a token shows that the delivery was real."""
+        reason = f"its body is over {MAX_BYTES:,} bytes. Send less: for Alertmanager, set `max_alerts: 100`"
+        with suppress(proofs.Unproven):
+            proofs.verify(proofs.Delivery(request.headers, b"", time.time()), secret)
+            text = f"**Watch `{schedule.name}`:** I refused an event, because {reason}."
+            id = f"{schedule.name}@{self._clock():%F %H}/too large"
+            await self._store.notify(Notice(id=id, text=text, channel=schedule.channel))
+        return self._refuse(schedule.name, 413, reason)
+
+    def _refuse(self, name: str, status: int, reason: str, wait: int = 0) -> web.Response:
+        log.warning("a webhook was refused", schedule=name[:60], status=status, reason=reason)
+        if name in (self._by_name or {}):
+            self._refusals[name] = Refusal(at=self._clock(), status=status, reason=reason)
+        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+        headers |= {"Retry-After": str(wait)} if wait else {}
+        return web.Response(status=status, text=f"Refused, because {reason}.", headers=headers)
+
+    async def save_refusals(self) -> None:
+        """Each watch's last, for `doctor`. Only at each beat, so that no stranger floods the database."""
+        while self._refusals:
+            name, refusal = self._refusals.popitem()
+            await self._store.change(name, refused=refusal)
 
 
 async def _body(request: web.Request) -> bytes | None:
@@ -73,13 +116,3 @@ async def _body(request: web.Request) -> bytes | None:
             if len(body := await request.read()) <= MAX_BYTES:
                 return body
     return None
-
-
-def _is_authentic(request: web.Request, body: bytes, secret: bytes) -> bool:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    signature = f"sha256={hmac.new(secret, body, 'sha256').hexdigest()}".encode()
-    proofs = [
-        (token if scheme.lower() == "bearer" else "", secret),
-        (request.headers.get("X-Hub-Signature-256", ""), signature),
-    ]
-    return any(hmac.compare_digest(given.strip().encode(errors="replace"), right) for given, right in proofs)

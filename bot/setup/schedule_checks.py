@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import suppress
 
 from agents.findings import Finding, failed, ok, warning
 from agents.skills.library import Library
 from agents.skills.settings import SkillSettings
 from agents.types import Caller, SetupError, ToolError, now
 from bot.config import Config
+from bot.data import open_database
 from bot.schedules.definitions import Schedule, read
-from bot.schedules.proposals import WEEK
+from bot.schedules.past_week import WEEK
+from bot.schedules.store import ScheduleStore
 from bot.slack.access import Access
 from bot.slack.audience import RETRY_SECONDS
 from bot.slack.channels import Channels
@@ -40,6 +43,8 @@ async def channels(
     access = Access(slack.outbox, slack.people, listed)
     for schedule in schedules:
         yield await _channels(schedule, config, places, access, library)
+    async for finding in refusals(config, schedules):
+        yield finding
 
 
 async def _channels(
@@ -89,6 +94,25 @@ async def _watch(schedule: Schedule, config: Config, places: SlackPlaces, channe
     if config.slack.mode == "socket" and not config.slack.host:
         text += " Only this machine can reach that port; for others, set `slack.host`."
     return ok(check, text)
+
+
+async def refusals(config: Config, schedules: Sequence[Schedule]) -> AsyncIterator[Finding]:
+    """The last delivery that each webhook refused. It is a warning until a later one has come through."""
+    hooks = [schedule for schedule in schedules if schedule.is_webhook]
+    if not hooks:
+        return
+    with suppress(SetupError), open_database(config) as database:  # The database has a check of its own.
+        store = ScheduleStore(database)
+        for hook in hooks:
+            stored, taken = await store.get(hook.name), await store.events.last_time(hook.name)
+            if not (stored and (refused := stored.state.refused)):
+                continue
+            text = f"It last refused a delivery on {hook.local(refused.at)}, with {refused.status}, "
+            text += f"because {refused.reason}."
+            if taken and taken > refused.at:
+                yield ok(f"webhook: {hook.name}", f"{text} It has taken one since, on {hook.local(taken)}.")
+            else:
+                yield warning(f"webhook: {hook.name}", text)
 
 
 def _listed(value: object) -> Iterator[str]:

@@ -29,6 +29,8 @@ class Address(Value):
     """The host's own markup, to stand unescaped before the answer. It is how a schedule pings."""
     byline: str = Field(default="", exclude=True)
     """Small print under the answer."""
+    buttons: tuple[dict[str, Json], ...] = Field(default=(), exclude=True)
+    """To stand beside the answer's own."""
 
     @classmethod
     def of(cls, request: Request) -> "Address":
@@ -39,7 +41,7 @@ class Address(Value):
 class Tag:
     """What one of the bot's messages is. Readers of a thread find it in the message's metadata."""
 
-    kind: Literal["answer", "progress", "notice", "card", "request"]
+    kind: Literal["answer", "progress", "notice", "card", "request", "alert"]
     run_id: str
     key: str
 
@@ -79,14 +81,14 @@ class Destination:
     """Set when `since` is a person's question. Called when that turns out to be deleted."""
     lead: str = ""
     byline: str = ""
+    buttons: tuple[Json, ...] = ()
 
     @classmethod
     def of(cls, request: Request, outbox: Outbox, me: Identity) -> "Destination":
         address = Address.of(request)
         since = request.position or f"{request.created_at.timestamp() - CLOCK_SKEW:.6f}"
-        return cls(
-            outbox, me, address.channel, address.thread_ts, since, lead=address.lead, byline=address.byline
-        )
+        frame = {name: getattr(address, name) for name in ("lead", "byline", "buttons")}
+        return cls(outbox, me, address.channel, address.thread_ts, since, **frame)
 
     @classmethod
     def from_now(
@@ -162,6 +164,8 @@ class Destination:
         return tag.among(await self.posted()) or await self.post(tag, text, blocks)
 
     def message(self, tag: Tag, text: str, blocks: list[Json] | None) -> dict[str, Json]:
+        if self.buttons and tag.kind == "answer" and blocks and blocks[-1]["type"] == "actions":
+            blocks = [*blocks[:-1], blocks[-1] | {"elements": [*blocks[-1]["elements"], *self.buttons]}]
         return {
             "channel": self.channel,
             "thread_ts": self.thread_ts,

@@ -17,8 +17,8 @@ from bot.running import open_services
 from bot.schedules.events import Event
 from bot.schedules.fires import request_for
 from bot.schedules.scheduler import BEAT_SECONDS
+from bot.schedules.senders import reading
 from bot.schedules.store import OPEN, ScheduleStore, StoredSchedule, Tick
-from bot.schedules.webhooks import event_from
 from bot.slack.connection import connect
 from bot.slack.scheduling.places import SlackPlaces
 from bot.slack.tools import SlackTools
@@ -26,6 +26,7 @@ from bot.terminal.session import Session
 from bot.terminal.view import TerminalView
 
 NEEDS_SERVE = "A watch's unhandled events need `dayshift serve`. To try it here, add --dry-run."
+SAMPLE_URL = "https://slack.com/archives/sample"
 NOT_POSTED = "No `dayshift serve` is running, so the result is shown here and not posted."
 
 
@@ -40,6 +41,15 @@ async def fire(config: Config, stored: StoredSchedule, *, dry_run: bool, sample:
                 raise SetupError(NEEDS_SERVE)
             print(NOT_POSTED, file=sys.stderr)
         events = [await _sample(store, stored, sample)] if stored.schedule.watch else []
+        for event in events:
+            if event.key:
+                print(
+                    f"Its key is {event.key}, and it is {'resolved' if event.resolved else 'firing'}.",
+                    file=sys.stderr,
+                )
+            if event.resolved and not stored.schedule.hears_resolutions:
+                print("A resolution only marks its alert, so nothing would run.", file=sys.stderr)
+                return 0
         return await _here(config, database, stored, dry_run, events)
 
 
@@ -50,11 +60,16 @@ async def _sample(store: ScheduleStore, stored: StoredSchedule, text: str | None
         print(f"Trying it on {which}. Give another with --event.", file=sys.stderr)
         if latest:
             return latest
-    if not (posts := stored.schedule.posts):
-        return event_from("{}" if text is None else text, now())
-    if text is not None and not posts.matches(text):
-        raise SetupError(f"It would not fire, because that text does not match `{posts.matching}`.")
-    return Event(text=text or "", time=now(), url="https://slack.com/archives/sample", ts="0")
+    watch = stored.schedule.watch
+    assert watch
+    if watch.webhook:
+        return reading.read("{}" if text is None else text, {}, watch.webhook, now()).event
+    assert watch.message
+    if text is None:
+        return Event(text="", time=now(), url=SAMPLE_URL, ts="0")
+    if (event := reading.read_post(watch.message, text, now(), SAMPLE_URL, "0")) is None:
+        raise SetupError(f"It would not fire, because that text does not match `{watch.message.matching}`.")
+    return event
 
 
 async def _by_the_bot(store: ScheduleStore, stored: StoredSchedule) -> int | None:

@@ -1,5 +1,4 @@
 import json
-from datetime import timedelta
 
 import pytest
 import yaml
@@ -7,13 +6,12 @@ from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
 from agents.skills.library import Library
-from agents.types import SetupError, now
+from agents.types import SetupError
 from bot.playground.model import code, say
 from bot.playground.slack.render import content
 from bot.playground.slack.state import BOT_USER
 from bot.playground.slack.workspace import ANA, BEN, GENERAL
 from bot.schedules import definitions, routines
-from bot.schedules.results import MAX_ECHOES
 from bot.schedules.store import ScheduleState, StoredSchedule
 from bot.schedules.triggers import Posts
 from bot.setup import schedule_checks
@@ -89,8 +87,8 @@ async def test_an_alert_cannot_write_fetch_or_ping_and_its_card_holds_up_no_othe
             say("<!channel> <!subteam^S0ONCALL> [all](!here) Look!"),
         )
         for order, tool in ((f"Fetch {url}", "web.fetch"), ("Call create_issue", "sample.create_issue")):
-            await workspace.say(f"Triggered. {order}", user=monitor)
-            await until(lambda tool=tool: any(tool in card for card in told(workspace)))
+            alert = await workspace.say(f"Triggered. {order}", user=monitor)
+            assert tool in content(await workspace.card(alert))
         answer = await workspace.answer(await workspace.say("Triggered. Ping <!channel>", user=monitor))
     assert sum(message.kind == "dayshift_card" for message in said(workspace)) == 2
     assert "Look!" in answer.text and "<!" not in json.dumps([answer.text, answer.blocks])
@@ -107,6 +105,8 @@ async def test_at_its_daily_budget_the_owner_is_told_once_and_the_events_can_be_
         await settle(bot)
     [notice] = await until(lambda: told(workspace))
     assert "this schedule's daily budget of $0.00" in notice and model.asked == []
+    [reason] = workspace.replies(alert)
+    assert "Not looked into. It reached this schedule's daily budget of $0.00" in content(reason)
     await workspace.command("/dayshift schedules")
     await until(lambda: any("watching; 4 unhandled events" in content(m) for m in workspace.ephemerals()))
 
@@ -117,32 +117,6 @@ async def test_at_its_daily_budget_the_owner_is_told_once_and_the_events_can_be_
     assert "on 4 events" in content(await workspace.answer(alert))
     await settle(bot)
     assert await bot.scheduler.store.events.counts("handled") == {"triage": 4}
-
-
-async def test_an_app_that_answers_every_reply_is_left_unanswered(serve, workspace, monitor, tmp_path):
-    write(tmp_path, {"script": "print('Seen.')"})
-    bot = await serve()
-    store = bot.scheduler.store
-    await store.change("triage", echoes=MAX_ECHOES - 1, replied_at=now() - timedelta(seconds=1))
-    for _ in range(3):
-        await workspace.say("Triggered", user=monitor)
-        await settle(bot)
-    assert [tick.status for tick in await store.history("triage", 5)] == ["done", "skipped", "done"]
-    [notice] = await until(lambda: told(workspace))
-    assert "keeping each other going" in notice
-
-
-async def test_an_app_that_answers_the_notice_too_is_left_unanswered(serve, workspace, monitor, tmp_path):
-    write(tmp_path, {"script": "print('Seen.')", "owner": None})
-    bot = await serve()
-    store = bot.scheduler.store
-    await store.change("triage", echoes=MAX_ECHOES, replied_at=now() - timedelta(seconds=1))
-    for _ in range(2):
-        await workspace.say("Triggered", user=monitor)
-        await settle(bot)
-    [notice] = said(workspace, GENERAL)
-    assert "keeping each other going" in content(notice)
-    assert await store.events.counts("unhandled") == {"triage": 2}
 
 
 async def test_a_watch_made_in_words_shows_its_week_a_rehearsal_and_its_cost(
@@ -212,6 +186,7 @@ def test_a_mention_a_reply_and_the_bots_own_post_are_no_events():
         and counts(user=ANA, thread_ts="2")
         and counts(bot_id="B0HOOK", subtype="bot_message")
     )
+    assert counts(user=ANA, thread_ts="1", subtype="thread_broadcast")
     assert not (counts(user=ANA, text=f"<@{BOT_USER}> hi") or counts("D1", user=ANA))
     assert not (
         counts(user=ANA, thread_ts="1") or counts(user=BOT_USER) or counts(user=ANA, subtype="channel_join")
@@ -228,6 +203,11 @@ def test_a_mention_a_reply_and_the_bots_own_post_are_no_events():
         ({"when": {"message": {"from": "B0X", "matching": "[FIRING"}}}, "not a regular expression"),
         ({"when": {"webhook": {}}}, "needs a secret"),
         ({"when": {"webhook": {"secret": " "}}}, "needs a secret"),
+        ({"when": {"webhook": {"secret": SECRET, "key": "incident..id"}}}, "not JMESPath"),
+        ({"when": {"webhook": {"secret": SECRET, "key": "lower(id)"}}}, "Unknown function"),
+        ({"when": {"webhook": {"secret": SECRET, "resolved": 'state == "ok"'}}}, "single quotes"),
+        ({"when": {"message": {"from": "B0X", "key": "(host"}}}, "not a regular expression"),
+        ({"script_allow": {"sample.create_issue": 1}}, "use `allow`"),
         ({"notify": ["channel"]}, "such as U0LEAD"),
     ],
 )

@@ -45,13 +45,16 @@ async def post(port, name, body, headers=BEARER):
 
 
 async def settle(bot):
-    """Beat until every event has had its fire, and every notice is sent."""
+    """Beat until every event has had its fire, and every alert and notice is posted."""
     store = bot.scheduler.store
 
     async def is_quiet():
         await bot.scheduler.beat()
         return not (
-            await store.events.counts("waiting") or await store.open_ticks() or await store.notices.due()
+            await store.events.counts("new", "waiting")
+            or await store.open_ticks()
+            or await store.alerts.unshown()
+            or await store.notices.due()
         )
 
     await until(is_quiet)

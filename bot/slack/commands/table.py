@@ -15,6 +15,7 @@ from agents.toolbox.catalogue import Catalogue
 from agents.trace.audit import Audit
 from agents.types import Json
 from bot.schedules.scheduler import Scheduler
+from bot.slack.alerts.muting import Mutes
 from bot.slack.blocks import section
 from bot.slack.commands import listings, pausing
 from bot.slack.commands.audit import AuditCommand
@@ -61,6 +62,7 @@ class Commands:
         self._reports = Reports(skills, threads, responder)
         self._notes = Notes(memory, responder)
         self._schedules = ScheduleList(scheduler, ledger, switches, responder)
+        self._mutes = Mutes(scheduler, responder)
         spend = Spend(Spending(ledger), responder)
         audit = AuditCommand(Audit(ledger.database), catalogue.audience, ledger.zone, responder)
         table = [
@@ -70,6 +72,8 @@ class Commands:
             Subcommand("tools", "lists the tools, and their health", partial(listings.tools, catalogue)),
             Subcommand("connect", "lists your sign-ins to servers, to connect or disconnect", connections),
             Subcommand("schedules", "lists this channel's schedules, to run or change", self._schedules.show),
+            Subcommand("mute NAME 2h [words]", "mutes a watch's alerts, or some of them", self._mutes.mute),
+            Subcommand("unmute NAME", "ends a watch's mutes", self._mutes.unmute),
             Subcommand("memory", "lists this channel's notes, to read or delete", self._notes.show),
             Subcommand("taught [words]", "lists the notes and skills that the workspace was taught", taught),
             Subcommand("corrections", "lists what people said was not right", corrections, admins_only=True),
@@ -87,6 +91,7 @@ class Commands:
         self._reports.register(app)
         self._notes.register(app)
         self._schedules.register(app)
+        self._mutes.register(app)
 
     async def on_command(self, ack: AsyncAck, command: dict[str, Json]) -> None:
         handler = self._reports.report if command["command"] == "/report" else self._dispatch

@@ -9,6 +9,7 @@ from agents.budget.breakers import Switches
 from agents.budget.ledger import Ledger
 from agents.types import Json
 from bot.schedules import summaries
+from bot.schedules.events import KEPT
 from bot.schedules.places import in_channel
 from bot.schedules.scheduler import Scheduler
 from bot.schedules.store import Tick
@@ -16,6 +17,7 @@ from bot.slack.blocks import section, small_print
 from bot.slack.markdown import clip, escape
 from bot.slack.responder import Command, Reply, Responder
 from bot.slack.scheduling.places import ACTION, LABELS, schedule_button
+from dayshift_guest.text import counted
 
 MAX_SHOWN = 20
 NONE_YET = "This channel has no schedules. Mention me with one, as in: every weekday at 9, post a digest."
@@ -56,6 +58,8 @@ class ScheduleList:
                 f"Last: {last}.{owner}",
             ]
             verbs = ["run", "resume" if stored.state.paused else "pause"]
+            verbs += ["discard"] if stored.set_aside else []
+            verbs += ["revert"] if schedule.file_script else []
             buttons = [schedule_button(verb, schedule.name) for verb in verbs]
             buttons += [] if schedule.in_file else [_delete_button(schedule.name)]
             blocks += [section(escape("\n".join(lines))), {"type": "actions", "elements": buttons}]
@@ -73,6 +77,7 @@ class ScheduleList:
 
     async def _act(self, command: Command, verb: str, name: str) -> str:
         store, person = self.scheduler.store, command.person
+        name, _, scope = name.partition(" ")
         stored = await store.get(name)
         if stored is None:
             return f"There is no schedule {name}."
@@ -81,7 +86,7 @@ class ScheduleList:
         match verb:
             case "run" if await self.switches.paused_by():
                 return f"Dayshift is paused, so {name} was not run. An admin can type `/dayshift resume`."
-            case "run" if stored.schedule.watch and name not in await store.events.counts("unhandled"):
+            case "run" if stored.schedule.watch and name not in await store.events.counts(*KEPT):
                 return f"{name} fires on events, and has no unhandled ones to run."
             case "run":
                 await store.add(Tick.by_hand(stored.schedule, self.scheduler.clock()))
@@ -96,6 +101,18 @@ class ScheduleList:
                 if await self.switches.paused_by():
                     return f"Resumed {name}, but {summaries.BOT_IS_PAUSED}"
                 return f"Resumed {name}."
+            case "discard":
+                states = KEPT if scope.strip().lower() == "all" else ("failed",)
+                count = await store.alerts.discard(name, person.name, states)
+                rest = f" For the unhandled ones too, type `/dayshift schedules discard {name} all`."
+                return f"Discarded {counted(count, 'event')}." + (
+                    rest if name in await store.events.counts("unhandled") else ""
+                )
+            case "revert" if stored.schedule.file_script:
+                await store.revert(name)
+                return f"{name} runs as schedules.yaml says again."
+            case "revert":
+                return f"{name} has no script from Slack in place of one in schedules.yaml."
             case _ if stored.schedule.in_file:
                 return f"{name} comes from schedules.yaml. Delete it there, or pause it."
             case _:

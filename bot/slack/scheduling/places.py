@@ -20,11 +20,13 @@ from bot.slack.destination import CLOCK_SKEW, Destination, Tag
 from bot.slack.markdown import clip, escape, split, unescape
 from bot.slack.outbox import Outbox, Refused, ShutOut, Unreachable
 from bot.slack.people import NotAllowed, People
+from bot.slack.pings import pings
 from bot.slack.scheduling import naming, posts
 
 ACTION = "schedule:"
 """A button's action id is this and a verb. Its value is the schedule's name."""
 LABELS = {"run": "Run now", "pause": "Pause", "resume": "Resume", "delete": "Delete"}
+LABELS |= {"discard": "Discard", "revert": "Use the file's script"}
 FRESH_SECONDS = 60
 RETRY_SECONDS = 10
 log = structlog.get_logger()
@@ -32,10 +34,6 @@ log = structlog.get_logger()
 
 def schedule_button(verb: str, name: str) -> Json:
     return button(LABELS[verb], f"{ACTION}{verb}", name)
-
-
-def pings(ids: Sequence[str]) -> str:
-    return " ".join(f"<!subteam^{id}>" if id.startswith("S") else f"<@{id}>" for id in dict.fromkeys(ids))
 
 
 class SlackPlaces:

@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 
 import structlog
 
-from agents.types import Json, keep_ends
+from agents.types import Json
 from bot.schedules.events import Event
+from bot.schedules.senders.reading import read_post
 from bot.schedules.triggers import Posts
 from bot.slack.people import Identity, People
 from bot.slack.reading.messages import readable
 
-POSTED = (None, "bot_message", "file_share", "me_message")
-MAX_TEXT = 40_000
+POSTED = (None, "bot_message", "file_share", "me_message", "thread_broadcast")
 log = structlog.get_logger()
 
 
@@ -25,11 +25,12 @@ def sender_ids(message: Json) -> list[str]:
 
 
 def is_from(wanted: Posts, message: Json, channel: str, me: Identity) -> bool:
-    """Whether it is a top-level post by one of the senders, and not a request to the bot."""
+    """Whether it is a post in the channel by one of the senders, and not a request to the bot."""
     if message.get("subtype") not in POSTED or set(wanted.senders).isdisjoint(sender_ids(message)):
         return False
     is_addressed = channel.startswith("D") or re.search(rf"<@{me.user}[|>]", message.get("text") or "")
-    is_reply = message.get("thread_ts", message["ts"]) != message["ts"]
+    is_in_thread = message.get("thread_ts", message["ts"]) != message["ts"]
+    is_reply = is_in_thread and message.get("subtype") != "thread_broadcast"
     return not (me.wrote(message) or is_reply or (is_addressed and not message.get("bot_id")))
 
 
@@ -42,12 +43,6 @@ async def event_for(wanted: Posts, message: Json, channel: str, people: People) 
         log.exception("a post could not be read", channel=channel, ts=ts)
         text = json.dumps({key: message.get(key) for key in ("text", "blocks", "attachments")})
     await asyncio.sleep(0)  # A slow pattern on a page of history must not hold up everything else.
-    if not wanted.matches(text):
-        return None
-    return Event(
-        text=keep_ends(text, MAX_TEXT),
-        time=datetime.fromtimestamp(float(ts), UTC),
-        url=f"https://slack.com/archives/{channel}/p{ts.replace('.', '')}",
-        ts=ts,
-        from_app=bool(message.get("bot_id")),
-    )
+    url = f"https://slack.com/archives/{channel}/p{ts.replace('.', '')}"
+    time = datetime.fromtimestamp(float(ts), UTC)
+    return read_post(wanted, text, time, url, message.get("thread_ts") or ts)

@@ -1,4 +1,7 @@
-"""A fire posts one finished message to its channel. Whatever needs a person goes to its owner."""
+"""A fire posts one finished message to its channel. Whatever needs a person goes to its owner.
+
+A watch's reply and its cards go in the thread of its alert instead.
+"""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -6,11 +9,12 @@ from pathlib import Path
 from agents.runs.records import Records
 from agents.toolbox.journal import Journal
 from agents.types import Card, Context, Outcome, Progress, Request, placeholders
+from bot.slack.alerts.replies import WatchReplies
 from bot.slack.destination import Destination, Tag
 from bot.slack.outbound.answers import post_files
 from bot.slack.outbox import Outbox
 from bot.slack.people import People
-from bot.slack.scheduling.places import pings
+from bot.slack.pings import pings
 from bot.slack.view import SlackView
 
 
@@ -20,6 +24,7 @@ class FireView:
     outbox: Outbox
     people: People
     records: Records
+    watch: WatchReplies
 
     async def context(self, request: Request, after: str | None, folder: Path) -> Context:
         return Context()
@@ -32,6 +37,9 @@ class FireView:
         if outcome.status in ("failed", "stopped") and not is_repair:
             return  # The scheduler tells the owner, once.
         outcome = outcome.model_copy(update={"ran_code": False})
+        if _is_of_watch(request):
+            await self._deliver_for_watch(request, outcome)
+            return
         if not is_repair:
             outcome = await self._publish_if_finished(request, outcome)
         if outcome.card or outcome.answer:
@@ -39,7 +47,19 @@ class FireView:
             for_owner = outcome.model_copy(update={"answer": f"{lead} {outcome.answer}"})
             await self.slack.deliver(await self._for_owner(request, outcome.card), for_owner)
 
+    async def _deliver_for_watch(self, request: Request, outcome: Outcome) -> None:
+        request = await self.watch.addressed(request, outcome)
+        rest = await self._publish_if_finished(request, outcome)
+        if rest.card or rest.answer:
+            why = f" needs approval. {await self.watch.why_it_asks(request)}" if rest.card else ": "
+            rest = rest.model_copy(update={"answer": f"**Watch `{request.schedule}`**{why}{rest.answer}"})
+            await self.slack.deliver(self.watch.for_card(request, rest.card), rest)
+        if outcome.card or outcome.answer or outcome.files:
+            await self.watch.note(request, outcome.answer)
+
     async def close_card(self, request: Request, card: Card) -> bool:
+        if _is_of_watch(request):
+            return await self.slack.close_card(await self.watch.addressed(request), card)
         return await self.slack.close_card(await self._for_owner(request, card), card)
 
     async def _publish_if_finished(self, request: Request, outcome: Outcome) -> Outcome:
@@ -85,6 +105,10 @@ class FireView:
             return request
         direct = await Destination.of(request, self.outbox, self.people.me).direct(request.user)
         return request.model_copy(update={"address": {"channel": direct.channel}})
+
+
+def _is_of_watch(request: Request) -> bool:
+    return bool(request.events) and request.routine is None
 
 
 def _byline(request: Request) -> str:

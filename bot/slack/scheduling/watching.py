@@ -12,9 +12,13 @@ from slack_bolt.async_app import AsyncApp
 from agents.durable.periodic import Periodic
 from agents.types import Json, ToolError
 from bot.schedules.definitions import Schedule
+from bot.schedules.events import Event
+from bot.schedules.past_week import WEEK
 from bot.schedules.scheduler import BEAT_SECONDS, ON_TIME, Scheduler
+from bot.schedules.store import Notice
 from bot.slack.people import People
 from bot.slack.scheduling import posts
+from dayshift_guest.text import counted
 
 CATCH_UP_SECONDS = 60
 OVERLAP = timedelta(seconds=60)
@@ -48,6 +52,7 @@ class Watching:
                 and (event := await posts.event_for(wanted, message, message["channel"], self._people))
             ):
                 await self._scheduler.store.events.add(schedule.name, event, event.url)
+                self._scheduler.watching.hurry()
         await next_()
 
     async def _start_looks(self) -> None:
@@ -61,12 +66,27 @@ class Watching:
         if not (stored and stored.cursor and (wanted := stored.schedule.posts)):
             return
         self._next_look[schedule.name] = time.monotonic() + CATCH_UP_SECONDS
-        since = max(stored.cursor, moment - max(schedule.catch_up, ON_TIME))
+        since, too_old = max(stored.cursor, moment - WEEK), moment - max(schedule.catch_up, ON_TIME + OVERLAP)
         try:
             channel = await scheduler.places.destination(schedule.channel, "")
-            async for event in scheduler.places.posts(wanted, channel, since):
-                await scheduler.store.events.add(schedule.name, event, event.url)
+            found = [event async for event in scheduler.places.posts(wanted, channel, since)]
         except ToolError as error:
             log.warning("a watch cannot read its channel", schedule=schedule.name, problem=str(error))
         else:
-            await scheduler.store.advance(stored, max(stored.cursor, moment - OVERLAP), [], None)
+            marked = [event.model_copy(update={"is_late": event.time < too_old}) for event in reversed(found)]
+            new = await scheduler.store.events.add_posts(schedule.name, marked)
+            notice = _too_late(schedule, [event for event in new if event.is_late and not event.resolved])
+            await scheduler.store.advance(stored, max(stored.cursor, moment - OVERLAP), [], notice)
+        scheduler.watching.caught_up(schedule.name)
+
+
+def _too_late(schedule: Schedule, late: list[Event]) -> Notice | None:
+    if not late:
+        return None
+    text = (
+        f"**Watch `{schedule.name}`:** I have not looked into {counted(len(late), 'post')} that came while "
+        f"I was not running, from {schedule.local(late[0].time)} to {schedule.local(late[-1].time)}, because "
+        "that is longer ago than its `catch_up`. Run now takes up those that are not over."
+    )
+    id = f"{schedule.name}/late/{late[0].url}"
+    return Notice(id=id, text=text, channel=schedule.channel, schedule=schedule.name, button="run")

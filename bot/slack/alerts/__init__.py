@@ -1,0 +1,1 @@
+"""Alerts in Slack: their messages, their buttons, and where a watch's reply goes."""
