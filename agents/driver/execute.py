@@ -9,6 +9,7 @@ from agents import endings, prompts
 from agents.actions import skills
 from agents.actions.base import RunContext, ScriptCalls
 from agents.actions.code import Cell, run_cell
+from agents.driver import patience
 from agents.driver.loop import Agent
 from agents.endings import Cause, Ending
 from agents.model import history
@@ -30,6 +31,8 @@ async def execute(job: jobs.Work, context: RunContext) -> Ending:
         job = jobs.Ask()
     state.scripted = isinstance(job, jobs.Script)
     if not state.heard:
+        if context.request.events and context.request.schedule:  # After a card it cannot be tried again.
+            context.model = patience.for_a_watch(context.model)
         await context.read_request()
         state.heard = True
     if isinstance(job, jobs.Script):

@@ -11,7 +11,7 @@ from agents import prompts
 from agents.budget.breakers import Switches
 from agents.budget.settings import micros
 from agents.runs.desk import Runs
-from agents.runs.records import UNFINISHED, WORKING, Records
+from agents.runs.records import UNFINISHED, Records
 from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.sign_in.errors import SignedOut
 from agents.types import Allowance, Caller, Request, ServerDown, ToolError, Unavailable
@@ -172,12 +172,9 @@ class Fires:
                 await self._start(stored, tick.model_copy(update={"status": "fired"}))
 
     async def _is_working(self, fired: list[Tick]) -> bool:
-        """Whether any of them does more than wait for a person, or for another try."""
-        statuses = await self.store.run_statuses(fired)
-        idle = set(UNFINISHED) - set(WORKING)
-        return any(
-            statuses[tick.id] not in idle if tick.id in statuses else not tick.reason for tick in fired
-        )
+        """Whether any of them has yet to end, to pause, or to be left for another try."""
+        statuses, paused = await self.store.run_statuses(fired), await self.store.have_paused(fired)
+        return any(tick.id not in paused if tick.id in statuses else not tick.reason for tick in fired)
 
     async def _must_keep_order(self, fired: list[Tick]) -> bool:
         """An event with no key may be undone by a later one, so that waits while it is tried again."""

@@ -33,9 +33,10 @@ class Proposals:
     ) -> Explanation:
         """Raises ToolError, with what to change."""
         _check_shape(stored.schedule)
-        schedule, rehearsal = await self._spelled(caller, stored.schedule), None
-        budget = await self._budget(caller, schedule, before)
-        await self.places.destination(schedule.channel, schedule.owner)
+        written = stored.schedule.channel  # The file may give a name, which the draft keeps.
+        channel = await self.places.destination(written, stored.schedule.owner)
+        schedule = await self._spelled(caller, stored.schedule.model_copy(update={"channel": channel}))
+        budget, rehearsal = await self._budget(caller, schedule, before), None
         matches = await self._matches(schedule, time)
         has_new_script = schedule.script is not None and (before is None or before.script != schedule.script)
         is_new_job = before is None or (before.prompt, before.watch) != (schedule.prompt, schedule.watch)
@@ -56,7 +57,8 @@ class Proposals:
             rehearsal=rehearsal,
             past_week=past_week,
         )
-        arguments = {"name": schedule.name, "draft": await self.store.keep_draft(schedule)}
+        draft = await self.store.keep_draft(schedule.model_copy(update={"channel": written}))
+        arguments = {"name": schedule.name, "draft": draft}
         return Explanation(
             arguments=arguments | ({"replaces": before.digest} if before else {}),
             summary=summaries.proposal(schedule, before, preview, time),

@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import Field
 from sqlalchemy import Connection, Update, select
 
+from agents.runs.records import UNFINISHED
 from agents.store.database import Database, Queries, readable, reads, transaction
 from agents.store.tables import alerts, drafts, mutes, notices, runs, schedules, ticks, watch_events
 from agents.store.unsent import UnsentPosts
@@ -303,6 +304,13 @@ class ScheduleStore(Queries):
             ids[id]: status
             for id, status in db.execute(select(runs.c.id, runs.c.status).where(runs.c.id.in_(ids)))
         }
+
+    @reads
+    def have_paused(self, db: Connection, among: Sequence[Tick]) -> set[str]:
+        """The ticks whose run has paused and not ended, whether or not it has gone on since."""
+        ids = {tick.run_id: tick.id for tick in among}
+        paused = select(runs.c.id).where(runs.c.status.in_(UNFINISHED), runs.c.state.is_not(None))
+        return {ids[id] for id in db.scalars(paused.where(runs.c.id.in_(ids)))}
 
     @transaction
     def save_state(self, db: Connection, run_id: str, saved: dict[str, Json]) -> None:

@@ -17,8 +17,8 @@ from bot.schedules.store import Notice, Refusal, ScheduleStore
 
 ROUTE = "/hooks/{name}"
 MAX_BYTES = 256 * 1024
-MAX_A_MINUTE = 600
-LEEWAY = 10
+MAX_A_MINUTE = 3000
+LEEWAY = 3
 """A sender that never tries again may send this many times as much, since a refusal would lose its event."""
 log = structlog.get_logger()
 

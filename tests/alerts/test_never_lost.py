@@ -134,6 +134,8 @@ async def test_while_the_model_is_down_alerts_say_so_known_ones_are_answered_and
     serve, workspace, model, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(fires, "RETRY_AFTER", timedelta(seconds=0.5))
+    monkeypatch.setattr("agents.driver.patience.WATCH_OUTAGE_SECONDS", 0.1)
+    monkeypatch.setattr("agents.model.breaker.LONGEST_PAUSE", 1)
     write(
         tmp_path,
         KEYED,

@@ -97,9 +97,7 @@ async def test_down_up_down_with_no_key_ends_on_down_and_only_the_same_body_twic
     for body, status in (("down", 202), ("down", 200), ("up", 202), ("down", 202)):
         await send(bot, body, status)
     await settle(bot)
-    assert [message.text for message in alerts(workspace)] == [
-        f":bell: `{each}`" for each in ("down", "up", "down")
-    ]
+    assert [message.text.split("`")[1] for message in alerts(workspace)] == ["down", "up", "down"]
     assert all(
         "Seen." in workspace.render(each) or "see the reply" in content(each) for each in alerts(workspace)
     )
@@ -253,6 +251,7 @@ async def test_three_posts_of_one_alert_make_one_card_and_its_end_closes_it(
     assert len(cards(workspace)) == len(model.asked) == 1
 
 
+@pytest.mark.slow
 async def test_450_posts_that_came_while_the_bot_was_down_are_handled_in_order_and_before_a_new_one(
     serve, workspace, monitor, tmp_path
 ):

@@ -66,6 +66,9 @@ class Sorter:
             alert, state = self._resolved(alert)
         rows.save(self.db, alert)
         change_in(self.db, [stored], state=state, alert=alert.id)
+        if state == "noted":  # No fire will read it, and a storm is mostly repeats.
+            stub = Event(text=stored.event.headline, time=stored.event.time)
+            change_in(self.db, [stored], event=stub.model_dump(mode="json", exclude_defaults=True))
 
     def _fired(self, stored: StoredEvent, step: life.Step) -> tuple[Alert, State]:
         alert = step.alert.with_(home=self.schedule.channel)
