@@ -1,4 +1,6 @@
+import io
 import json
+from contextlib import redirect_stdout
 
 import pytest
 import yaml
@@ -217,9 +219,7 @@ def test_a_mistake_in_a_watch_names_its_fix(tmp_path, entry, fix):
         definitions.read(tmp_path / "schedules.yaml", "UTC")
 
 
-async def test_a_watch_is_tried_in_the_terminal_and_checked_by_doctor(
-    workspace, model, monitor, tmp_path, capsys
-):
+async def test_a_watch_is_tried_in_the_terminal_and_checked_by_doctor(workspace, model, monitor, tmp_path):
     write(
         tmp_path,
         {"script": SORTING, "prompt": "Find the cause."},
@@ -228,8 +228,10 @@ async def test_a_watch_is_tried_in_the_terminal_and_checked_by_doctor(
     config = make_config(tmp_path, model, slack={"port": 0, "api_url": workspace.api_url})
     watch, hook = definitions.read(config.schedules_file, "UTC")
     stored = StoredSchedule(schedule=watch, state=ScheduleState(), cursor=None)
-    assert await fire(config, stored, dry_run=True, sample="Triggered: disk") == 0
-    assert "Known: the disk." in capsys.readouterr().out
+    # Not capsys: if this test is the first to start DBOS, its log would keep a stderr that is then closed.
+    with redirect_stdout(io.StringIO()) as printed:
+        assert await fire(config, stored, dry_run=True, sample="Triggered: disk") == 0
+    assert "Known: the disk." in printed.getvalue()
     with pytest.raises(SetupError, match="would not fire"):
         await fire(config, stored, dry_run=True, sample="Recovered")
 
