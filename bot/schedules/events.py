@@ -7,7 +7,8 @@ seems to be the event's own. Those two are kept until a person takes them up or 
 """
 
 import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import accumulate, takewhile
 from typing import Literal
@@ -66,6 +67,10 @@ class Event(Value):
         return (self.title or " ".join(self.text[: 4 * MAX_TITLE].split()) or "An empty event")[:MAX_TITLE]
 
     @property
+    def stored(self) -> dict[str, Json]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    @property
     def shown(self) -> dict[str, Json]:
         """As `this_fire` gives it."""
         shown: dict[str, Json] = {"text": self.text, "time": self.time.isoformat()}
@@ -86,35 +91,21 @@ class StoredEvent(Value):
     """The id of the alert that shows it, once there is one."""
 
 
+@dataclass(frozen=True)
+class Arrival:
+    event: Event
+    id: str | None = None
+    """With one, it counts once, ever."""
+    body: str | None = None
+    """A digest. With one, it does not count if the event just before it had the same, and was recent."""
+
+
 class EventStore(Queries):
     @transaction
-    def add(self, db: Connection, name: str, event: Event, delivery: str | None = None) -> bool:
-        """False if a `delivery` with this id came before."""
-        return self._add(db, name, event, delivery)
-
-    @transaction
-    def add_posts(self, db: Connection, name: str, posts: Collection[Event]) -> list[Event]:
-        """All at once, so that none is handled before an earlier one. Returns those that are new."""
-        return [post for post in posts if self._add(db, name, post, post.url)]
-
-    @transaction
-    def add_unless_repeated(self, db: Connection, name: str, event: Event, digest: str) -> bool:
-        """For an event with no id. False if the one just before it had this body, and was recent."""
-        self.database.lock(db, f"deliveries {name}")
-        key = f"{name}/body {digest}"
-        newest = select(func.max(_c.id)).where(_c.schedule == name).scalar_subquery()
-        if db.scalar(select(_c.id).where(_c.id == newest, _c.key == key, _c.at > event.time - SAME_BODY)):
-            return False
-        _insert(db, name, key, event)
-        return True
-
-    def _add(self, db: Connection, name: str, event: Event, delivery: str | None) -> bool:
-        self.database.lock(db, f"deliveries {name}")
-        key = f"{name}/{delivery or uuid.uuid4().hex}"
-        if db.scalar(select(_c.id).where(_c.key == key)):
-            return False
-        _insert(db, name, key, event)
-        return True
+    def add(self, db: Connection, name: str, arrivals: Sequence[Arrival]) -> list[bool]:
+        """All at once, so that none is handled before an earlier one. Says of each whether it is new."""
+        self.database.lock(db, f"events {name}")
+        return [_add(db, name, arrival) for arrival in arrivals]
 
     @reads
     def of(self, db: Connection, tick_id: str) -> list[Event]:
@@ -157,10 +148,17 @@ class EventStore(Queries):
         return count_in(db, *states)
 
 
-def _insert(db: Connection, name: str, key: str, event: Event) -> None:
+def _add(db: Connection, name: str, arrival: Arrival) -> bool:
+    event, key = arrival.event, f"{name}/{arrival.id or arrival.body or uuid.uuid4().hex}"
+    same = select(_c.id).where(_c.key == key)
+    if not arrival.id:
+        newest = select(func.max(_c.id)).where(_c.schedule == name).scalar_subquery()
+        same = same.where(_c.id == newest, _c.at > event.time - SAME_BODY)
+    if (arrival.id or arrival.body) and db.scalar(same):
+        return False
     row = {"schedule": name, "key": key, "state": "new", "at": event.time, "alone": event.key is not None}
-    document = event.model_dump(mode="json", exclude_defaults=True)
-    db.execute(watch_events.insert().values(**row, event=document, size=len(event.model_dump_json())))
+    db.execute(watch_events.insert(), row | {"event": event.stored, "size": len(event.model_dump_json())})
+    return True
 
 
 def find_in(db: Connection, *which: ColumnElement[bool], limit: int | None = None) -> list[StoredEvent]:

@@ -56,6 +56,7 @@ class Scheduler:
         schedules = await self._load()
         if self._problem and not any(stored.schedule.in_file for stored in schedules):
             raise SetupError(self._problem)
+        await self.watching.start(schedules)
         async with self._jobs:
             self._jobs.every(BEAT_SECONDS, "the beat", self.beat, vital=True)
             self._jobs.every(HURRY_SECONDS, "the watches", self._hurry)

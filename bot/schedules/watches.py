@@ -24,22 +24,29 @@ class Watches:
         self.webhooks, self.muting = webhooks, Muting(store)
         webhooks.on_event = self.hurry
         self.is_busy = False
-        self._behind: set[str] | None = None
+        self._behind: set[str] = set()
         """The watches on posts that have not read their channel since this process started."""
+        self._patience_ends = 0.0
+
+    async def start(self, schedules: Sequence[StoredSchedule]) -> None:
+        self._behind = {
+            each.schedule.name
+            for each in schedules
+            if each.schedule.posts and each.schedule.enabled and each.cursor
+        }
         self._patience_ends = time.monotonic() + READING_SECONDS
+        if self._store.database.is_sqlite:
+            await self._store.alerts.release_all()
 
     def hurry(self) -> None:
         self.is_busy = True
 
     def caught_up(self, name: str) -> None:
-        if self._behind:
-            self._behind.discard(name)
+        self._behind.discard(name)
         self.hurry()
 
     async def tidy(self, schedules: Sequence[StoredSchedule]) -> None:
         await self.webhooks.save_refusals()
-        if self._behind is None:
-            self._behind = {each.schedule.name for each in schedules if each.schedule.posts and each.cursor}
         for stored in schedules:
             for mute in stored.mutes:
                 if mute.until <= self._clock():
@@ -64,7 +71,7 @@ class Watches:
             self.hurry()
 
     def _is_behind(self, name: str) -> bool:
-        return (self._behind is None or name in self._behind) and time.monotonic() < self._patience_ends
+        return name in self._behind and time.monotonic() < self._patience_ends
 
     async def _take_in(self, watch: Schedule) -> None:
         """All are sorted before any fires, since a later one may resolve it."""

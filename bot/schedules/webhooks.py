@@ -11,7 +11,9 @@ import structlog
 from aiohttp import web
 
 from bot.schedules.definitions import Schedule
+from bot.schedules.events import Arrival
 from bot.schedules.senders import proofs, reading
+from bot.schedules.senders.inbox import Inbox
 from bot.schedules.senders.known import Sender
 from bot.schedules.store import Notice, Refusal, ScheduleStore
 
@@ -31,6 +33,7 @@ class Webhooks:
         self._by_name: dict[str, Schedule] | None = None
         """As they were read from the file, which alone has their secrets."""
         self._taken: defaultdict[str, deque[float]] = defaultdict(deque)
+        self._inboxes: dict[str, Inbox] = {}
         self._refusals: dict[str, Refusal] = {}
         self.on_event: Callable[[], None] = lambda: None
 
@@ -59,19 +62,11 @@ class Webhooks:
             return web.Response(text="connected")
         if wait := self._wait_for_room(name, sender):
             return self._refuse(name, sender.later, "it has had too many deliveries in a minute", wait)
-        if not await self._store_event(name, received, body):
+        inbox = self._inboxes.setdefault(name, Inbox(self._store.events, name))
+        if not await inbox.store(_arrival(received, body)):
             return web.Response(text="already accepted")
         self.on_event()
         return web.Response(status=sender.accepted, text="accepted")
-
-    async def _store_event(self, name: str, received: reading.Received, body: bytes) -> bool:
-        events, event = self._store.events, received.event
-        if received.id:
-            digest = hashlib.sha256(received.id.encode(errors="replace")).hexdigest()
-            return await events.add(name, event, f"id {digest}")
-        if event.key:  # The same body again is a repeat of its alert, and is counted as one.
-            return await events.add(name, event)
-        return await events.add_unless_repeated(name, event, hashlib.sha256(body).hexdigest())
 
     def _wait_for_room(self, name: str, sender: Sender) -> int:
         """The seconds until it may send again; or 0, and then this delivery is counted."""
@@ -107,6 +102,15 @@ class Webhooks:
         while self._refusals:
             name, refusal = self._refusals.popitem()
             await self._store.change(name, refused=refusal)
+
+
+def _arrival(received: reading.Received, body: bytes) -> Arrival:
+    event = received.event
+    if received.id:
+        return Arrival(event, id=f"id {hashlib.sha256(received.id.encode(errors='replace')).hexdigest()}")
+    if event.key:  # The same body again is a repeat of its alert, and is counted as one.
+        return Arrival(event)
+    return Arrival(event, body=f"body {hashlib.sha256(body).hexdigest()}")
 
 
 async def _body(request: web.Request) -> bytes | None:

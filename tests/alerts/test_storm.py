@@ -47,7 +47,7 @@ async def test_every_key_is_shown_and_ends_in_its_true_state(workspace, model, d
     write_config(tmp_path, model, **settings, database_url=database_url)
     chance, statuses, lives = random.Random(7), Counter(), []
     plans = {f"Alert{number:02}": list(bodies(f"Alert{number:02}", chance)) for number in range(KEYS)}
-    edits, firsts = defaultdict(list), []
+    edits, firsts, waits = defaultdict(list), [], []
 
     def note_times(args):
         if "dayshift_alert" in str(args.get("metadata")):
@@ -58,9 +58,11 @@ async def test_every_key_is_shown_and_ends_in_its_true_state(workspace, model, d
         """As Alertmanager does: one at a time for a group, and again only after a 5xx or no reply."""
         for text in texts:
             while True:
+                sent = time.monotonic()
                 try:
                     async with session.post("/hooks/pages", data=text, headers=BEARER) as reply:
                         statuses[reply.status] += 1
+                        waits.append(time.monotonic() - sent)
                         if reply.status < 500:
                             break
                 except aiohttp.ClientError:
@@ -96,6 +98,7 @@ async def test_every_key_is_shown_and_ends_in_its_true_state(workspace, model, d
     try:
         await start()
         model.go_out(60)
+        began = time.monotonic()
         async with aiohttp.ClientSession(f"http://127.0.0.1:{port}") as session, asyncio.TaskGroup() as tasks:
             for texts in [BAD, *([json.dumps(body) for body in plan] for plan in plans.values())]:
                 tasks.create_task(send(session, texts))
@@ -108,6 +111,7 @@ async def test_every_key_is_shown_and_ends_in_its_true_state(workspace, model, d
     finally:
         for life in lives:
             await life.kill()
+    print(f"{time.monotonic() - began:.0f} s; the slowest reply took {max(waits):.2f} s")
     logs = "".join(life.log.read_text() for life in lives)
     print(
         statuses,

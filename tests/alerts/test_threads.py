@@ -10,7 +10,6 @@ from bot.playground.model import code, say
 from bot.playground.slack.render import content
 from bot.playground.slack.workspace import ANA, BEN, GENERAL
 from bot.schedules import showing
-from bot.schedules.alerts import store as alert_store
 from tests.alerts.alerting import (
     KEYED,
     POSTS,
@@ -150,7 +149,6 @@ async def test_an_alert_is_posted_once_through_lost_replies_rate_limits_and_a_ch
     serve, workspace, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(showing, "RETRY_AFTER", timedelta(seconds=0.2))
-    monkeypatch.setattr(alert_store, "SENDING_SECONDS", 1)
     write(tmp_path, KEYED, script="pass")
     bot = await serve()
     workspace.fail("chat.postMessage", "drop_after")

@@ -68,13 +68,13 @@ class Sorter:
         change_in(self.db, [stored], state=state, alert=alert.id)
         if state == "noted":  # No fire will read it, and a storm is mostly repeats.
             stub = Event(text=stored.event.headline, time=stored.event.time)
-            change_in(self.db, [stored], event=stub.model_dump(mode="json", exclude_defaults=True))
+            change_in(self.db, [stored], event=stub.stored)
 
     def _fired(self, stored: StoredEvent, step: life.Step) -> tuple[Alert, State]:
         alert = step.alert.with_(home=self.schedule.channel)
         if step.earlier:
             event = stored.event.model_copy(update={"last_time": _last_time(step.earlier)})
-            change_in(self.db, [stored], event=event.model_dump(mode="json", exclude_defaults=True))
+            change_in(self.db, [stored], event=event.stored)
         if alert.times > 1:  # It shares a message with its earlier times, and so one fire too.
             change_in(self.db, self._events(alert, "waiting"), state="noted")
         if until := muted_until(alert, self.mutes):

@@ -195,6 +195,12 @@ class AlertStore(Queries):
             change_in(db, find_in(db, _e.alert == alert.id, _e.state == "muted"), state="noted")
 
     @transaction
+    def release_all(self, db: Connection) -> None:
+        """For the only server, as it starts: no claim is alive, and a try that was cut off has soon landed."""
+        soon = now() + timedelta(seconds=EDIT_SECONDS)
+        db.execute(alerts.update().where(_c.due.is_not(None), _c.try_at > soon).values(try_at=soon))
+
+    @transaction
     def release(self, db: Connection, claimed: Alert, seconds: float) -> None:
         self._hold(db, claimed, seconds)
 

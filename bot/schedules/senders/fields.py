@@ -35,7 +35,7 @@ def line(value: Json) -> str:
     """Masked before it is cut, since half a secret is no longer recognised."""
     if value is None or isinstance(value, dict | list):
         return ""
-    text = " ".join(redact(str(value)[:SEARCHED]).split())
+    text = " ".join(redact(str(value)[:SEARCHED]).split()).encode(errors="replace").decode()
     return text if len(text) <= MAX_LINE else f"{text[: MAX_LINE - 1]}…"
 
 

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import partial
+from itertools import compress
 
 import structlog
 from slack_bolt.async_app import AsyncApp
@@ -12,7 +13,7 @@ from slack_bolt.async_app import AsyncApp
 from agents.durable.periodic import Periodic
 from agents.types import Json, ToolError
 from bot.schedules.definitions import Schedule
-from bot.schedules.events import Event
+from bot.schedules.events import Arrival, Event
 from bot.schedules.past_week import WEEK
 from bot.schedules.scheduler import BEAT_SECONDS, ON_TIME, Scheduler
 from bot.schedules.store import Notice
@@ -51,7 +52,7 @@ class Watching:
                 and await self._scheduler.places.is_same(schedule.channel, message["channel"])
                 and (event := await posts.event_for(wanted, message, message["channel"], self._people))
             ):
-                await self._scheduler.store.events.add(schedule.name, event, event.url)
+                await self._scheduler.store.events.add(schedule.name, [Arrival(event, event.url)])
                 self._scheduler.watching.hurry()
         await next_()
 
@@ -74,7 +75,10 @@ class Watching:
             log.warning("a watch cannot read its channel", schedule=schedule.name, problem=str(error))
         else:
             marked = [event.model_copy(update={"is_late": event.time < too_old}) for event in reversed(found)]
-            new = await scheduler.store.events.add_posts(schedule.name, marked)
+            are_new = await scheduler.store.events.add(
+                schedule.name, [Arrival(each, each.url) for each in marked]
+            )
+            new = compress(marked, are_new)
             notice = _too_late(schedule, [event for event in new if event.is_late and not event.resolved])
             await scheduler.store.advance(stored, max(stored.cursor, moment - OVERLAP), [], notice)
         scheduler.watching.caught_up(schedule.name)
