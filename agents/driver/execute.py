@@ -31,7 +31,7 @@ async def execute(job: jobs.Work, context: RunContext) -> Ending:
         job = jobs.Ask()
     state.scripted = isinstance(job, jobs.Script)
     if not state.heard:
-        if context.request.events and context.request.schedule:  # After a card it cannot be tried again.
+        if context.request.is_watch_fire:  # Only now, since after a card it cannot be tried again.
             context.model = patience.for_a_watch(context.model)
         await context.read_request()
         state.heard = True

@@ -125,6 +125,10 @@ class Request(Value):
         script = job.script if isinstance(job, jobs.Skill) else job
         return isinstance(script, jobs.Script) and script.may_wake
 
+    @property
+    def is_watch_fire(self) -> bool:
+        return self.schedule is not None and bool(self.events) and self.routine is None
+
     def local_time(self, default: ZoneInfo) -> datetime:
         return self.created_at.astimezone(ZoneInfo(self.timezone) if self.timezone else default)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from agents import prompts
@@ -15,7 +15,7 @@ from agents.runs.records import UNFINISHED, Records
 from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.sign_in.errors import SignedOut
 from agents.types import Allowance, Caller, Request, ServerDown, ToolError, Unavailable
-from bot.schedules import pace, watch_fates
+from bot.schedules import watch_fates
 from bot.schedules.alerts import fates
 from bot.schedules.definitions import Schedule
 from bot.schedules.events import Event
@@ -23,10 +23,9 @@ from bot.schedules.places import VIEW, Places
 from bot.schedules.results import ADMIN_PAUSED, Results
 from bot.schedules.routines import names_in
 from bot.schedules.store import RETRY_AFTER, Notice, ScheduleStore, StoredSchedule, Tick
+from bot.schedules.turns import Turns
 
 EVENTS_SHOWN = 20
-SHOW_AFTER = timedelta(seconds=10)
-"""How long a webhook's event may wait unseen for its script, while an earlier fire works."""
 
 
 async def request_for(
@@ -119,6 +118,8 @@ class Fires:
         ticks = await self.store.open_ticks(name)
         statuses, outlived = await self.store.run_statuses(ticks), await self.store.alerts.outlived_ticks()
         is_deleted = await self.store.get(name) is None
+        # Those with a run go first, to make room. Of those to try again, none may always take the turn.
+        ticks.sort(key=lambda tick: (tick.id not in statuses, tick.status == "due", tick.retries))
         for tick in ticks:
             status = statuses.get(tick.id)
             is_moot_card = status == "needs_approval" and tick.id in outlived
@@ -141,12 +142,11 @@ class Fires:
                     self._next_try.pop(name, None)
 
     async def _fire(self, stored: StoredSchedule, tick: Tick) -> None:
-        ticks = await self.store.open_ticks(tick.schedule)
-        fired = [other for other in ticks if other.status == "fired" and other.id != tick.id]
-        if not (stored.is_active or tick.is_by_hand):
-            await self.store.move(tick, "skipped", "it was paused", fate=watch_fates.PAUSED)
-        elif stored.schedule.watch:
+        fired = await self._fired(tick.schedule)
+        if stored.schedule.watch:
             await self._fire_watch(stored, tick, fired)
+        elif not (stored.is_active or tick.is_by_hand):
+            await self.store.move(tick, "skipped", "it was paused")
         elif any(other.reason for other in fired) and not tick.is_by_hand:
             # No notice: the earlier fire ends in a post, or in a notice of its own.
             await self.store.move(tick, "skipped", "its previous fire was being tried again")
@@ -156,33 +156,20 @@ class Fires:
             await self._start(stored, tick.model_copy(update={"status": "fired"}))
 
     async def _fire_watch(self, stored: StoredSchedule, tick: Tick, fired: list[Tick]) -> None:
-        """While it has to wait, its events gather."""
-        name, moment = tick.schedule, self.clock()
-        first = await self.store.events.next_waiting(name)
-        if reason := await self._pause():
-            await self.results.skip(stored, tick, reason)
-        elif await self._is_working(fired):
-            if first and stored.schedule.is_webhook and moment - first.time > SHOW_AFTER:
-                await self.store.alerts.show_waiting(name, "")
-        elif await self._must_keep_order(fired):
-            await self.store.alerts.show_waiting(name, watch_fates.BEHIND_A_RETRY)
-        elif tick.is_by_hand or not first or moment >= (pace.not_before(stored.state, first) or moment):
-            streak = pace.streak(stored.state, first) if first else 0
-            if await self.store.move(tick, "fired", fired_at=moment, streak=streak):
-                await self._start(stored, tick.model_copy(update={"status": "fired"}))
+        """A paused one takes turns too, since another app may answer even the word that it is paused."""
+        is_paused, reason = not (stored.is_active or tick.is_by_hand), await self._pause()
+        ahead = [] if is_paused or reason else fired
+        if (turn := await Turns(self.store).take(stored, tick, ahead, self.clock())) is None:
+            return
+        if is_paused:
+            await self.store.move(tick, "skipped", "it was paused", None, watch_fates.PAUSED, **turn)
+        elif reason:
+            await self.results.skip(stored, tick, reason, **turn)
+        elif await self.store.move(tick, "fired", **turn):
+            await self._start(stored, tick.model_copy(update={"status": "fired"}))
 
-    async def _is_working(self, fired: list[Tick]) -> bool:
-        """Whether any of them has yet to end, to pause, or to be left for another try."""
-        statuses, paused = await self.store.run_statuses(fired), await self.store.have_paused(fired)
-        return any(tick.id not in paused if tick.id in statuses else not tick.reason for tick in fired)
-
-    async def _must_keep_order(self, fired: list[Tick]) -> bool:
-        """An event with no key may be undone by a later one, so that waits while it is tried again."""
-        retried = [tick for tick in fired if tick.reason]
-        statuses = await self.store.run_statuses(retried)
-        return await self.store.events.any_without_key(
-            [tick.id for tick in retried if tick.id not in statuses]
-        )
+    async def _fired(self, name: str) -> list[Tick]:
+        return [tick for tick in await self.store.open_ticks(name) if tick.status == "fired"]
 
     async def _obstacle(self, stored: StoredSchedule, fired: list[Tick]) -> str | None:
         ids = [*(tick.run_id for tick in fired), stored.state.repair]
@@ -203,8 +190,8 @@ class Fires:
         elif moment >= tick.due + stored.schedule.catch_up:
             await self.results.fail(stored, tick, tick.reason, counts=False, fate=watch_fates.GAVE_UP)
         elif moment >= self._next_try.get(tick.schedule, moment):
-            others = [each for each in await self.store.open_ticks(tick.schedule) if each.status == "fired"]
-            if not (stored.schedule.watch and await self._is_working(others)):
+            fired = await self._fired(tick.schedule) if stored.schedule.watch else []
+            if not (fired and await Turns(self.store).is_working(fired)):
                 await self._start(stored, tick)
 
     async def _start(self, stored: StoredSchedule, tick: Tick) -> None:
@@ -241,12 +228,9 @@ class Fires:
         if tick.spent:
             whole = micros(self.budget if schedule.budget is None else schedule.budget)
             request = request.model_copy(update={"budget": max(whole - tick.spent, 0)})
-        if (
-            schedule.watch
-            and schedule.script is not None
-            and tick.id in await self.store.alerts.outlived_ticks()
-        ):
-            request = request.model_copy(update={"text": ""})  # Its alert is over, so no model is woken.
+        if schedule.hears_resolutions and tick.id in await self.store.alerts.outlived_ticks():
+            # Its alert is over. The script still hears of its start, but wakes no model and sends nothing.
+            request = request.model_copy(update={"text": "", "allow": [], "script_allow": []})
         await self.runs.submit(request)
 
     async def _check_servers(self, stored: StoredSchedule, owner: Caller) -> None:

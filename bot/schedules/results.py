@@ -117,14 +117,14 @@ class Results:
         notice, fate = Notice.about(schedule, id, text, "run"), watch_fates.at_ceiling(run.answer or "")
         await self.store.move(tick, "failed", run.answer or "", notice, fate)
 
-    async def skip(self, stored: StoredSchedule, tick: Tick, reason: str) -> None:
+    async def skip(self, stored: StoredSchedule, tick: Tick, reason: str, **state: Json) -> None:
         schedule, told, notice = stored.schedule, stored.state.told, None
         if reason not in told or tick.is_by_hand:
             text = f"I skipped the fire of {schedule.local(tick.due)}, because {reason}."
             text += f" {KEPT}" if schedule.watch else ""
             notice = Notice.about(schedule, tick.id, text, "run")
         fate = fates.not_looked_into(reason)
-        await self.store.move(tick, "skipped", reason, notice, fate, told=sorted({*told, reason}))
+        await self.store.move(tick, "skipped", reason, notice, fate, told=sorted({*told, reason}), **state)
 
     async def wait_for_sign_in(self, stored: StoredSchedule, tick: Tick, why: str) -> None:
         """Leave the tick open, as in an outage. Only a person can end this one, so the owner hears now."""

@@ -87,7 +87,7 @@ class Showing:
             await self._board.redraw(alert, watch)
             if alert.telling:
                 await self._board.tell(alert, watch)
-            pinged = any(news.is_loud for news in alert.telling) and not alert.acknowledged_by
+            pinged = any(news.is_loud for news in alert.telling)
             await self._alerts.shown(alert, has_pinged=alert.has_pinged or pinged)
             return
         # Under a post, the reply is what pings, unless there is to be none.
@@ -112,4 +112,4 @@ class Showing:
         log.warning("an alert cannot be posted", schedule=watch.name, problem=problem)
         text = f"I cannot post its alerts, and keep them until I can. {problem}"
         text += f"\n\nThe next is {as_code(alert.title)}."
-        await self._store.notify(Notice.about(watch, f"{watch.name}@{now():%F %H}/unposted", text, None))
+        await self._store.notify(Notice.about(watch, f"{watch.name}@{now():%F}/unposted", text, None))

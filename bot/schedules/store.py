@@ -239,14 +239,19 @@ class ScheduleStore(Queries):
     def add(self, db: Connection, tick: Tick) -> None:
         self._add(db, [tick])
 
-    @transaction
-    def gather(self, db: Connection, schedule: Schedule, time: datetime) -> None:
+    async def gather(self, schedule: Schedule, time: datetime) -> None:
         """Give a watch's waiting events one tick. It takes them when its turn comes."""
+        if await self._lacks_tick(schedule.name):
+            await self._gather(schedule, time)
+
+    @reads
+    def _lacks_tick(self, db: Connection, name: str) -> bool:
+        return _lacks_tick(db, name)
+
+    @transaction
+    def _gather(self, db: Connection, schedule: Schedule, time: datetime) -> None:
         self.database.lock(db, f"gather {schedule.name}")
-        is_due = db.scalar(
-            select(ticks.c.id).where(ticks.c.schedule == schedule.name, ticks.c.status == "due")
-        )
-        if not is_due and next_batch_in(db, schedule.name):
+        if _lacks_tick(db, schedule.name):
             tick = Tick.at(schedule, time)
             self._add(db, [tick.model_copy(update={"id": f"{tick.id}-{uuid.uuid4().hex[:6]}"})])
 
@@ -370,6 +375,11 @@ class ScheduleStore(Queries):
     @reads
     def draft(self, db: Connection, id: str) -> Schedule:
         return Schedule.model_validate(db.scalar(select(drafts.c.schedule).where(drafts.c.id == id)))
+
+
+def _lacks_tick(db: Connection, name: str) -> bool:
+    is_due = db.scalar(select(ticks.c.id).where(ticks.c.schedule == name, ticks.c.status == "due"))
+    return not is_due and bool(next_batch_in(db, name))
 
 
 def _unmoved(tick: Tick) -> Update:

@@ -56,10 +56,11 @@ class Watches:
         self.is_busy = False
         if not watches:
             return
-        pending = await self._store.events.counts("new", "waiting")
+        new = await self._store.events.counts("new")
+        pending = new | await self._store.events.counts("waiting")
         for watch in watches:
             if watch.name in pending and not self._is_behind(watch.name):
-                jobs.start(f"the events of {watch.name}", partial(self._take_in, watch))
+                jobs.start(f"the events of {watch.name}", partial(self._take_in, watch, watch.name in new))
         unshown = await self._store.alerts.unshown()
         for watch in watches:
             needs = unshown.get(watch.name, set())
@@ -73,8 +74,8 @@ class Watches:
     def _is_behind(self, name: str) -> bool:
         return name in self._behind and time.monotonic() < self._patience_ends
 
-    async def _take_in(self, watch: Schedule) -> None:
+    async def _take_in(self, watch: Schedule, has_new: bool) -> None:
         """All are sorted before any fires, since a later one may resolve it."""
-        while await self._store.alerts.sort_new(watch):
-            pass
+        while has_new:
+            has_new = await self._store.alerts.sort_new(watch)
         await self._store.gather(watch, self._clock())

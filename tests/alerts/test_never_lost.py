@@ -9,11 +9,12 @@ from datetime import timedelta
 import pytest
 import structlog
 
+from agents.types import now
 from bot import app
 from bot.playground.model import code, fail, say
 from bot.playground.slack.render import content
 from bot.playground.slack.workspace import ADMIN, BEN, GENERAL
-from bot.schedules import fires, routines, webhooks
+from bot.schedules import fires, pace, routines, webhooks
 from bot.setup import schedule_checks
 from tests.alerts.alerting import (
     KEYED,
@@ -272,3 +273,58 @@ async def test_each_sender_gets_the_status_that_it_needs_and_a_refusal_is_logged
 
     await send(bot, group(*map(str, range(1000))), 413)
     assert (await posted(workspace, "max_alerts")).channel == GENERAL
+
+
+async def test_a_flood_under_a_paused_watch_shares_its_notes_and_each_post_gets_a_link_later(
+    serve, workspace, monitor, tmp_path
+):
+    write(tmp_path, MONITOR, script="print('Seen', len(events))")
+    bot = await serve()
+    await bot.scheduler.beat()
+    await whisper(workspace, "/dayshift schedules pause pages")
+    posts = [workspace.state.add_message(GENERAL, monitor, text=f"Triggered: {n}") for n in range(30)]
+    bot = await serve()
+    shared = await posted(workspace, "the watch is paused. The same goes for 19 later posts.")
+    await settle(bot)
+    assert shared.thread_ts == posts[9].ts and len(said(workspace, GENERAL)) == 1 + 11
+    await whisper(workspace, "/dayshift schedules resume pages")
+    await whisper(workspace, "/dayshift schedules run pages")
+    assert (await workspace.answer(posts[-1])).text == "Seen 30"
+    await settle(bot)
+    assert all(
+        ["see the reply" in each.text for each in workspace.replies(post)] == [True] for post in posts[:-1]
+    )
+
+
+async def test_an_app_that_answers_every_reply_is_slowed_down_and_never_skipped(
+    serve, workspace, monitor, tmp_path
+):
+    write(tmp_path, MONITOR, script="print('Seen', len(events))")
+    ahead = timedelta()
+    bot = await serve(clock=lambda: now() + ahead)
+    await bot.scheduler.store.change("pages", fired_at=now(), streak=pace.AT_FULL_SPEED + 20)
+    await workspace.say("Triggered", user=monitor)
+    await until(bot.scheduler.store.open_ticks)
+    for _ in range(3):
+        await bot.scheduler.beat()
+    last = await workspace.say("Triggered", user=monitor)
+
+    async def both_wait():
+        return await bot.scheduler.store.events.counts("waiting") == {"pages": 2}
+
+    await until(both_wait)
+    ahead = pace.LONGEST_GAP
+    assert (await workspace.answer(last)).text == "Seen 2"
+
+
+async def test_a_script_that_hears_of_an_alert_only_after_its_end_sends_nothing_unasked(
+    serve, workspace, tmp_path
+):
+    script = "import tools.sample\nprint('Over.') if events[0]['resolved'] else tools.sample.create_issue(title='Restart')"
+    write(tmp_path, KEYED, script=script + "\npass", allow={"sample.create_issue": 1})
+    bot = await serve(sample=True)
+    async with bot.scheduler._beating:
+        await send(bot, {"name": "api"})
+        await send(bot, {"name": "api", "state": "ok"})
+    await settle(bot)
+    assert "Over." in workspace.render(*alerts(workspace)) and received_writes(tmp_path) == []

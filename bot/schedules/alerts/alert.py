@@ -8,7 +8,7 @@ from pydantic import Field
 
 from agents.types import Json, Value, keep_ends
 from agents.types.pauses.rows import visible
-from bot.schedules.events import Event
+from bot.schedules.events import MAX_TITLE, Event
 
 Due = Literal["post", "edit", "link", "count"]
 """What Slack lacks of it, the most urgent first: its message, a change, a link to a reply, or a repeat."""
@@ -40,7 +40,7 @@ class Alert(Value):
     """Of its event, for a mute's words to be found in."""
     members: dict[str, str] = Field(default_factory=dict)
     events: int = 1
-    """How many events with no key share its message. `lines` then has one for each."""
+    """How many events with no key share its message. For a webhook, `lines` then has one for each."""
     times: int = 1
     """How often it fired before its message could be posted. 0 if only its resolution came."""
     repeats: int = 0
@@ -144,7 +144,7 @@ class Alert(Value):
 
 def as_code(text: str) -> str:
     """A sender's words as one span of code, in which no markup counts."""
-    inert = visible(" ".join(text.split())).replace("`", "'")
+    inert = visible(" ".join(text.split())).replace("`", "'")[:MAX_TITLE]
     return f"`{inert}`"
 
 

@@ -52,7 +52,9 @@ def explain(db: Connection, events: Sequence[StoredEvent], fate: Fate) -> None:
     """Show each event in the channel, if it is not there yet, with the fate's note."""
     is_kept = fate.state in KEPT
     for stored in events:
-        alert = rows.get(db, stored.alert) or give_message(db, stored, may_share=fate.state != "failed")
+        alert = rows.get(db, stored.alert) or give_message(
+            db, stored, fate.note, may_share=fate.state != "failed"
+        )
         if alert.is_over and not stored.event.resolved:  # Nothing is left to do for it.
             change_in(db, [stored] if is_kept else [], state="noted")
             continue
@@ -65,7 +67,7 @@ def explain(db: Connection, events: Sequence[StoredEvent], fate: Fate) -> None:
 
 def _with_note(alert: Alert, note: str, is_kept: bool) -> Alert:
     """Under a post it is the reply that pings, so with no reply this must."""
-    if alert.under and not (alert.note or alert.has_pinged):
+    if alert.under and not (alert.note or alert.has_pinged or alert.acknowledged_by):
         alert = alert.telling_of(News(text=note, is_loud=True))
     return alert.changed("post", note=note, is_kept=is_kept)
 
@@ -75,7 +77,11 @@ def clear_notes(db: Connection, events: Sequence[StoredEvent]) -> None:
     for id in {stored.alert for stored in events}:
         alert = rows.get(db, id)
         if alert and alert.note and not find_in(db, _e.alert == id, _e.state.in_(KEPT), limit=1):
-            rows.save(db, alert.changed(note="", is_kept=False))
+            alert = alert.changed(
+                note="", is_kept=False, news=[each for each in alert.news if each.text != alert.note]
+            )
+            is_needless = alert.under and not (alert.key or alert.reply or alert.tried_at)
+            rows.save(db, alert.with_(due=None) if is_needless else alert)
 
 
 def take_up(db: Connection, name: str) -> None:

@@ -130,13 +130,13 @@ def follow_mutes(db: Connection, alert: Alert, mutes: list[Mute]) -> Alert:
     return alert.changed("edit" if until else "post", muted_until=until)
 
 
-def give_message(db: Connection, stored: StoredEvent, *, may_share: bool = True) -> Alert:
-    """The alert that shows an event with no key. In a storm, a webhook's events share a message."""
+def give_message(db: Connection, stored: StoredEvent, note: str = "", *, may_share: bool = True) -> Alert:
+    """The alert that shows an event with no key. In a storm, those that get the same `note` share one."""
     name, event = stored.schedule, stored.event
     alert = Alert.of(name, event)
-    if may_share and not event.ts and rows.unposted(db, name) >= CROWD:
+    if may_share and rows.unposted(db, name) >= CROWD:
         last = rows.latest(db, name, alerts.c.state == "plain", alerts.c.due == "post")
-        if last and last.events < MAX_SHARING and not (last.tried_at or last.is_kept):
+        if last and last.events < MAX_SHARING and last.note == note and not last.tried_at:
             lines = last.lines if last.events > 1 else [_in_a_line(last.title, last.lines)]
             lines = [*lines, _in_a_line(event.headline, event.lines)]
             alert = last.changed(events=last.events + 1, lines=lines, link=None, heard_at=event.time)

@@ -25,6 +25,14 @@ EDIT_SECONDS = 3
 _c, _e = alerts.c, watch_events.c
 
 
+def _unseen(db: Connection, name: str, note: str, most: int) -> list[StoredEvent]:
+    """The waiting events that have no message; or, given a `note`, none that says why."""
+    shown = select(_c.id).where(_c.id == _e.alert)
+    if note:
+        shown = shown.where(_c.has_note | (_c.state == "resolved"))
+    return find_in(db, _e.schedule == name, _e.state == "waiting", ~shown.exists(), limit=most)
+
+
 class AlertStore(Queries):
     @transaction
     def sort_new(self, db: Connection, schedule: Schedule) -> bool:
@@ -73,18 +81,23 @@ class AlertStore(Queries):
             if not stored.event.ts:
                 give_message(db, stored)
 
-    @transaction
-    def show_waiting(self, db: Connection, name: str, note: str) -> None:
+    async def show_waiting(self, name: str, note: str) -> None:
         """Have the events that wait posted, with the `note` if there is one."""
+        if await self._any_unseen(name, note):
+            await self._show_waiting(name, note)
+
+    @reads
+    def _any_unseen(self, db: Connection, name: str, note: str) -> bool:
+        return bool(_unseen(db, name, note, 1))
+
+    @transaction
+    def _show_waiting(self, db: Connection, name: str, note: str) -> None:
         rows.lock(self.database, db, name)
-        own = _e.schedule == name, _e.state == "waiting"
-        if note:
-            unexplained = ~select(_c.id).where(_c.id == _e.alert, _c.has_note).exists()
-            events = find_in(db, *own, unexplained, limit=MAX_A_FIRE)
-            fates.explain(db, events, fates.Fate("waiting", note))
-            return
-        for stored in find_in(db, *own, _e.alert.is_(None), limit=MAX_A_FIRE):
-            give_message(db, stored)
+        for stored in _unseen(db, name, note, MAX_A_FIRE):
+            if note:
+                fates.explain(db, [stored], fates.Fate("waiting", note))
+            else:
+                give_message(db, stored)
 
     @transaction
     def replied(
@@ -95,12 +108,15 @@ class AlertStore(Queries):
         linked = {thread_ts}
         for stored in find_in(db, _e.tick == tick_id):
             alert = rows.get(db, stored.alert)
+            if alert and alert.key is None and alert.under != stored.event.ts:
+                alert = None  # It has shared a note under another post.
             thread = alert.thread_ts if alert else stored.event.ts
             if alert and alert.key and answer and not stored.event.resolved:
                 rows.save(db, alert.with_(answer=keep_ends(answer, MAX_LAST_ANSWER)))
             elif link and thread and thread not in linked:
                 linked.add(thread)
-                alert = alert or give_message(db, stored).with_(due="link")
+                if alert is None or alert.is_hidden:
+                    alert = (alert or give_message(db, stored, may_share=False)).with_(due="link")
                 rows.save(db, alert if alert.reply == link else alert.changed("link", reply=link))
 
     # What people do.
@@ -132,7 +148,8 @@ class AlertStore(Queries):
         db.execute(watch_events.update().where(*which).values(state="noted"))
         for alert in rows.find(db, _c.id.in_({each.alert for each in events})):
             is_kept = bool(find_in(db, _e.alert == alert.id, _e.state.in_(KEPT), limit=1))
-            rows.save(db, alert if is_kept else alert.changed(note=f"Discarded by {by}.", is_kept=False))
+            if not is_kept:
+                rows.save(db, alert.changed(note=f"Discarded by {by}.", is_kept=False))
         return len(events)
 
     # What Slack has yet to show.
@@ -196,7 +213,7 @@ class AlertStore(Queries):
 
     @transaction
     def release_all(self, db: Connection) -> None:
-        """For the only server, as it starts: no claim is alive, and a try that was cut off has soon landed."""
+        """For the only server, as it starts: no claim is alive, and a try that was cut off soon lands."""
         soon = now() + timedelta(seconds=EDIT_SECONDS)
         db.execute(alerts.update().where(_c.due.is_not(None), _c.try_at > soon).values(try_at=soon))
 

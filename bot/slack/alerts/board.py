@@ -17,6 +17,8 @@ from bot.slack.people import Identity
 
 RETRY_SECONDS = 5
 MAX_TEXT = 3000
+NO_MORE_EDITS = ("cant_update_message", "edit_window_closed")
+"""The alert's news still goes to its thread."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ class SlackBoard:
             except Refused as refusal:
                 if refusal.code == "message_not_found":
                     raise Deleted from None
-                raise
+                if refusal.code not in NO_MORE_EDITS:
+                    raise
 
     async def tell(self, alert: Alert, watch: Schedule) -> None:
         place = self._place(alert, alert.thread_ts)

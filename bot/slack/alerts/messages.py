@@ -41,6 +41,8 @@ def first(alert: Alert, watch: Schedule) -> Message:
 def _under_a_post(alert: Alert, lead: str) -> Message:
     """The post is the alert, so this says only what became of it."""
     text = lead + (" ".join(_standing(alert)) or "Taken up again.")
+    if alert.note and alert.events > 1:
+        text += f" The same goes for {counted(alert.events - 1, 'later post')}."
     return text, [section(text), *(_buttons(alert) if alert.note else [])]
 
 
@@ -53,7 +55,7 @@ def _headline(alert: Alert) -> str:
         "lapsed": ":white_circle: *No longer followed here:*",
         "plain": ":bell:",
     }[alert.state]
-    return f"{state} {clip(escape(as_code(alert.title)), 1200)}"
+    return f"{state} {escape(as_code(alert.title))}"
 
 
 def _standing(alert: Alert) -> list[str]:

@@ -45,7 +45,7 @@ class WatchReplies:
         still_on = [each for each in threads if not SOUNDS_OVER.match(each[0].event.headline[:100])]
         stored, alert = chosen = (still_on or threads)[-1]
         address: dict[str, Json] = {"thread_ts": _thread(chosen, request.channel), "buttons": []}
-        if stored.event.resolved or (alert and alert.has_pinged):
+        if stored.event.resolved or (alert and (alert.has_pinged or alert.acknowledged_by)):
             address["notify"] = []
         if stored.event.ts and not stored.event.key:  # It has no message of the bot's to carry the button.
             address["buttons"].append(button("Mute", MUTE, f"watch/{request.schedule}"))
@@ -87,6 +87,7 @@ class WatchReplies:
 
 def _thread(shown: Shown, channel: str) -> str | None:
     stored, alert = shown
-    if alert and alert.channel in ("", channel):
+    is_own = alert and (alert.key or not stored.event.ts)
+    if alert and is_own and alert.channel in ("", channel):
         return alert.thread_ts
     return stored.event.ts

@@ -37,7 +37,7 @@ class FireView:
         if outcome.status in ("failed", "stopped") and not is_repair:
             return  # The scheduler tells the owner, once.
         outcome = outcome.model_copy(update={"ran_code": False})
-        if _is_of_watch(request):
+        if request.is_watch_fire:
             await self._deliver_for_watch(request, outcome)
             return
         if not is_repair:
@@ -55,10 +55,10 @@ class FireView:
             rest = rest.model_copy(update={"answer": f"**Watch `{request.schedule}`**{why}{rest.answer}"})
             await self.slack.deliver(self.watch.for_card(request, rest.card), rest)
         if outcome.card or outcome.answer or outcome.files:
-            await self.watch.note(request, outcome.answer)
+            await self.watch.note(request, outcome.held or outcome.answer)
 
     async def close_card(self, request: Request, card: Card) -> bool:
-        if _is_of_watch(request):
+        if request.is_watch_fire:
             return await self.slack.close_card(await self.watch.addressed(request), card)
         return await self.slack.close_card(await self._for_owner(request, card), card)
 
@@ -105,10 +105,6 @@ class FireView:
             return request
         direct = await Destination.of(request, self.outbox, self.people.me).direct(request.user)
         return request.model_copy(update={"address": {"channel": direct.channel}})
-
-
-def _is_of_watch(request: Request) -> bool:
-    return bool(request.events) and request.routine is None
 
 
 def _byline(request: Request) -> str:
