@@ -16,3 +16,10 @@ schedules:
     prompt: last week
     budget: 0.50
     enabled: false
+
+  # A watch fires on events. This one takes Alertmanager, Grafana, PagerDuty or Sentry at /hooks/pages.
+  # First put a secret in .env, such as the output of: openssl rand -hex 32
+  # - name: pages
+  #   when: {webhook: {secret: "${HOOK_SECRET}"}}
+  #   channel: "#alerts"
+  #   prompt: Find the cause.
