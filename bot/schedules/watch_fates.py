@@ -32,7 +32,7 @@ def after_failure(fire: EndedFire, events: int) -> Fate:
     if fire.cause in TRANSIENT or fire.calls.any_unserved:
         return Fate("unhandled", f"Not finished: {_outage(fire)}.")
     why = _fault(fire)
-    if events == 1:
+    if events <= 1:
         return Fate("failed", f"Set aside: {why}.")
     if fire.has_written or fire.was_seen:  # Another try would write again, or ask again.
         return Fate("unhandled", f"Not finished: {why}, after it had begun to act.")

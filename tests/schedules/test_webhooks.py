@@ -37,7 +37,8 @@ async def test_a_delivery_needs_the_secret_counts_once_and_is_limited(
     ahead = timedelta(minutes=11)
     assert [await deliver(one), await deliver(b"{}")] == [202, 429]
     await settle(bot)
-    assert " ".join(message.text for message in said(workspace)) == "n1 n2 n2 n1"
+    too_large, *answers = (message.text for message in said(workspace))
+    assert "I refused an event" in too_large and " ".join(answers) == "n1 n2 n2 n1"
 
     database = bot.scheduler.store.database
     with database.engine.connect() as db:

@@ -35,7 +35,7 @@ def _group(_: Headers, data: Json) -> Fields:
     names = dict.fromkeys(filter(None, (line(pick("labels.alertname", each)) for each in current)))
     summary = line(pick("commonAnnotations.summary || commonAnnotations.description", data))
     title = ": ".join(filter(None, [", ".join(names), summary])) or line(pick("title", data))
-    left_out = pick("truncatedAlerts", data)
+    left_out = pick("to_number(truncatedAlerts)", data)
     return {
         "key": as_key(pick("groupKey", data)),
         "resolved": is_resolved,
