@@ -127,7 +127,7 @@ class Fires:
                 continue
             if (stored := await self.store.get(name)) is None:
                 await self.runs.stop(tick.run_id, user="", admin=True)
-                await self.store.move(tick, "skipped", "its schedule was deleted")
+                await self.store.move(tick, "skipped", "its schedule was deleted", fate=fates.NEEDLESS)
             elif tick.status == "due":
                 await self._fire(stored, tick)
             elif status is None and tick.id in outlived and not stored.schedule.hears_resolutions:

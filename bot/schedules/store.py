@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from pydantic import Field
-from sqlalchemy import Connection, Update, select
+from sqlalchemy import Connection, Update, exists, select
 
 from agents.runs.records import UNFINISHED
 from agents.store.database import Database, Queries, readable, reads, transaction
@@ -390,8 +390,14 @@ def _unmoved(tick: Tick) -> Update:
 
 def _delete(db: Connection, names: Collection[str]) -> None:
     db.execute(schedules.delete().where(schedules.c.name.in_(names)))
-    for table in (watch_events, alerts, mutes):
-        db.execute(table.delete().where(table.c.schedule.in_(names)))
+    db.execute(mutes.delete().where(mutes.c.schedule.in_(names)))
+    # What a fire has taken stays for retention, since it says in which thread that fire's card is to close.
+    db.execute(
+        watch_events.delete().where(watch_events.c.schedule.in_(names), watch_events.c.state != "taken")
+    )
+    own, is_in_use = alerts.c.schedule.in_(names), exists().where(watch_events.c.alert == alerts.c.id)
+    db.execute(alerts.delete().where(own, ~is_in_use))
+    db.execute(alerts.update().where(own).values(key=None, state="lapsed", due=None))
 
 
 def _get(db: Connection, name: str, *, lock: bool = False) -> StoredSchedule | None:

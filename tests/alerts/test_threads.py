@@ -130,6 +130,36 @@ async def test_a_script_that_knows_of_resolutions_hears_them_and_cannot_wake_the
     assert "Resolved" in alert.text and "1 repeat" in content(alert) and model.asked == []
 
 
+async def test_deleting_a_watch_closes_the_card_in_its_alerts_thread(serve, workspace, model, tmp_path):
+    write(tmp_path, prompt="Look.")
+    bot = await serve(sample=True)
+    model.script(RESTART)
+    await send(bot, group())
+    card = await workspace.card(await alert_number(workspace, 1))
+    write(tmp_path, name="other", prompt="Look.")
+    await shows(workspace, card, "Stopped")
+    await settle(bot)
+    assert await bot.scheduler.store.events.counts("taken", "unhandled") == {}
+
+
+async def test_a_note_on_an_incident_that_never_came_is_shown_and_is_not_firing(
+    serve, workspace, model, tmp_path
+):
+    write(tmp_path, prompt="Look.")
+    model.default = say("Seen.")
+    bot = await serve()
+    for kind, minute in (("acknowledged", 2), ("triggered", 1)):
+        event = {"event_type": f"incident.{kind}", "occurred_at": f"2026-03-02T08:0{minute}:00Z"}
+        await send(
+            bot, {"event": event | {"resource_type": "incident", "data": {"id": "Q1", "title": "Fire"}}}
+        )
+    await settle(bot)
+    assert [message.text for message in alerts(workspace)] == [
+        ":bell: `Fire`",
+        ":red_circle: *Firing:* `Fire`",
+    ]
+
+
 async def test_a_senders_words_stay_words(serve, workspace, tmp_path):
     write(tmp_path, KEYED, script="pass")
     bot = await serve()

@@ -47,6 +47,11 @@ class Sorter:
     def _with_key(self, stored: StoredEvent) -> None:
         name, event = self.schedule.name, stored.event
         latest = rows.latest(self.db, name, alerts.c.key == event.key)
+        if latest is None and event.is_update:  # A note on an alert that never came does not make it fire.
+            plain = event.model_copy(update={"key": None})
+            change_in(self.db, [stored], event=plain.stored, alone=False)
+            self._without_key(stored.model_copy(update={"event": plain}))
+            return
         if latest and latest.times and latest.home != self.schedule.channel and not event.resolved:
             # The watch has moved. What was said in the old channel stays there.
             self._close(latest.changed(state="lapsed") if latest.state == "firing" else latest)

@@ -60,7 +60,7 @@ def _headline(alert: Alert) -> str:
 
 def _standing(alert: Alert) -> list[str]:
     """Escaped. That it has not been looked into no longer matters once it is over."""
-    lines = [escape(alert.note)] if alert.note and not alert.is_over else []
+    lines = [escape(alert.note)] if alert.note and (alert.is_kept or not alert.is_over) else []
     if alert.reply:
         lines.append(f"Looked into together with others: <{escape(alert.reply)}|see the reply>.")
     return lines

@@ -32,11 +32,8 @@ class WatchReplies:
         tick_id = tick_id_of(request.id)
         is_triage = outcome is not None and (outcome.woke or request.script is None)
         # What a script prints may stand alone. A card or a triage needs its alert above it.
-        if (
-            outcome
-            and (is_triage or outcome.card)
-            and not await self.store.alerts.post_first(request, tick_id)
-        ):
+        needs_alert = is_triage or (outcome is not None and outcome.card is not None)
+        if needs_alert and not await self.store.alerts.post_first(request, tick_id):
             raise Unreachable("its alert has not been posted yet")
         events = await self.store.alerts.of_tick(tick_id)
         threads = [each for each in events if _thread(each, request.channel)]
