@@ -94,7 +94,7 @@ class Schedule(Value):
     notify: list[str] = Field(default_factory=list)
     daily_budget: float | None = None
     daily_writes: int | None = None
-    script_allow: dict[str, int] = Field(default_factory=dict)
+    script_allow: dict[str, int] = Field(default_factory=dict, exclude_if=lambda grants: not grants)
     """Grants that its script has, and a model that the script wakes has not."""
     file_script: FileScript | None = None
     """What the file gives, when its `script` was approved in Slack instead."""
