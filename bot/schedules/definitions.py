@@ -93,10 +93,10 @@ class Schedule(Value):
     """As its card showed them."""
     notify: list[str] = Field(default_factory=list)
     daily_budget: float | None = None
-    daily_writes: int | None = None
+    daily_writes: int | None = Field(default=None, exclude_if=lambda most: most is None)
     script_allow: dict[str, int] = Field(default_factory=dict, exclude_if=lambda grants: not grants)
     """Grants that its script has, and a model that the script wakes has not."""
-    file_script: FileScript | None = None
+    file_script: FileScript | None = Field(default=None, exclude_if=lambda filed: filed is None)
     """What the file gives, when its `script` was approved in Slack instead."""
 
     @property

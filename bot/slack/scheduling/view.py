@@ -55,7 +55,8 @@ class FireView:
             rest = rest.model_copy(update={"answer": f"**Watch `{request.schedule}`**{why}{rest.answer}"})
             await self.slack.deliver(self.watch.for_card(request, rest.card), rest)
         if outcome.card or outcome.answer or outcome.files:
-            await self.watch.note(request, outcome.held or outcome.answer)
+            answer = (outcome.held or outcome.answer) if outcome.status == "done" else ""
+            await self.watch.note(request, answer)
 
     async def close_card(self, request: Request, card: Card) -> bool:
         if request.is_watch_fire:
