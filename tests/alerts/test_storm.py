@@ -97,7 +97,7 @@ async def test_every_key_is_shown_and_ends_in_its_true_state(workspace, model, d
     model.default = say("Found.")
     try:
         await start()
-        model.go_out(60)
+        model.go_out()
         began = time.monotonic()
         async with aiohttp.ClientSession(f"http://127.0.0.1:{port}") as session, asyncio.TaskGroup() as tasks:
             for texts in [BAD, *([json.dumps(body) for body in plan] for plan in plans.values())]:
@@ -106,6 +106,9 @@ async def test_every_key_is_shown_and_ends_in_its_true_state(workspace, model, d
                 await until(lambda count=count: statuses[202] > count, 120)
                 await lives[-1].kill()
                 await start()
+        # For a minute, or on a slow machine until an alert has met the outage.
+        await until(lambda: any("the model is down" in message.text for message in alerts(workspace)), 120)
+        model.go_out(began + 60 - time.monotonic())
         deadline = time.monotonic() + 240
         await until(lambda: time.monotonic() > deadline or (set_aside() >= len(BAD) and not untrue()), 300)
     finally:
@@ -123,7 +126,6 @@ async def test_every_key_is_shown_and_ends_in_its_true_state(workspace, model, d
     )
     assert untrue() == [] and set_aside() == len(BAD) and "Traceback" not in logs, logs[-5000:]
     assert statuses.keys() <= {200, 202} and statuses.total() == KEYS * EACH + len(BAD)
-    assert model.turned_away and any("the model is down" in str(call.args) for call in workspace.server.calls)
     assert all("Set aside" in content(message) for message in threads()["bad"])
 
     tags = [json.dumps(m.metadata) for m in workspace.state.messages if m.metadata]
