@@ -5,6 +5,7 @@ The names and the order of the steps are stored, so runs in flight depend on the
 
 from agents.actions import skills
 from agents.actions.base import RunContext
+from agents.driver import patience
 from agents.driver.loop import Agent
 from agents.driver.script import run_script, run_started_runbook
 from agents.endings import Ending
@@ -23,6 +24,8 @@ async def execute(job: jobs.Work, context: RunContext) -> Ending:
         job = jobs.Ask()
     state.scripted = isinstance(job, jobs.Script) or state.runbook is not None
     if not state.heard:
+        if context.request.is_watch_fire:  # Only now, since after a card it cannot be tried again.
+            context.model = patience.for_a_watch(context.model)
         await context.read_request()
         state.heard = True
     if isinstance(job, jobs.Script):

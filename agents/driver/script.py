@@ -77,7 +77,16 @@ async def _pass(script: jobs.Script, context: RunContext) -> Pass:
     if context.state.needs_plan:  # With no model to propose a plan, the script is the plan.
         plan = PlanPause(summary=prompts.render("script_plan", request=context.request))
         return Pass(result=CellResult(output=""), question=plan)
-    return await run_pass(context, script)
+    request, journal = context.request, context.gate.journal
+    own_grants = f"{request.id}/script"
+    # A runbook that the woken model starts is not the schedule's script.
+    has_own = bool(request.script_allow) and not context.state.woken
+    if has_own:
+        await journal.grant(request.id, own_grants, request.script_allow)
+    done = await run_pass(context, script)
+    if has_own and done.woke is not None and not done.goes_on:
+        await journal.withdraw(request.id, own_grants)
+    return done
 
 
 def _account(script: jobs.Script, printed: str | None) -> Message:

@@ -87,6 +87,10 @@ class Request(Value):
     """What a watch fired on. Untrusted: it is data, and its URLs are not supplied."""
     allow: list[Allowance] = Field(default_factory=list)
     """Standing grants."""
+    script_allow: list[Allowance] = Field(default_factory=list)
+    """Standing grants that are its script's alone, and end when that wakes the model."""
+    daily_writes: int | None = None
+    """All that the grants of its schedule's runs may send in a day."""
     schedule: str | None = None
     rehearsal: bool = False
     """Whether writes are only recorded, with no card and nothing sent."""
@@ -130,6 +134,10 @@ class Request(Value):
     def lacks_arguments(self) -> bool:
         """Whether it names a runbook that exists, and was refused for its arguments."""
         return bool(self.refusal and self.runbook and self.runbook.is_incomplete)
+
+    @property
+    def is_watch_fire(self) -> bool:
+        return self.schedule is not None and bool(self.events) and self.routine is None
 
     def local_time(self, default: ZoneInfo) -> datetime:
         return self.created_at.astimezone(ZoneInfo(self.timezone) if self.timezone else default)

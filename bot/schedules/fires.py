@@ -11,19 +11,22 @@ from agents import prompts
 from agents.budget.breakers import Switches
 from agents.budget.settings import micros
 from agents.runs.desk import Runs
-from agents.runs.records import UNFINISHED, WORKING, Records
+from agents.runs.records import UNFINISHED, Records
 from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.sign_in.errors import SignedOut
 from agents.types import Allowance, Caller, Request, ServerDown, ToolError, Unavailable
+from agents.types.jobs import RunbookCall
+from bot.schedules import watch_fates
+from bot.schedules.alerts import fates
 from bot.schedules.definitions import Schedule
 from bot.schedules.events import Event
 from bot.schedules.places import VIEW, Places
-from bot.schedules.results import MAX_ECHOES, Results, is_echo
+from bot.schedules.results import ADMIN_PAUSED, Results
 from bot.schedules.routines import names_in
 from bot.schedules.store import RETRY_AFTER, Notice, ScheduleStore, StoredSchedule, Tick
+from bot.schedules.turns import Turns
 
 EVENTS_SHOWN = 20
-ECHOING = "an app posts again after each of my replies, so we may be keeping each other going"
 
 
 async def request_for(
@@ -38,10 +41,13 @@ async def request_for(
     """Raises ToolError if `allow` names no tool."""
     schedule, state = stored.schedule, stored.state
     owner = Caller(run_id=id, user=schedule.owner, channel=channel)
-    allow = [
-        Allowance(tool=(await catalogue.resolve(tool, listed_for=owner)).name, count=n)
-        for tool, n in schedule.allow.items()
-    ]
+
+    async def allowances(counts: dict[str, int]) -> list[Allowance]:
+        return [
+            Allowance(tool=(await catalogue.resolve(tool, listed_for=owner)).name, count=n)
+            for tool, n in counts.items()
+        ]
+
     since = state.last_good and state.last_good.astimezone(ZoneInfo(schedule.timezone))
     shown, daily = [event.shown for event in events], schedule.most_a_day(usual_budget)
     briefs = [prompts.render("fire", since=None if schedule.watch else since, saved=state.saved)]
@@ -56,13 +62,10 @@ async def request_for(
         user_name=f"the schedule {schedule.name}",
         channel=channel,
         view=VIEW,
-        address={
-            "first_cost": schedule.first_cost,
-            "notify": schedule.notify,
-            "thread_ts": events[-1].ts if events else None,
-        },
-        text=schedule.prompt,
+        address={"first_cost": schedule.first_cost, "notify": schedule.notify},
+        text="" if _are_over(schedule, events) else schedule.prompt,
         script=schedule.script,
+        runbook=RunbookCall.of(schedule.runbook, schedule.args) if schedule.runbook else None,
         skill=schedule.skill,
         timezone=schedule.timezone,
         args={"timezone": schedule.timezone} | schedule.args,
@@ -71,11 +74,18 @@ async def request_for(
         since=since,
         budget=None if schedule.budget is None else micros(schedule.budget),
         daily_budget=None if daily is None else micros(daily),
-        allow=allow,
+        allow=await allowances(schedule.allow),
+        script_allow=await allowances(schedule.script_allow),
+        daily_writes=schedule.writes_a_day,
         only=None if schedule.tools is None else list(dict.fromkeys([*schedule.tools, *needed])),
         schedule=schedule.name,
         created_at=time,
     )
+
+
+def _are_over(schedule: Schedule, events: Sequence[Event]) -> bool:
+    """Then the script runs alone, and cannot wake the model."""
+    return schedule.script is not None and bool(events) and all(event.resolved for event in events)
 
 
 @dataclass(frozen=True)
@@ -95,33 +105,51 @@ class Fires:
 
     async def movable(self, existing: Collection[str]) -> set[str]:
         """The schedules with a tick that does more than wait for its run, as a hundred may at once."""
-        ticks = await self.store.open_ticks()
-        waiting = await self.records.unfinished_among([tick.run_id for tick in ticks]) if ticks else set()
+        if not (ticks := await self.store.open_ticks()):
+            return set()
+        waiting = await self.records.unfinished_among([tick.run_id for tick in ticks])
+        outlived = await self.store.alerts.outlived_ticks() if waiting else set()
         return {
-            tick.schedule for tick in ticks if tick.run_id not in waiting or tick.schedule not in existing
+            tick.schedule
+            for tick in ticks
+            if tick.run_id not in waiting or tick.schedule not in existing or tick.id in outlived
         }
 
     async def move_along(self, name: str) -> None:
         """Take each open tick of a schedule as far as it can go now."""
-        for tick in await self.store.open_ticks(name):
+        ticks = await self.store.open_ticks(name)
+        statuses, outlived = await self.store.run_statuses(ticks), await self.store.alerts.outlived_ticks()
+        is_deleted = await self.store.get(name) is None
+        # Those with a run go first, to make room. Of those to try again, none may always take the turn.
+        ticks.sort(key=lambda tick: (tick.id not in statuses, tick.status == "due", tick.retries))
+        for tick in ticks:
+            status = statuses.get(tick.id)
+            is_moot_card = status == "needs_approval" and tick.id in outlived
+            if status in UNFINISHED and not (is_deleted or is_moot_card):
+                continue
             if (stored := await self.store.get(name)) is None:
                 await self.runs.stop(tick.run_id, user="", admin=True)
-                await self.store.move(tick, "skipped", "its schedule was deleted")
+                await self.store.move(tick, "skipped", "its schedule was deleted", fate=fates.NEEDLESS)
             elif tick.status == "due":
                 await self._fire(stored, tick)
-            elif (run := await self.records.run(tick.run_id)) is None:
+            elif status is None and tick.id in outlived and not stored.schedule.hears_resolutions:
+                await self.store.move(tick, "skipped", "its alert was over", fate=fates.NEEDLESS)
+            elif status is None:
                 await (self._retry if tick.reason else self._start)(stored, tick)
-            elif run.status not in UNFINISHED:
+            elif is_moot_card:
+                await self.runs.stop(tick.run_id, user="", admin=True)  # Which closes its card.
+            elif (run := await self.records.run(tick.run_id)) and run.status not in UNFINISHED:
                 await self.results.take_in(stored, tick, run)
+                if run.status == "done":  # Whatever held up its other ticks may have passed.
+                    self._next_try.pop(name, None)
 
     async def _fire(self, stored: StoredSchedule, tick: Tick) -> None:
-        ticks = await self.store.open_ticks(tick.schedule)
-        fired = [other for other in ticks if other.status == "fired" and other.id != tick.id]
-        if not (stored.is_active or tick.is_by_hand):
+        fired = await self._fired(tick.schedule)
+        if stored.schedule.watch:
+            await self._fire_watch(stored, tick, fired)
+        elif not (stored.is_active or tick.is_by_hand):
             await self.store.move(tick, "skipped", "it was paused")
-        elif stored.schedule.watch and await self._is_busy(fired):
-            return  # Its events gather meanwhile.
-        elif any(other.reason for other in fired) and not (tick.is_by_hand or stored.schedule.watch):
+        elif any(other.reason for other in fired) and not tick.is_by_hand:
             # No notice: the earlier fire ends in a post, or in a notice of its own.
             await self.store.move(tick, "skipped", "its previous fire was being tried again")
         elif reason := await self._obstacle(stored, fired):
@@ -129,14 +157,23 @@ class Fires:
         elif await self.store.move(tick, "fired"):
             await self._start(stored, tick.model_copy(update={"status": "fired"}))
 
-    async def _is_busy(self, fired: list[Tick]) -> bool:
-        """Whether any of them does more than wait at a card."""
-        at_card = set(UNFINISHED) - set(WORKING)
-        return any([await self.records.status(tick.run_id) not in at_card for tick in fired])
+    async def _fire_watch(self, stored: StoredSchedule, tick: Tick, fired: list[Tick]) -> None:
+        """A paused one takes turns too, since another app may answer even the word that it is paused."""
+        is_paused, reason = not (stored.is_active or tick.is_by_hand), await self._pause()
+        ahead = [] if is_paused or reason else fired
+        if (turn := await Turns(self.store).take(stored, tick, ahead, self.clock())) is None:
+            return
+        if is_paused:
+            await self.store.move(tick, "skipped", "it was paused", None, watch_fates.PAUSED, **turn)
+        elif reason:
+            await self.results.skip(stored, tick, reason, **turn)
+        elif await self.store.move(tick, "fired", **turn):
+            await self._start(stored, tick.model_copy(update={"status": "fired"}))
+
+    async def _fired(self, name: str) -> list[Tick]:
+        return [tick for tick in await self.store.open_ticks(name) if tick.status == "fired"]
 
     async def _obstacle(self, stored: StoredSchedule, fired: list[Tick]) -> str | None:
-        if stored.schedule.watch:
-            return await self._pause()
         ids = [*(tick.run_id for tick in fired), stored.state.repair]
         statuses = {run.status for id in ids if id and (run := await self.records.run(id))}
         if statuses & {"needs_approval", "over_budget"}:
@@ -146,16 +183,18 @@ class Fires:
         return await self._pause()
 
     async def _pause(self) -> str | None:
-        return "an admin has paused Dayshift" if await self.switches.paused_by() else None
+        return ADMIN_PAUSED if await self.switches.paused_by() else None
 
     async def _retry(self, stored: StoredSchedule, tick: Tick) -> None:
         moment = self.clock()
         if not (stored.is_active or tick.is_by_hand):
-            await self.store.move(tick, "skipped", "it was paused")
+            await self.store.move(tick, "skipped", "it was paused", fate=watch_fates.PAUSED)
         elif moment >= tick.due + stored.schedule.catch_up:
-            await self.results.fail(stored, tick, tick.reason, counts=False)
+            await self.results.fail(stored, tick, tick.reason, counts=False, fate=watch_fates.GAVE_UP)
         elif moment >= self._next_try.get(tick.schedule, moment):
-            await self._start(stored, tick)
+            fired = await self._fired(tick.schedule) if stored.schedule.watch else []
+            if not (fired and await Turns(self.store).is_working(fired)):
+                await self._start(stored, tick)
 
     async def _start(self, stored: StoredSchedule, tick: Tick) -> None:
         """Safe to repeat, as it is when the process dies before the request is stored."""
@@ -164,10 +203,6 @@ class Fires:
         events = await self.store.events.of(tick.id) if schedule.watch else []
         if schedule.watch and not events:
             await self.store.move(tick, "skipped", "it had no unhandled events")
-            return
-        if stored.state.echoes >= MAX_ECHOES and is_echo(stored, events) and not tick.is_by_hand:
-            # With no owner the notice goes to the channel, where the app's answer would start it all again.
-            await self.results.skip(stored, tick, ECHOING, echoes=0 if schedule.owner else MAX_ECHOES)
             return
         try:
             channel = await self.places.destination(schedule.channel, schedule.owner)
@@ -188,13 +223,16 @@ class Fires:
             if isinstance(error, SignedOut):
                 await self.results.wait_for_sign_in(stored, tick, why)
             elif isinstance(error, Unavailable):
-                await self.store.postpone(tick, why, None)
+                await self.store.postpone(tick, why, None, fates.delayed(watch_fates.SERVER_DOWN))
             else:
                 await self.results.fail(stored, tick, why)
             return
         if tick.spent:
             whole = micros(self.budget if schedule.budget is None else schedule.budget)
             request = request.model_copy(update={"budget": max(whole - tick.spent, 0)})
+        if schedule.hears_resolutions and tick.id in await self.store.alerts.outlived_ticks():
+            # Its alert is over. The script still hears of its start, but wakes no model and sends nothing.
+            request = request.model_copy(update={"text": "", "allow": [], "script_allow": []})
         await self.runs.submit(request)
 
     async def _check_servers(self, stored: StoredSchedule, owner: Caller) -> None:
@@ -206,7 +244,7 @@ class Fires:
             for name in toolsets
             if re.search(rf"(?i)\b{'.'.join(map(re.escape, name.split('-')))}\b", text)
         }
-        is_plain_script = schedule.script is not None and not schedule.skill
+        is_plain_script = schedule.is_scripted and not schedule.skill
         is_known = named or stored.state.last_good or is_limited or is_plain_script
         needed = named if is_limited else {*named, *stored.state.servers}
         for name in sorted(needed & toolsets.keys() if is_known else toolsets):
@@ -235,4 +273,4 @@ def _naming_servers(schedule: Schedule) -> str:
     if not schedule.skill:  # A skill's scripts are given their sources as strings.
         with suppress(SyntaxError, ValueError, RecursionError):
             script = " ".join(name for name in names_in(script) if name.startswith("tools."))
-    return " ".join([schedule.prompt, script, *schedule.allow])
+    return " ".join([schedule.prompt, script, *schedule.allow, *schedule.script_allow])

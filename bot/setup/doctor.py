@@ -19,6 +19,7 @@ async def examine(config: Config) -> AsyncIterator[Finding]:
     async for finding in font_checks.examine(config.sandbox):
         yield finding
     library = Library(config.skills_dirs)
+    about_schedules, schedules = schedule_checks.enabled(config)
     with ExitStack() as stack:
         try:
             database = stack.enter_context(open_database(config))
@@ -39,11 +40,13 @@ async def examine(config: Config) -> AsyncIterator[Finding]:
                     yield finding
                 async for finding in rule_checks.examine(config, tools.gate.catalogue):
                     yield finding
-                for finding in checks.runbooks(await tools.runbooks.seen_by(None)):
+                runbooks = await tools.runbooks.seen_by(None)
+                for finding in [*checks.runbooks(runbooks), *schedule_checks.runbooks(schedules, runbooks)]:
                     yield finding
     for finding in checks.skills(library):
         yield finding
-    finding, schedules = schedule_checks.enabled(config)
-    yield finding
+    yield about_schedules
+    async for finding in schedule_checks.refusals(config, schedules):
+        yield finding
     async for finding in slack_checks.examine(config, os.environ, schedules, library):
         yield finding

@@ -15,6 +15,7 @@ from agents.toolbox.catalogue import Catalogue
 from agents.trace.audit import Audit
 from agents.types import Json
 from bot.schedules.scheduler import Scheduler
+from bot.slack.alerts.muting import Mutes
 from bot.slack.blocks import section
 from bot.slack.commands import listings, pausing
 from bot.slack.commands.audit import AuditCommand
@@ -62,6 +63,7 @@ class Commands:
         self._reports = Reports(skills, threads, responder)
         self._notes = Notes(memory, responder)
         self._schedules = ScheduleList(scheduler, ledger, switches, responder)
+        self._mutes = Mutes(scheduler, responder)
         spend = Spend(Spending(ledger), responder)
         audit = AuditCommand(Audit(ledger.database), catalogue.audience, ledger.zone, responder)
         table = [
@@ -72,6 +74,8 @@ class Commands:
             Subcommand("tools", "lists the tools, and their health", partial(listings.tools, catalogue)),
             Subcommand("connect", "lists your sign-ins to servers, to connect or disconnect", connections),
             Subcommand("schedules", "lists this channel's schedules, to run or change", self._schedules.show),
+            Subcommand("mute NAME 2h [words]", "mutes a watch's alerts, or some of them", self._mutes.mute),
+            Subcommand("unmute NAME", "ends a watch's mutes", self._mutes.unmute),
             Subcommand("memory", "lists this channel's notes, to read or delete", self._notes.show),
             Subcommand("taught [words]", "lists the saved notes, skills and runbooks", taught),
             Subcommand("corrections", "lists what people said was not right", corrections, admins_only=True),
@@ -89,6 +93,7 @@ class Commands:
         self._reports.register(app)
         self._notes.register(app)
         self._schedules.register(app)
+        self._mutes.register(app)
 
     async def on_command(self, ack: AsyncAck, command: dict[str, Json]) -> None:
         handler = self._reports.report if command["command"] == "/report" else self._dispatch
@@ -104,7 +109,8 @@ class Commands:
                 *await self._help(command),
             ]
         if entry.admins_only and not command.person.admin:
-            return f"Only an admin can use `/dayshift {name.lower()}`."
+            doubt = command.person.doubt and f" You may be one by a group, but {command.person.doubt}."
+            return f"Only an admin can use `/dayshift {name.lower()}`.{doubt}"
         return await entry.run(replace(command, text="".join(rest)))
 
     async def _help(self, command: Command) -> list[Json]:

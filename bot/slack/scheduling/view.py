@@ -1,16 +1,22 @@
-"""A fire posts one finished message to its channel. Whatever needs a person goes to its owner."""
+"""A fire posts one finished message to its channel. Whatever needs a person goes to its owner.
+
+A watch's reply and its cards go in the thread of its alert instead.
+"""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from agents.runbooks import words
 from agents.runs.records import Records
 from agents.toolbox.journal import Journal
 from agents.types import Card, Context, Outcome, Progress, Request, placeholders
+from bot.slack.alerts.replies import WatchReplies
 from bot.slack.destination import Destination, Tag
+from bot.slack.markdown import clip
 from bot.slack.outbound.answers import post_files
 from bot.slack.outbox import Outbox
 from bot.slack.people import People
-from bot.slack.scheduling.places import pings
+from bot.slack.pings import pings
 from bot.slack.view import SlackView
 
 
@@ -20,6 +26,7 @@ class FireView:
     outbox: Outbox
     people: People
     records: Records
+    watch: WatchReplies
 
     async def context(self, request: Request, after: str | None, folder: Path) -> Context:
         return Context()
@@ -28,10 +35,15 @@ class FireView:
         """Nobody is waiting for it."""
 
     async def deliver(self, request: Request, outcome: Outcome) -> None:
+        if outcome.live:
+            outcome = await self._show_live(request, outcome)
         is_repair = request.routine is not None
         if outcome.status in ("failed", "stopped") and not is_repair:
             return  # The scheduler tells the owner, once.
         outcome = outcome.model_copy(update={"ran_code": False})
+        if request.is_watch_fire:
+            await self._deliver_for_watch(request, outcome)
+            return
         if not is_repair:
             outcome = await self._publish_if_finished(request, outcome)
         if outcome.card or outcome.answer:
@@ -39,7 +51,37 @@ class FireView:
             for_owner = outcome.model_copy(update={"answer": f"{lead} {outcome.answer}"})
             await self.slack.deliver(await self._for_owner(request, outcome.card), for_owner)
 
+    async def _show_live(self, request: Request, outcome: Outcome) -> Outcome:
+        """A fire has a live message once it waits: under its alert, or else only if it has a status.
+
+        Returns the rest of the outcome.
+        """
+        is_waiting = outcome.status == "waiting"
+        is_wanted = request.is_watch_fire or outcome.status_line
+        if is_wanted if is_waiting else outcome.live != outcome.id:
+            live = outcome.model_copy(update={"answer": "", "files": [], "card": None})
+            live = live.model_copy(update={"card": outcome.card}) if is_waiting else live
+            await self.slack.deliver(await self._placed(request, live), live)
+        rest = {"live": "", "status_line": "", **({"card": None, "files": []} if is_waiting else {})}
+        return outcome.model_copy(update=rest)
+
+    async def _placed(self, request: Request, outcome: Outcome | None = None) -> Request:
+        return await self.watch.addressed(request, outcome) if request.is_watch_fire else request
+
+    async def _deliver_for_watch(self, request: Request, outcome: Outcome) -> None:
+        request = await self.watch.addressed(request, outcome)
+        rest = await self._publish_if_finished(request, outcome)
+        if rest.card or rest.answer:
+            why = f" needs approval. {await self.watch.why_it_asks(request)}" if rest.card else ": "
+            rest = rest.model_copy(update={"answer": f"**Watch `{request.schedule}`**{why}{rest.answer}"})
+            await self.slack.deliver(self.watch.for_card(request, rest.card), rest)
+        if outcome.card or outcome.answer or outcome.files:
+            answer = (outcome.held or outcome.answer) if outcome.status == "done" else ""
+            await self.watch.note(request, answer)
+
     async def close_card(self, request: Request, card: Card) -> bool:
+        if request.is_watch_fire or card.kind == "wait":
+            return await self.slack.close_card(await self._placed(request), card)
         return await self.slack.close_card(await self._for_owner(request, card), card)
 
     async def _publish_if_finished(self, request: Request, outcome: Outcome) -> Outcome:
@@ -81,7 +123,8 @@ class FireView:
 
     async def _for_owner(self, request: Request, card: Card | None) -> Request:
         """The owner's DM; but the channel when there is no owner, or when someone else must approve."""
-        if not request.user or (card and not card.may_decide(request.user, admin=False)):
+        needs_others = card and (len(card.needs) > 1 or any(need.count > 1 for need in card.needs))
+        if not request.user or needs_others or (card and not card.may_decide(request.user, admin=False)):
             return request
         direct = await Destination.of(request, self.outbox, self.people.me).direct(request.user)
         return request.model_copy(update={"address": {"channel": direct.channel}})
@@ -90,4 +133,6 @@ class FireView:
 def _byline(request: Request) -> str:
     if count := len(request.events):
         return f"Watch `{request.schedule}`" + (f", on {count} events" if count > 1 else "")
+    if request.runbook:
+        return f"Schedule `{request.schedule}`: run {clip(words.spelled(request.runbook), 300)}"
     return "" if request.script is None else f"Routine `{request.schedule}`"
