@@ -25,7 +25,9 @@ from dbos import DBOS
 
 import agents
 from agents import endings
+from agents.types import Question, WaitPause
 from bot.app import serving
+from bot.playground.slack.render import content
 from bot.playground.slack.workspace import ADMIN, BEN, open_workspace
 from tests.harness import make_config, received_writes, until
 from tests.model.strict import StrictModel
@@ -109,11 +111,17 @@ async def begin(name, scene, port, opened, holds):
         case ["alert", "behind", other]:
             await holds.reached(other, workspace)
             await workspace.say(text, user="U0MONITOR", channel=channel_of(other))
+        case ["mute"]:
+            await workspace.command(f"/dayshift mute {name} 7d plum", channel=channel_of(name))
         case ["webhook"]:
             bearer = {"Authorization": f"Bearer {HOOK_SECRET}"}
             assert await post(port, name, '{"tag": "quince"}', bearer) == 202
     for label in story.clicked:
         await scene.press(name, label)
+    if story.first_approver:
+        card = await scene.offering(name, "Approve")
+        await workspace.click("Approve", card, user=story.first_approver)
+        await workspace.until(lambda: "Approved by" in content(card), "a first approval", PATIENCE)
     if story.hold:
         await holds.reached(name, workspace)
     elif story.to_click:
@@ -159,6 +167,7 @@ async def record(folder, database, target):
         config = config.model_copy(update={"approvals": lasting})
         with (
             patch.object(DBOS, "run_step_async", holds.run_step),
+            patch.object(WaitPause, "expiry", Question.expiry),
             patch("socket.gethostname", lambda: "recorder"),
             patch.dict(os.environ, SECRET_KEY),
         ):

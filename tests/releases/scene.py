@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict, dataclass, field
 
 from bot.playground.slack.workspace import ANA, BEN, Workspace
-from tests.releases.stories import CY, SETTINGS, STORIES
+from tests.releases.stories import CY, RUNBOOKS, SETTINGS, STORIES
 from tests.sign_in.provider import Grant, Provider
 from tests.sign_in.test_in_slack import connect
 
@@ -66,17 +66,21 @@ class Scene:
                 (folder / f"{name}.py").write_text(story.schedule["script"])
                 usual = {"name": name, "channel": f"#{name}", "owner": BEN, "script": f"{name}.py"}
                 entries.append(story.schedule | usual)
+        (folder / "runbooks").mkdir()
+        for name, source in RUNBOOKS.items():
+            (folder / "runbooks" / f"{name}.py").write_text(source)
         for person in (ANA, BEN, CY):
             self.workspace.state.dm(person)
         (folder / "schedules.yaml").write_text(json.dumps({"schedules": entries}))
 
     async def offering(self, name, label):
-        """The message that has this button of a story, once there is one. Cy and a schedule's owner get theirs in a DM."""
+        """The message that has this button of a story, once there is one. Cy gets a copy in a DM."""
         state, story = self.workspace.state, STORIES[name]
-        channel = state.dm(story.approver).id if story.approver == CY or story.schedule else channel_of(name)
+        channels = [state.dm(CY).id if story.approver == CY else channel_of(name)]
+        channels += [state.dm(BEN).id] if story.schedule else []  # Where 0.2.0 put a watch's card.
 
         def find():
-            return next((m for m in state.messages if m.channel == channel and has_button(m, label)), None)
+            return next((m for m in state.messages if m.channel in channels and has_button(m, label)), None)
 
         return await self.workspace.until(find, f"{label} in the story {name}", PATIENCE)
 
@@ -92,6 +96,8 @@ class Scene:
             await connect(workspace, self.provider, user, name, message)
         else:
             await workspace.click(label, message, user=user)
+        if label == "Check now":  # The button stays for as long as the wait goes on.
+            return
         await workspace.until(lambda: not has_button(message, label), f"a closed card in {name}", PATIENCE)
 
 

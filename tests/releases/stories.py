@@ -21,6 +21,9 @@ SETTINGS = {
         "sample.add_label": {"price": 1.2},
         "sample.get_news": {"price": 1.2},
         "sample.close_issue": {"callers": ["direct"]},
+        "sample.create_issue": {
+            "when": [{"arguments": {"title": "for two people"}, "approvers": [ADMIN, BEN], "approvals": 2}]
+        },
         "memory.remember": {"approvers": [CY]},
     },
 }
@@ -42,7 +45,7 @@ class Story:
     """The model's, up to its answer."""
     hold: Hold | None = None
     start: str | None = "mention"
-    """Or `dm`, `report`, `keyword`, `behind NAME`, `alert`, `alert behind NAME`, `webhook`, and `later` for
+    """Or `dm`, `report`, `keyword`, `behind NAME`, `alert`, `alert behind NAME`, `webhook`, `mute`, and `later` for
     a mention after the upgrade. None if another story or the clock starts it."""
     clicked: tuple = ()
     """Buttons that are pressed before the upgrade."""
@@ -55,6 +58,8 @@ class Story:
     """By default the model's. None if nothing is posted."""
     approver: str | None = None
     """Who presses the buttons, if not the requester."""
+    first_approver: str | None = None
+    """Who gives the first of two approvals, before the upgrade."""
     files: dict | None = None
     schedule: dict | None = None
     """Its entry in schedules.yaml, with the source as its `script`."""
@@ -129,6 +134,31 @@ PAYS_AND_READS = """import tools.sample, tools.slack
 tools.sample.get_news('MOSS')
 tools.slack.history('#retried')
 print('Finished', 'retried.')"""
+
+COUNTS_LOOKS = """with open('inputs/looks', 'a') as looks:
+    looks.write('x')
+len(open('inputs/looks').read()) == 3"""
+RUNBOOKS = {
+    "greet": "def main(who: str):\n    print('Finished', who + '.')",
+    "staged": """import random
+def main():
+    mark = random.random()
+    tools.run.approve("File two.", allow={"sample.create_issue": 2})
+    first = tools.sample.create_issue(title="before the wait", body=str(mark))
+    tools.run.status("One of two")
+    tools.run.wait(3600)
+    tools.sample.create_issue(title="after the wait")
+    print("Finished", "rollout." if first["body"] == str(mark) else "wrongly.")""",
+}
+PAGE = {
+    "when": {"webhook": {"secret": HOOK_SECRET, "key": "tag"}},
+    "allow": {"sample.create_issue": 1},
+    "script": """import tools.sample
+tools.sample.create_issue(title='under a grant')
+tools.sample.create_issue(title='under an open alert')
+print('Finished', 'paged.')""",
+}
+QUIET_PAGE = {"when": {"webhook": {"secret": HOOK_SECRET}}, "script": "print('Finished', 'muted.')"}
 
 STORIES = {
     "begun": Story([], Hold("after", "begin")),
@@ -303,6 +333,55 @@ STORIES = {
         schedule={"cron": "0 9 * * *", "script": PAYS_AND_READS, "budget": 3},
         stored="ticks WHERE retries = 1 AND spent > 0",
     ),
+    # From 0.3.0 on.
+    "napping": Story([use("wait", seconds=1)], Hold("after", "wait"), saw=("The wait is over",)),
+    "waking": Story(
+        [use("wait", seconds=3600)], Hold("after", "wake"), clicked=("Check now",), saw=("clicked Check now",)
+    ),
+    "looking": Story(
+        [use("wait", seconds=3600, until=COUNTS_LOOKS)],
+        Hold("after", "wait on"),
+        clicked=("Check now",),
+        to_click=("Check now",),
+        saw=("The condition holds",),
+    ),
+    "booked": Story(
+        [use("run_runbook", name="greet", arguments={"who": "booked"})], Hold("after", "run_runbook")
+    ),
+    "reported": Story(
+        [use("run_runbook", name="greet", arguments={"who": "first"}, report_back=True)],
+        Hold("after", "end runbook"),
+        saw=("Finished first.",),
+    ),
+    "rollout": Story(
+        [use("run_runbook", name="staged")],
+        clicked=("Approve",),
+        to_click=("Check now",),
+        writes=("before the wait", "after the wait"),
+    ),
+    "saved": Story(
+        [use("propose_runbook", name="nothing", script='def main():\n    """Does nothing."""')],
+        Hold("after", "propose_runbook"),
+        to_click=("Approve",),
+        approver=ADMIN,
+        saw=("Saved version 1",),
+    ),
+    "halved": Story(
+        [issues("for two people")],
+        first_approver=ADMIN,
+        to_click=("Approve",),
+        approver=BEN,
+        writes=("for two people",),
+    ),
+    "paged": Story(
+        start="webhook",
+        schedule=PAGE,
+        to_click=("Approve",),
+        approver=BEN,
+        writes=("under a grant", "under an open alert"),
+        stored="write_counts",
+    ),
+    "muted": Story(start="mute", schedule=QUIET_PAGE, answer=None, stored="mutes"),
 }
 
 

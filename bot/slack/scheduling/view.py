@@ -62,8 +62,8 @@ class FireView:
             live = outcome.model_copy(update={"answer": "", "files": [], "card": None})
             live = live.model_copy(update={"card": outcome.card}) if is_waiting else live
             await self.slack.deliver(await self._placed(request, live), live)
-        rest = {"live": "", "status_line": "", **({"card": None, "files": []} if is_waiting else {})}
-        return outcome.model_copy(update=rest)
+        rest = outcome.model_copy(update={"live": "", "status_line": ""})
+        return rest.model_copy(update={"card": None, "files": []}) if is_waiting else rest
 
     async def _placed(self, request: Request, outcome: Outcome | None = None) -> Request:
         return await self.watch.addressed(request, outcome) if request.is_watch_fire else request
