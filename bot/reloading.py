@@ -10,7 +10,9 @@ import structlog
 
 from agents.durable.periodic import Periodic
 from agents.secrets import redact
+from agents.toolbox.catalogue import Catalogue
 from agents.types import SetupError, now
+from bot import rule_checks
 from bot.config import Config, ConfigFile, load
 from bot.running import Services
 from bot.schedules.store import Notice, ScheduleStore
@@ -26,7 +28,7 @@ async def following_rules(config: Config, services: Services, slack: Slack) -> A
     """A config that a program made has no file, and so nothing to follow."""
     async with Periodic() as periodic:
         if config.file:
-            follower = _Follower(config, services, slack, handled=config.file, seen=config.file)
+            follower = _Follower(config, services, slack, config.file, config.file, set(config.tools))
             periodic.every(LOOK_SECONDS, "following the rules", follower.look)
         yield
 
@@ -39,6 +41,8 @@ class _Follower:
     handled: ConfigFile
     """The version that was last applied or refused."""
     seen: ConfigFile
+    known_globs: set[str]
+    """Of the rules in force."""
 
     async def look(self) -> None:
         """A half-saved file can be valid and lack its last rules, so a version must last two looks."""
@@ -47,6 +51,7 @@ class _Follower:
             return
         try:
             edited = await asyncio.to_thread(self._read)
+            await self._check_new_names(edited)
         except SetupError as error:
             await self._tell_admins(redact(str(error)))
         else:
@@ -64,7 +69,16 @@ class _Follower:
             raise SetupError(f"{self.seen.path} is empty. To have no rules, write `tools: {{}}` in it.")
         return edited
 
+    async def _check_new_names(self, edited: Config) -> None:
+        """A slip in the name of a rule's tool would take the guard off that tool. Raises SetupError."""
+        in_force = self.services.gate.catalogue
+        added = {glob: rule for glob, rule in edited.tools.items() if glob not in self.known_globs}
+        trial = Catalogue(in_force.toolsets, added, in_force.readers)
+        if idle := await rule_checks.matching_nothing(edited, added, trial):
+            raise SetupError("\n".join(idle))
+
     def _apply(self, edited: Config) -> None:
+        self.known_globs = set(edited.tools)
         apply_rules(edited, self.services.gate, self.services.ledger)
         self.slack.people.access = edited.access
         log.info("applied `access` and `tools` from the edited config")
@@ -80,6 +94,6 @@ class _Follower:
         id = hashlib.sha256(f"rules {now():%F} {problem}".encode()).hexdigest()[:16]
         text = (
             "I kept the last good `access` and `tools` rules, because the config has a mistake. "
-            f"I could not start with it either.\n```\n{problem}\n```"
+            f"Mend it before the next restart.\n```\n{problem}\n```"
         )
         await ScheduleStore(self.services.ledger.database).notify(Notice(id=id, text=text))

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from agents.actions.base import Rehearse, Replay, RunContext
 from agents.cards import comparing, rereading
+from agents.cards.changes import Change, of_held
 from agents.durable.steps import guarded
 from agents.types import Unavailable, Value, Write, now
 from agents.types.origins import RECHECK, Made, Origin
@@ -25,6 +26,8 @@ class Rechecked(Value):
     """The numbers of the writes that no longer follow."""
     why: str = ""
     """For people: why those are held back, and what could not be rechecked."""
+    changes: dict[int, Change] = Field(default_factory=dict)
+    """Of those that are held back."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ async def _recheck(
     context: RunContext, rehearse: Rehearse, origin: Origin, batch: Sequence[Write]
 ) -> Rechecked:
     started, wanted = now(), {write.number for write in batch}
+    earlier = list(context.gate.sightings.of(context.request.id))
     # What the host describes itself, such as a schedule, is made of the requester's words.
     described = {write.number for write in batch if write.summary}
     if not origin.cells:
@@ -63,7 +67,9 @@ async def _recheck(
     why = _in_words(findings, len(held), len(wanted))
     context.steps.trace.add(context.request.id, RECHECK, writes=len(wanted), held=held, why=why)
     is_whole = not any(finding.obstacle for finding in findings)
-    return Rechecked(checked_at=started if is_whole else origin.checked_at, held=held, why=why)
+    changes = await of_held(context.gate, context.caller, earlier, [w for w in batch if w.number in held])
+    checked_at = started if is_whole else origin.checked_at
+    return Rechecked(checked_at=checked_at, held=held, why=why, changes=changes)
 
 
 async def _read_again(context: RunContext, writes: Sequence[Made]) -> _Finding:

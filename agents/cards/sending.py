@@ -38,7 +38,7 @@ async def send(context: RunContext, approved: HoldsWrites, decision: Decision) -
             found = await context.steps.run("recheck", Rechecked, checking)
             asked["origin"] = origin.model_copy(update={"checked_at": found.checked_at})
             batch, newly_held = _hold(batch, found.held)
-            held += newly_held
+            held += [w.model_copy(update=dict(found.changes.get(w.number, {}))) for w in newly_held]
             context.state.notices += filter(None, [found.why])
         for write in batch:
             done.append(await context.steps.run("send", Journaled, partial(sender.send, write)))

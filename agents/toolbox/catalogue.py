@@ -251,10 +251,13 @@ class Catalogue:
         return {f"{left}.{right}".lower() for left in lefts for right in (tool, function)}
 
     def _matching(self, spellings: set[str]) -> dict[str, ToolRule]:
+        # An API's document writes restartService for the tool restart_service.
+        parts = (spelling.rpartition(".") for spelling in spellings)
+        whole = spellings | {f"{server}.{tool.replace('_', '')}" for server, _, tool in parts}
         return {
             glob: rule
             for glob, rule in self._rules.items()
-            if glob.lower() in spellings or any(fnmatchcase(one, glob.lower()) for one in spellings)
+            if glob.lower() in whole or any(fnmatchcase(one, glob.lower()) for one in spellings)
         }
 
     def _entry(self, server: str, tool: Tool, function: str) -> Entry:

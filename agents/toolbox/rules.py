@@ -202,7 +202,17 @@ def _lies_within(glob: str, other: str) -> bool:
     return fnmatchcase(glob.lower().replace("-", "_"), other.lower().replace("-", "_"))
 
 
+BOUNDS = {
+    "minimum": "at least",
+    "maximum": "at most",
+    "exclusiveMinimum": "over",
+    "exclusiveMaximum": "under",
+}
+
+
 def _condition(wanted: Json) -> str:
+    if isinstance(wanted, dict) and wanted and wanted.keys() <= BOUNDS.keys():
+        return "is " + " and ".join(f"{BOUNDS[key]} {bound}" for key, bound in wanted.items())
     if isinstance(wanted, dict):
         return f"fits {json.dumps(wanted, ensure_ascii=False)}"
     values = wanted if isinstance(wanted, list) else [wanted]

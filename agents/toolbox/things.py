@@ -22,6 +22,7 @@ from dayshift_guest.paging import PAGE
 from dayshift_guest.text import clip
 
 MAX_NAME = 80
+MAX_CHANGES = 3
 MAX_REFERENCES = 200
 """Of one argument."""
 MAX_BASES = 50
@@ -74,6 +75,8 @@ class Things:
         """Results that are one record, which the arguments of their read pick out."""
         self._changed: dict[str, int] = {}
         """For each value in the arguments of a write that has left, the serial of the last such write."""
+        self._calls: list[tuple[str, dict[str, Json]]] = []
+        """Each read, with its arguments."""
         self._serial = 0
 
     async def catch_up(self, sightings: Sequence[Sighting]) -> None:
@@ -99,6 +102,23 @@ class Things:
         subject = self._subject(write, entry, subjects) if _updates(write, entry) else None
         before = _before(write, subject.record) if subject and is_shown(subject) else {}
         return write.model_copy(update={"names": names, "before": before})
+
+    def changed_since(self, then: "Things", write: Write, entry: Entry, catalogue: Catalogue) -> str:
+        """In words, how the records that a write names differ from what `then` has of them."""
+        fresh = {reference.id: found.seen for _, reference, found in self._named_by(write, entry)}
+        said = []
+        for _, reference, found in then._named_by(write, entry):
+            old, new = found.seen, fresh.get(reference.id)
+            tools = {old.sighting.tool, (new or old).sighting.tool}
+            if not found.is_sure or any(catalogue.audience(tool).is_for_some_users for tool in tools):
+                continue
+            if new is None and (old.sighting.tool, old.arguments) in self._calls:
+                said.append(f"{old.sighting.tool} no longer gives {reference.id}")
+            for key, value in new.record.fields.items() if new else ():
+                if key in old.record.fields and old.record.fields[key] != value:
+                    shown = json.dumps(_masked(key, value), ensure_ascii=False)
+                    said.append(f"{clip(redact(key), 40)} is now {clip(shown, MAX_NAME)}")
+        return ", ".join(list(dict.fromkeys(said))[:MAX_CHANGES])
 
     def bases(self, write: Write, entry: Entry) -> list[Basis]:
         """The records that a write names, so that a recheck can read them again."""
@@ -130,6 +150,7 @@ class Things:
             if sighting.server is None:
                 self._changed |= dict.fromkeys(_values(arguments), sighting.serial)
                 continue
+            self._calls.append((sighting.tool, arguments))
             tool, given = sighting.tool.removeprefix(f"{sighting.server}."), str(arguments)
             for record in ids.records_in(tool, arguments, result):
                 for id in record.ids.values():

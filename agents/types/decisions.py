@@ -33,6 +33,8 @@ class Write(Value):
     """The values that it changes, as the run read them, in the shape of its arguments."""
     is_held_back: bool = False
     """Whether a recheck found that it no longer follows from the data. It then needs a new approval."""
+    since: str = ""
+    """What that recheck found to have changed."""
 
     @property
     def needs(self) -> set[int]:

@@ -8,10 +8,11 @@ from contextlib import ExitStack
 from agents.findings import Finding, failed, ok, warning
 from agents.skills.library import Library
 from agents.types import SetupError
+from bot import rule_checks
 from bot.config import Config
 from bot.data import open_database
 from bot.schedules.summaries import BOT_IS_PAUSED
-from bot.setup import checks, font_checks, rule_checks, schedule_checks, slack_checks, slack_only, tool_checks
+from bot.setup import checks, font_checks, schedule_checks, slack_checks, slack_only, tool_checks
 from bot.toolbox import open_tools
 
 

@@ -8,9 +8,10 @@ from slack_sdk.errors import SlackApiError
 from agents.findings import Finding, failed, ok, warning
 from agents.skills.library import Library
 from agents.types import SetupError
+from bot import rule_checks
 from bot.config import Config
 from bot.schedules.definitions import Schedule
-from bot.setup import rule_checks, schedule_checks
+from bot.setup import schedule_checks
 from bot.slack.connection import WHERE, Slack, connect
 from bot.slack.manifest import SCOPES
 from bot.slack.outbox import Refused, ShutOut, SlackError

@@ -92,9 +92,9 @@ async def test_doctor_names_a_rule_an_argument_and_a_group_that_do_not_exist(
     ]
     strictest = "so the strictest case applies."
     assert [f"{finding.state} {finding.text}" for finding in findings] == [
+        "warning dayshift.yaml:15: `shop.refunds_*` matches no tool, so it does nothing. Did you mean shop.refund?",
         f"warning dayshift.yaml:5: shop.restart has no argument `evn`, {strictest} Did you mean `env`?",
         f"warning dayshift.yaml:10: shop.refund has no argument `body.amuont`, {strictest} Did you mean `body.amount`?",
-        "warning dayshift.yaml:15: `shop.refunds_*` matches no tool, so it does nothing. Did you mean shop.refund?",
         "ok S0FINANCE has 1 member.",
         "failed Slack has no user group S0ONCALL, or it is deactivated. Copy its id from its page in Slack.",
     ]

@@ -191,9 +191,14 @@ async def test_an_edit_applies_with_no_restart_and_a_bad_one_keeps_the_rules(
     )
     (tmp_path / "dayshift.yaml").write_text("")
     assert "is empty" in (await workspace.until(lambda: notices()[1:]))[0]
+    save(access=access, tools={"shop.notte": {"effect": "deny"}})
+    assert (
+        "matches no tool, so it does nothing. Did you mean shop.note?"
+        in (await workspace.until(lambda: notices()[2:]))[0]
+    )
     await workspace.click("Approve", card, user=BEN)
     assert "2 writes sent" in content(await workspace.answer(asked))
 
     save()
     await until(lambda: rule("shop.note").effect is None)
-    assert (await bot.slack.people.get(ADMIN)).admin and len(notices()) == 2
+    assert (await bot.slack.people.get(ADMIN)).admin and len(notices()) == 3

@@ -242,3 +242,22 @@ def test_a_write_counts_once_and_a_time_that_a_tool_gave_is_no_difference():
     assert again(["a", "a", 1, "2"], ["a", True, 2]) == {1}
     assert again(["At 2026-03-01T23:00:05+01:00."], ["At 2026-03-02 08:00:01."]) == {1}
     assert again(["Due 2026-04-01T10:00"], ["Due 2026-04-02T10:00"]) == set()
+
+
+async def test_a_row_that_is_held_back_says_what_changed_and_has_the_value_as_it_is_now(bot, shop):
+    raise_by_one = "update_order(order_id=1, body={'status': get_order(order_id=1)['status'] + '!'})"
+    waiting = await bot.ask(script=script(f"{raise_by_one}\n{REFUND}"))
+    shop.orders[1]["status"] = "lost"
+    del shop.orders[2]
+    again = await bot.decide(waiting)
+    assert again.card.writes[0].before == {"body": {"status": "lost"}}
+    assert [row.partition(") ")[0] for row in again.card.question.rows] == [
+        '1. (held back: status is now "lost"',
+        '2. (held back: status is now "lost"',
+        "3. (held back: shop.list_orders no longer gives 2",
+    ]
+
+
+async def test_a_rule_can_name_an_operation_as_its_document_does(start, shop):
+    bot = await start(apis=shop.apis, tools={"shop.listOrders": {"effect": "deny"}})
+    assert "list_orders" not in [entry.tool.name for entry in await bot.services.gate.catalogue.entries()]

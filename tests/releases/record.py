@@ -154,6 +154,7 @@ async def record(folder, database, target):
     ):
         model.default, scene = play, Scene(workspace, provider)
         scene.set(TOLD, folder)
+        workspace.state.trigger_seconds = PATIENCE  # All the stories begin at once.
         workspace.fail(
             "chat.*", "restricted_action", times=999, when=lambda a: "Finished undelivered" in str(a)
         )

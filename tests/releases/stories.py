@@ -20,9 +20,9 @@ SETTINGS = {
     "tools": {
         "sample.add_label": {"price": 1.2},
         "sample.get_news": {"price": 1.2},
-        "sample.close_issue": {"callers": ["direct"]},
-        "sample.create_issue": {
-            "when": [{"arguments": {"title": "for two people"}, "approvers": [ADMIN, BEN], "approvals": 2}]
+        "sample.close_issue": {
+            "callers": ["direct"],
+            "when": [{"arguments": {"number": 2}, "approvers": [ADMIN, BEN], "approvals": 2}],
         },
         "memory.remember": {"approvers": [CY]},
     },
@@ -367,11 +367,11 @@ STORIES = {
         saw=("Saved version 1",),
     ),
     "halved": Story(
-        [issues("for two people")],
+        [use("call_tool", name="sample.close_issue", arguments={"number": 2})],
         first_approver=ADMIN,
         to_click=("Approve",),
         approver=BEN,
-        writes=("for two people",),
+        writes=("close_issue",),
     ),
     "paged": Story(
         start="webhook",

@@ -48,7 +48,8 @@ def apart(writes: list[Write], *, name_each: bool = False) -> tuple[list[str], l
         own = {key: pair for key, pair in its_pairs.items() if key not in common[write.tool]}
         lead = _labelled("" if is_lifted else write.tool, "" if is_label_lifted else write.label)
         row = _line(writes, lead, own) or "(just that)"
-        rows.append(f"(held back) {row}" if write.is_held_back else row)
+        why = f": {visible(write.since)}" if write.since else ""
+        rows.append(f"(held back{why}) {row}" if write.is_held_back else row)
     return shared, rows
 
 

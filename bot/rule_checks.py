@@ -1,6 +1,6 @@
 """Whether the tools, arguments and user groups that the rules name exist."""
 
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
@@ -23,22 +23,31 @@ async def examine(config: Config, catalogue: Catalogue) -> AsyncIterator[Finding
     """`catalogue` has the tools that only the bot on Slack has, too."""
     if not config.tools:
         return
+    findings = [warning(CHECK, said) for said in await matching_nothing(config, config.tools, catalogue)]
+    lines = Lines(config.file.path if config.file else None)
+    for glob, matched in _by_glob(config.tools, await catalogue.every_entry(), catalogue).items():
+        findings += _unknown_arguments(glob, config.tools[glob], matched, lines)
+    for finding in findings or [ok(CHECK, f"{counted(len(config.tools), 'rule')}, with no unknown name.")]:
+        yield finding
+
+
+async def matching_nothing(config: Config, globs: Collection[str], catalogue: Catalogue) -> list[str]:
+    """A sentence for each of the catalogue's rules that is for no tool."""
     entries, lines = await catalogue.every_entry(), Lines(config.file.path if config.file else None)
     unlisted = [
         name for name, toolset in catalogue.toolsets.items() if toolset.problem or toolset.is_personal
     ]
-    by_glob: dict[str, list[Entry]] = {glob: [] for glob in config.tools}
+    unlisted += config.toolsets().keys() - catalogue.toolsets.keys()  # These come with the next restart.
+    idle = [glob for glob, matched in _by_glob(globs, entries, catalogue).items() if not matched]
+    return [_matches_nothing(glob, entries, lines) for glob in idle if not _may_match(glob, unlisted)]
+
+
+def _by_glob(globs: Collection[str], entries: list[Entry], catalogue: Catalogue) -> dict[str, list[Entry]]:
+    by_glob: dict[str, list[Entry]] = {glob: [] for glob in globs}
     for entry in entries:
         for glob in catalogue.globs_for(entry):
             by_glob[glob].append(entry)
-    findings: list[Finding] = []
-    for glob, matched in by_glob.items():
-        if matched:
-            findings += _unknown_arguments(glob, config.tools[glob], matched, lines)
-        elif not _may_match(glob, unlisted):
-            findings.append(_matches_nothing(glob, entries, lines))
-    for finding in findings or [ok(CHECK, f"{counted(len(config.tools), 'rule')}, with no unknown name.")]:
-        yield finding
+    return by_glob
 
 
 def _may_match(glob: str, servers: Sequence[str]) -> bool:
@@ -47,10 +56,10 @@ def _may_match(glob: str, servers: Sequence[str]) -> bool:
     return any(fnmatchcase(server.lower().replace("-", "_").partition(".")[0], wanted) for server in servers)
 
 
-def _matches_nothing(glob: str, entries: Sequence[Entry], lines: Lines) -> Finding:
+def _matches_nothing(glob: str, entries: Sequence[Entry], lines: Lines) -> str:
     close = get_close_matches(glob, [entry.name for entry in entries], 1)
     fix = f"Did you mean {close[0]}?" if close else "`dayshift tools list` has the names."
-    return warning(CHECK, f"{lines.of('tools', glob)}: `{glob}` matches no tool, so it does nothing. {fix}")
+    return f"{lines.of('tools', glob)}: `{glob}` matches no tool, so it does nothing. {fix}"
 
 
 def _unknown_arguments(
