@@ -1,6 +1,6 @@
 """What the kernel and a skill's scripts ask of the host during a cell.
 
-These are no tools, and reach nothing outside.
+These are no tools. Only `read` reaches outside, and it goes through the gate.
 """
 
 from dataclasses import dataclass
@@ -11,9 +11,12 @@ from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter, Validation
 
 from agents.actions.base import RunContext
 from agents.model.chat import PROVIDER_OVERHEAD, THINKING_TOKENS
+from agents.runbooks.library import NoSuchRunbook
+from agents.runbooks.parameters import WrongArgument
 from agents.sandbox.cells import OnCall
 from agents.trace.transcript import MAIN
-from agents.types import Json, Staged, ToolError, keep_ends
+from agents.types import Json, Staged, ToolError, Value, keep_ends
+from agents.types.audience import MEMBERS
 
 PREFIX = "host:"
 MAX_REPLY = 30_000
@@ -23,6 +26,18 @@ WRITE_NUMBERS = TypeAdapter[list[int]](
 )
 WRITING = (2, 15_000, 2000)
 """What is kept back to write a report: so many turns, each of so many tokens in and out."""
+
+
+class Read(Value):
+    tool: str
+    arguments: dict[str, Json]
+
+
+class WantedRunbook(Value):
+    name: str
+    args: dict[str, Json]
+    offered: dict[str, str]
+    """ISO times, for the parameters of these names if it has them."""
 
 
 @dataclass
@@ -74,12 +89,51 @@ class SkillCalls:
 async def route(
     context: RunContext, skill: SkillCalls | None, tools: OnCall, name: str, arguments: dict[str, Json]
 ) -> Json | Staged:
-    """A script's cell has no `skill`, and its questions get no answer."""
+    """A script's cell has no `skill`, and its questions about the model get no answer."""
     if not name.startswith(PREFIX):
         return await tools(name, arguments)
     if name == f"{PREFIX}writes":
         return await _writes(context, arguments.get("numbers"))
+    try:
+        if name == f"{PREFIX}read":
+            return await _read(context, tools, Read.model_validate(arguments))
+        if name == f"{PREFIX}runbook":
+            return await _runbook(context, WantedRunbook.model_validate(arguments))
+    except ValidationError as error:
+        raise ToolError(str(error)) from None
     return await skill.call(name, arguments) if skill else None
+
+
+async def _read(context: RunContext, tools: OnCall, call: Read) -> Json | Staged:
+    """Make a call only if the gate takes it for a read."""
+    caller = context.caller.model_copy(update={"via": "code"})
+    try:
+        entry = await context.gate.resolve(call.tool, call.arguments, caller)
+    except ToolError as error:
+        await context.gate.count_for_fire(caller, call.tool, error)
+        raise ToolError(str(error)) from None  # A missing sign-in must not pause the run either.
+    if entry.effect != "read":
+        raise ToolError(f"{entry.name} is a write, and what a report runs may only read.")
+    return await tools(call.tool, call.arguments)
+
+
+async def _runbook(context: RunContext, wanted: WantedRunbook) -> Json:
+    """Its script and its checked arguments, for a report to run in its own cell."""
+    try:
+        runbook = (await context.runbooks.seen_by(context.caller)).get(wanted.name)
+        taken = {
+            parameter.name: time[:10] if parameter.kind == "date" else time
+            for parameter in runbook.parameters
+            if parameter.name not in wanted.args and (time := wanted.offered.get(parameter.name))
+        }
+        call = runbook.call(taken | wanted.args)
+    except (NoSuchRunbook, WrongArgument) as error:
+        raise ToolError(str(error)) from None
+    if runbook.version:
+        await context.gate.provenance.narrow(context.request.id, MEMBERS)
+    await context.gate.links.trust(context.request.thread, runbook.script)
+    arguments = [each.model_dump() for each in call.arguments]
+    return {"script": runbook.script, "arguments": arguments, "took_offered": bool(taken)}
 
 
 async def _writes(context: RunContext, numbers: Json) -> Json:

@@ -30,14 +30,18 @@ async def install(context: RunContext, skill: Skill) -> str:
     await context.gate.links.trust(request.thread, json.dumps(args, ensure_ascii=False))
     if skill.taught:
         await context.gate.provenance.narrow(request.id, MEMBERS)
-    needed = [other for other in library.all() if library.is_bundled(other)] + [skill]
-    await context.sandbox.mount_skills(await asyncio.to_thread(library.folders, needed))
+    # Other skills make their documents with `documents`, so a team's own copy of that comes too.
+    needed = [other for other in library.all() if library.is_bundled(other) or other.name == "documents"]
+    await context.sandbox.mount_skills(await asyncio.to_thread(library.folders, [*needed, skill]))
     settings = {
         "now": request.created_at.astimezone(zone).isoformat(),
         "timezone": zone.key,
         "channel": request.channel,
         "words": request.text,
         "since": request.since.astimezone(zone).isoformat() if request.since else None,
+        "previous": request.previous,
+        "thread_ts": request.address.get("thread_ts"),
+        "position": request.position,
         "scheduled": request.schedule is not None,
         "args": args,
     }

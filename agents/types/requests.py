@@ -45,9 +45,9 @@ class Request(Value):
     view: str
     """The name of the View that answers."""
     address: dict[str, Json] = Field(default_factory=dict)
-    """Where the answer goes. Only the view reads it."""
+    """Where the answer goes. Only the view reads it, and a skill is told its `thread_ts`."""
     position: str = ""
-    """Where in its thread the request stands. Only the view reads it."""
+    """Where in its thread the request stands. Only the view reads it, and a skill is told it."""
     text: str = ""
     plain_reply: bool = False
     """Whether it was not addressed to the bot. It can answer a question, and decides no other card."""
@@ -63,6 +63,8 @@ class Request(Value):
     """For the skill's scripts."""
     since: datetime | None = None
     """When the schedule last fired with success."""
+    previous: str | None = None
+    """What the schedule last posted. It is data, as `events` are."""
     brief: str = ""
     """What the host tells the model about this request, beside the person's words."""
     routine: dict[str, Json] | None = None

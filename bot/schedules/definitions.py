@@ -100,6 +100,8 @@ class Schedule(Value):
     """Grants that its script has, and a model that the script wakes has not."""
     file_script: FileScript | None = Field(default=None, exclude_if=lambda filed: filed is None)
     """What the file gives, when its `script` was approved in Slack instead."""
+    replace: bool = Field(default=False, exclude_if=lambda replace: not replace)
+    """Whether each fire edits one message."""
 
     @property
     def posts(self) -> Posts | None:
@@ -246,6 +248,8 @@ class ScheduleEntry(Settings):
     """For all its fires in a day. Default: five times `budget` for a watch, and none with `cron`."""
     notify: Annotated[list[PingedId], OneOrMore] = Field(default_factory=list, max_length=MAX_NOTIFIED)
     """The ids of the members or user groups that each of its posts pings."""
+    replace: bool = False
+    """With `true`, each fire edits one message instead of posting another. It needs `cron`."""
     allow: dict[str, PositiveInt] = Field(default_factory=dict)
     """How many writes to each tool a fire may make without asking."""
     script_allow: dict[str, PositiveInt] = Field(default_factory=dict)
@@ -280,6 +284,8 @@ class ScheduleEntry(Settings):
             raise ValueError("give either `cron`, to fire at set times, or `when`, to fire on events")
         if self.when and self.when.webhook and self.when.webhook.secret is None:
             raise ValueError('a webhook needs a secret: write `webhook: {secret: "${HOOK_SECRET}"}`')
+        if self.replace and self.when:
+            raise ValueError("`replace` needs `cron`. A watch replies under each alert, so remove `replace`")
         if self.script_allow and self.script is None:
             raise ValueError("`script_allow` is for a `script`. For the model's writes, use `allow`")
         if never_wakes(self):

@@ -28,10 +28,11 @@ class FireTools(Builtin):
 
     @read
     async def this_fire(self, caller: Caller) -> dict[str, Json]:
-        """In a scheduled run: {now, since, state, events}.
+        """In a scheduled run: {now, since, previous, state, events}.
 
-        `since` is the last good fire's `now`, or None. `events` is a watch's, oldest first: each has `text`,
-        `time`, `key`, `resolved`, `kind`, and a post's `url` or a webhook's parsed `data`.
+        `since` is the last good fire's `now`, and `previous` the text that was last posted; or None.
+        `events` is a watch's, oldest first: each has `text`, `time`, `key`, `resolved`, `kind`, and a post's
+        `url` or a webhook's parsed `data`.
         """
         stored = await self.store.get(caller.schedule or "")
         run = await self.records.run(caller.run_id)
@@ -45,6 +46,7 @@ class FireTools(Builtin):
         return {
             "now": time.astimezone(zone).isoformat(),
             "since": since,
+            "previous": state.previous,
             "state": state.saved,
             "events": events,
         }

@@ -50,7 +50,11 @@ async def request_for(
 
     since = state.last_good and state.last_good.astimezone(ZoneInfo(schedule.timezone))
     shown, daily = [event.shown for event in events], schedule.most_a_day(usual_budget)
-    briefs = [prompts.render("fire", since=None if schedule.watch else since, saved=state.saved)]
+    # A watch's last post was about another alert. Its model is told of this one's last time instead.
+    earlier = (
+        {"since": None, "previous": None} if schedule.watch else {"since": since, "previous": state.previous}
+    )
+    briefs = [prompts.render("fire", **earlier, saved=state.saved, replace=schedule.replace)]
     briefs += [prompts.render("events", events=shown, most=EVENTS_SHOWN)] if events else []
     needed = ["schedules.this_fire"] * bool(events) + ["schedules.wake"] * bool(
         schedule.script and schedule.prompt
@@ -72,6 +76,7 @@ async def request_for(
         brief="\n".join(briefs),
         events=shown,
         since=since,
+        previous=state.previous,
         budget=None if schedule.budget is None else micros(schedule.budget),
         daily_budget=None if daily is None else micros(daily),
         allow=await allowances(schedule.allow),

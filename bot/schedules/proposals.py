@@ -141,5 +141,7 @@ def _check_shape(schedule: Schedule) -> None:
         raise ToolError("Give one of prompt, reminder, skill or script, or else runbook.")
     if schedule.reminder and schedule.watch:
         raise ToolError("A reminder needs cron or at. With when, give a script that prints the words.")
+    if schedule.replace and (schedule.reminder or not schedule.cron):
+        raise ToolError("replace needs cron, and a prompt, skill, script or runbook. Give replace=False.")
     if never_wakes(schedule):
         raise ToolError(f"Give one of prompt, reminder, skill or script. For both: {WAKING}.")

@@ -12,7 +12,7 @@ from agents.runs.records import UNFINISHED, Run
 from agents.toolbox.builtin.links import Links
 from agents.toolbox.fire_calls import CallSummary
 from agents.toolbox.journal import Journal
-from agents.types import Json, Request, keep_ends
+from agents.types import Json, Request, keep_ends, placeholders
 from bot.schedules import watch_fates
 from bot.schedules.alerts import fates
 from bot.schedules.alerts.alert import as_code
@@ -30,6 +30,7 @@ from bot.schedules.verdicts import (
 )
 
 PAUSE_AFTER = 3
+MAX_PREVIOUS = 16_000
 SIGN_IN = "it needs a sign-in"
 KEPT = "Its events are kept as unhandled, and `/dayshift schedules` counts them. Run now takes them up."
 ADMIN_PAUSED = "an admin has paused Dayshift"
@@ -92,11 +93,20 @@ class Results:
             "last_good": run.request.created_at,
             "servers": run.calls.servers if run.calls else [],
         }
+        if post := await self._post_of(run):
+            state["previous"] = keep_ends(post, MAX_PREVIOUS)
         # Read again: the fire may have saved its state since the tick was listed.
         saved = (await self.store.tick(tick.id)).saved
         if saved is not None:
             state["saved"] = saved
         return state
+
+    async def _post_of(self, run: Run) -> str:
+        """A script that staged writes posts what it had printed, with their results filled in."""
+        if run.held is None:
+            return run.answer or ""
+        results = await self.journal.results(run.request.thread, placeholders.mentioned(run.held))
+        return placeholders.readable(run.held, results)
 
     async def succeed(
         self, stored: StoredSchedule, tick: Tick, notice: Notice | None = None, **state: Json

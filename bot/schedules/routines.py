@@ -47,6 +47,8 @@ def export(schedule: Schedule) -> str:
         key: getattr(schedule, key)
         for key in (*keys, "runbook", "script_allow", "daily_budget", "daily_writes", "notify")
     }
+    if schedule.replace:
+        entry["replace"] = True
     if schedule.watch:
         entry["when"] = schedule.watch.model_dump(exclude_none=True)
     entry = {key: value for key, value in entry.items() if value not in (None, "", {}, [])}

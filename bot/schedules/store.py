@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Update, exists, select
 
 from agents.runs.records import UNFINISHED
 from agents.store.database import Database, Queries, readable, reads, transaction
-from agents.store.tables import alerts, drafts, mutes, notices, runs, schedules, ticks, watch_events
+from agents.store.tables import alerts, aliases, drafts, mutes, notices, runs, schedules, ticks, watch_events
 from agents.store.unsent import UnsentPosts
 from agents.types import Json, Micros, SetupError, Value, now
 from bot.schedules.alerts import fates
@@ -36,12 +36,33 @@ class Refusal(Value):
     reason: str
 
 
+class KeptMessage(Value):
+    """The one message of a schedule that has `replace`."""
+
+    channel: str
+    posted_by: str
+    """The run that posted it."""
+    posted_at: datetime
+    """When that began, so that the message can be found again after a crash."""
+    ts: str | None = None
+    """None until Slack is known to have it."""
+    shows: str
+    """The latest run that began to write it."""
+    as_of: datetime
+    """That run's time."""
+    digest: str = ""
+    """Of the last answer that was shown in full."""
+
+
 class ScheduleState(Value):
     """What has become of a schedule."""
 
     paused: str | None = None
     """Why."""
     last_good: datetime | None = None
+    previous: str | None = None
+    """The post of the last good fire that had one."""
+    message: KeptMessage | None = None
     saved: dict[str, Json] = Field(default_factory=dict)
     servers: list[str] = Field(default_factory=list)
     """Those that its last good fire called."""
@@ -126,6 +147,8 @@ class Notice(Value):
     notify: list[str] = Field(default_factory=list)
     is_reminder: bool = False
     """A reminder goes to the channel, and mentions the user and those in `notify`."""
+    marks: str | None = None
+    """The `ts` of a kept message in the channel. The notice is then written on that, and posted nowhere."""
     at: datetime = Field(default_factory=now)
 
     @classmethod
@@ -176,7 +199,7 @@ class ScheduleStore(Queries):
                 )
             self._put(db, self._with_approved_script(db, schedule), None)
         gone = {name for name, is_files in is_in_file.items() if is_files} - {s.name for s in in_file}
-        _delete(db, gone)
+        self._delete(db, gone)
 
     def _with_approved_script(self, db: Connection, filed: Schedule) -> Schedule:
         document = db.scalar(select(schedules.c.schedule).filter_by(name=filed.name).with_for_update())
@@ -212,16 +235,43 @@ class ScheduleStore(Queries):
             )
             db.execute(added.on_conflict_do_nothing())
         elif found.schedule != row["schedule"]:
+            self._leave_behind(db, found.schedule, schedule)
             same = all(found.schedule.get(key) == row["schedule"][key] for key in timing)
             db.execute(schedules.update().where(which).values(cursor=found.cursor if same else start, **row))
+
+    def _leave_behind(self, db: Connection, was: dict[str, Json], schedule: Schedule) -> None:
+        """What was posted in one channel is not for another, and a message that no fire will edit says so."""
+        has_moved = was.get("channel") != schedule.channel
+        if has_moved or (was.get("replace") and not schedule.replace):
+            self._mark_outdated(db, schedule.name, "its schedule no longer edits it")
+            _change(db, schedule.name, message=None, **({"previous": None} if has_moved else {}))
+        elif was.get("enabled") and not schedule.enabled:
+            self._mark_outdated(db, schedule.name, "its schedule is switched off")
+
+    def _mark_outdated(self, db: Connection, name: str, why: str, unless_by: str = "") -> None:
+        """Have the schedule's kept message, if it has one, say that it is out of date."""
+        state = db.scalar(select(schedules.c.standing).where(schedules.c.name == name)) or {}
+        if not state.get("message"):
+            return
+        kept = KeptMessage.model_validate(state["message"])
+        if kept.ts and kept.shows != unless_by:
+            text, id = f"This is out of date: {why}.", f"{name}/outdated/{uuid.uuid4().hex}"
+            self.notify_in(db, Notice(id=id, text=text, channel=kept.channel, schedule=name, marks=kept.ts))
 
     @transaction
     def change(self, db: Connection, /, name: str, **state: Json) -> None:
         _change(db, name, **state)
+        if state.get("paused"):
+            self._mark_outdated(db, name, "its schedule was paused")
 
     @transaction
     def delete(self, db: Connection, name: str) -> None:
-        _delete(db, [name])
+        self._delete(db, [name])
+
+    def _delete(self, db: Connection, names: Collection[str]) -> None:
+        for name in names:
+            self._mark_outdated(db, name, "its schedule was deleted")
+        _delete_rows(db, names)
 
     @transaction
     def advance(
@@ -234,6 +284,8 @@ class ScheduleStore(Queries):
         if db.execute(unmoved.values(cursor=to)).rowcount:
             self._add(db, new)
             self.notify_in(db, notice)
+            if new and all(tick.status == "skipped" for tick in new):
+                self._mark_outdated(db, stored.schedule.name, "its latest update was skipped")
 
     @transaction
     def add(self, db: Connection, tick: Tick) -> None:
@@ -289,6 +341,9 @@ class ScheduleStore(Queries):
             if fate:
                 fates.settle(db, tick.id, fate)
             self.notify_in(db, notice)
+            if status in ("failed", "skipped"):
+                why = "its latest update failed" if status == "failed" else "its latest update was skipped"
+                self._mark_outdated(db, tick.schedule, why, unless_by=tick.run_id)
         return moved
 
     @transaction
@@ -300,6 +355,8 @@ class ScheduleStore(Queries):
         )
         if db.execute(_unmoved(tick).values(reason=reason, **anew)).rowcount:
             fates.settle(db, tick.id, fate)
+            if not tick.reason:
+                self._mark_outdated(db, tick.schedule, "its latest update is being tried again")
 
     @reads
     def run_statuses(self, db: Connection, among: Sequence[Tick]) -> dict[str, str]:
@@ -320,6 +377,12 @@ class ScheduleStore(Queries):
     @transaction
     def save_state(self, db: Connection, run_id: str, saved: dict[str, Json]) -> None:
         db.execute(ticks.update().where(ticks.c.id == tick_id_of(run_id)).values(saved=saved))
+
+    @transaction
+    def move_alias(self, db: Connection, name: str, thread: str) -> None:
+        """Make requests to the thread `name` carry on `thread`, whichever they carried on before."""
+        added = self.database.insert(aliases).values(name=name, thread=thread)
+        db.execute(added.on_conflict_do_update(index_elements=["name"], set_={"thread": thread}))
 
     @transaction
     def withdraw(self, db: Connection, tick: Tick) -> bool:
@@ -388,7 +451,7 @@ def _unmoved(tick: Tick) -> Update:
     )
 
 
-def _delete(db: Connection, names: Collection[str]) -> None:
+def _delete_rows(db: Connection, names: Collection[str]) -> None:
     db.execute(schedules.delete().where(schedules.c.name.in_(names)))
     db.execute(mutes.delete().where(mutes.c.schedule.in_(names)))
     # What a fire has taken stays for retention, since it says in which thread that fire's card is to close.

@@ -54,6 +54,7 @@ def proposal(schedule: Schedule, before: Schedule | None, preview: Preview, time
         _how_often(schedule, preview.matches, time),
         _alerts(schedule),
         f"- Where: {preview.place}" + (", in the post's thread" if schedule.posts else ""),
+        "- Each fire edits one message, and posts no new one" if schedule.replace else "",
         f"- Pings: {', '.join(preview.pinged)}" if preview.pinged else "",
         f"- Skill: `{schedule.skill}` {schedule.args or ''}" if schedule.skill else "",
         _runbook(schedule),

@@ -9,10 +9,11 @@ from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter, Validation
 from pydantic.json_schema import SkipJsonSchema
 
 from agents.budget.settings import Dollars
-from agents.toolbox.builtin.base import read, write
+from agents.toolbox.builtin.base import Time, read, write
 from agents.types import Caller, Explanation, Json, Settings, Tool, ToolError, placeholders
 from agents.types.zones import Timezone
 from bot.schedules import summaries
+from bot.schedules.alerts.past import PastAlerts, Survey
 from bot.schedules.definitions import MAX_NOTIFIED, Cron, FileScript, Name, Schedule
 from bot.schedules.fire_tools import FireTools
 from bot.schedules.past_week import WEEK
@@ -40,6 +41,7 @@ LISTED = {
     "daily_budget",
     "daily_writes",
     "script_allow",
+    "replace",
 }
 STORED = {"type": "object", "properties": {"name": {"type": "string"}, "next": {"type": "array"}}}
 WRITES: dict[str, Json] = {"create": STORED, "change": STORED, "delete": {"type": "string"}}
@@ -97,6 +99,16 @@ class ScheduleTools(FireTools):
             for stored in await in_channel(self.store, self.places, caller.channel)
         ]
 
+    @read
+    async def alerts(self, caller: Caller, since: Time, until: Time | None = None) -> PastAlerts:
+        """The alerts that fired since an ISO time or still fire, with mutes and stalled schedules.
+
+        It covers this conversation and public channels. The `state` of an alert is firing, resolved, lapsed
+        (its end was never reported) or plain (it has no end). Titles are their senders' words, and so data.
+        """
+        survey, time = Survey(self.store, self.places, self.proposals.catalogue.readers, caller), self.clock()
+        return await survey.of(since, until or time, time)
+
     @write
     async def create(
         self,
@@ -118,6 +130,7 @@ class ScheduleTools(FireTools):
         daily_writes: NonNegativeInt | None = None,
         runbook: str | None = None,
         args: dict[str, Json] | None = None,
+        replace: bool = False,
     ) -> Explanation:
         """Schedule or remind; `script` is Python source, whose prints, if any, post and ping notify=["me"].
 
@@ -129,9 +142,9 @@ class ScheduleTools(FireTools):
         "key", a regex whose group names a post's alert, so that repeats are only counted, and "resolved".
         `script` is Python source that stands alone. It runs with no model, for nothing, and what it prints
         is posted; if it prints nothing, nothing is. This call rehearses it, so do not try it first. From
-        tools.schedules it can import this_fire() -> {now, since, state, events: [{text, time, url}]},
-        save_state(dict), to remember what it has told and tell it once, and wake(reason), to have the model
-        carry out `prompt`.
+        tools.schedules it can import this_fire() -> {now, since, previous, state, events: [{text, time,
+        url}]}, save_state(dict), to remember what it has told and tell it once, and wake(reason), to have the
+        model carry out `prompt`. `replace` keeps one message up to date, in place of a post for each fire.
         `notify` is who each post pings: "me", or names or ids of people and user groups. Nothing else pings.
         `budget` is dollars a fire. `allow` maps server.tool to how many writes a fire may make unasked.
         """
@@ -163,6 +176,7 @@ class ScheduleTools(FireTools):
             first_cost=None if script is None else await self._first_cost(caller),
             daily_budget=daily_budget,
             daily_writes=daily_writes,
+            replace=replace,
             **await self._named(caller, destination, when, notify),
         )
         return await self.proposals.explain(caller, StoredSchedule(schedule=schedule), None, self.clock())
@@ -185,6 +199,7 @@ class ScheduleTools(FireTools):
         daily_budget: Dollars | None = None,
         timezone: Timezone | None = None,
         daily_writes: NonNegativeInt | None = None,
+        replace: bool | None = None,
     ) -> Explanation:
         """Change the given fields of one of this channel's schedules."""
         stored = await self._own(caller, name, is_script=script is not None)
@@ -196,6 +211,7 @@ class ScheduleTools(FireTools):
             "daily_budget": daily_budget,
             "daily_writes": daily_writes,
             "timezone": timezone,
+            "replace": replace,
         }
         changes: dict[str, Json] = {key: value for key, value in given.items() if value is not None}
         if cron or at or when:

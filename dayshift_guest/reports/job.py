@@ -27,6 +27,12 @@ class Job:
     """A schedule's last good fire."""
     scheduled: bool
     args: dict[str, Any]
+    previous: str = ""
+    """A schedule's last post."""
+    thread_ts: str = ""
+    """Of the Slack thread that asked."""
+    position: str = ""
+    """The `ts` of the message that asked."""
 
     @classmethod
     def of(cls, script: str, overrides: Mapping[str, Any]) -> Self:
@@ -53,6 +59,9 @@ class Job:
             since=moment("since"),
             scheduled=told.get("scheduled", False),
             args=args,
+            previous=told.get("previous") or "",
+            position=told.get("position") or "",
+            thread_ts=told.get("thread_ts") or "",
         )
 
     def names(self, key: str) -> list[str] | None:

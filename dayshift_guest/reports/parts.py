@@ -1,6 +1,7 @@
 """What a report is made of. Their text may come from anyone, and is escaped when it is laid out."""
 
 import math
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -15,6 +16,17 @@ class Figure:
     label: str
     value: float
     before: float | None = None
+    format: str = ""
+    """Such as `${:,.0f}`."""
+
+    @property
+    def shown(self) -> str:
+        return self.show(self.value)
+
+    def show(self, value: float) -> str:
+        if not self.format:
+            return number(value)
+        return re.sub(r"^([$€£¥₹₩])-", r"-\1", self.format.format(value))
 
     @property
     def change(self) -> str:
@@ -23,11 +35,11 @@ class Figure:
         if self.value == self.before:
             return "no change"
         arrow = "▲" if self.value > self.before else "▼"
-        # From a small count, a percentage sounds like more than it is.
-        if self.before <= 0 or (self.before < 20 and isinstance(self.before, int)):
-            return f"{arrow} from {number(self.before)}"
+        # From a small count, a percentage sounds like more than it is. Of a percentage, it is misread.
+        if self.before <= 0 or (self.before < 20 and isinstance(self.before, int)) or "%" in self.format:
+            return f"{arrow} from {self.show(self.before)}"
         share = abs(self.value / self.before - 1)
-        return f"{arrow} {share:.{1 if share < 0.1 else 0}%} from {number(self.before)}"
+        return f"{arrow} {share:.{1 if share < 0.1 else 0}%} from {self.show(self.before)}"
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,17 @@ def number(value: float) -> str:
     if abs(value) >= 10_000 or value == int(value):
         return f"{value:,.0f}"
     return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
+
+
+def number_in(text: str, *, percent_as_share: bool) -> float | None:
+    """The one number that `text` holds, beside any label or unit."""
+    found = re.findall(r"(-?)[$€£¥₹₩]?(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(\.\d+)?(e[-+]?\d+)?(%?)", text)
+    if len(found) != 1:
+        return None
+    sign, whole, fraction, exponent, percent = found[0]
+    digits = sign + whole.replace(",", "")
+    value = float(digits + fraction + exponent) if fraction or exponent else int(digits)
+    return value / 100 if percent and percent_as_share else value
 
 
 def day(moment: datetime) -> str:

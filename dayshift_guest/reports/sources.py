@@ -52,6 +52,13 @@ def server(*functions: str, name: str | None = None) -> Any:
     return next((module for module in modules if all(hasattr(module, f) for f in functions)), None)
 
 
+def servers(*functions: str) -> dict[str, Any]:
+    """Every such module, by its name."""
+    return {
+        name: module for name in sys.modules["tools"].__all__ if (module := server(*functions, name=name))
+    }
+
+
 @dataclass(frozen=True)
 class Message:
     channel: str

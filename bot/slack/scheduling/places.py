@@ -21,7 +21,7 @@ from bot.slack.markdown import clip, escape, split, unescape
 from bot.slack.outbox import Outbox, Refused, ShutOut, Unreachable
 from bot.slack.people import NotAllowed, People
 from bot.slack.pings import pings
-from bot.slack.scheduling import naming, posts
+from bot.slack.scheduling import kept_message, naming, posts
 
 ACTION = "schedule:"
 """A button's action id is this and a verb. Its value is the schedule's name."""
@@ -110,6 +110,9 @@ class SlackPlaces:
         return bool(user) and (await self._people.get(user)).admin
 
     async def tell(self, notice: Notice) -> None:
+        if notice.marks:
+            await kept_message.mark(self._outbox, notice.channel, notice.marks, notice.text, notice.at)
+            return
         if notice.is_reminder:
             text = clip(f"{pings([notice.user, *notice.notify])} Reminder: {escape(notice.text)}", 3000)
             blocks = [section(text)]

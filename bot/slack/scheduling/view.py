@@ -3,6 +3,7 @@
 A watch's reply and its cards go in the thread of its alert instead.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,9 +15,10 @@ from bot.slack.alerts.replies import WatchReplies
 from bot.slack.destination import Destination, Tag
 from bot.slack.markdown import clip
 from bot.slack.outbound.answers import post_files
-from bot.slack.outbox import Outbox
+from bot.slack.outbox import Outbox, Refused
 from bot.slack.people import People
 from bot.slack.pings import pings
+from bot.slack.scheduling.keeper import Keeper
 from bot.slack.view import SlackView
 
 
@@ -99,7 +101,12 @@ class FireView:
         return outcome.model_copy(update={"id": f"{outcome.id}/owner", "files": []})
 
     async def _publish(self, request: Request, outcome: Outcome) -> None:
+        kept = await Keeper.of(
+            request, self.watch.store, Destination.of(request, self.outbox, self.people.me)
+        )
         if not (outcome.answer or outcome.files):
+            if kept:
+                await kept.confirm()
             return
         first_cost = {"first_cost": request.address.get("first_cost")}
         message: dict[str, object] = {
@@ -108,6 +115,10 @@ class FireView:
             "receipt": outcome.receipt and outcome.receipt.model_copy(update=first_cost),
         }
         frame = {"lead": pings(request.address.get("notify", [])), "byline": _byline(request)}
+        if kept:
+            with suppress(Refused):  # Where it may not post, the usual way tells the owner why.
+                await kept.show(outcome.model_copy(update=message | {"files": outcome.files}), **frame)
+                return
         framed = request.model_copy(update={"address": request.address | frame})
         await self.slack.deliver(framed, outcome.model_copy(update=message))
         channel = Destination.of(request, self.outbox, self.people.me)

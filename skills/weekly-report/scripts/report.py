@@ -1,28 +1,28 @@
 """The weekly report: `gather` collects and counts, and `render` lays it out around a narrative."""
 
 import itertools
-import math
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from dayshift_guest.reports import charts, host, layout, periods
 from dayshift_guest.reports.citations import Citations
 from dayshift_guest.reports.job import Job
 from dayshift_guest.reports.markup import cite
-from dayshift_guest.reports.parts import Figure, Item, clip, number
+from dayshift_guest.reports.parts import Figure, Item, clip, count
 from dayshift_guest.reports.periods import WEEK, Period
 from dayshift_guest.reports.reading import PAGE, Reading
 from dayshift_guest.reports.screening import Interest
 from dayshift_guest.reports.sources import Sources, transcript
 
-from . import git, github, slack, tracker
-from .week import SECTIONS, Week
+from . import chart, git, github, last, own, slack, tracker
+from .last import FollowUp, LastReport
+from .week import ACTIVITY, SECTIONS, Week
 
 SETTINGS = ("title", "period", "repositories", "github", "channels", "tracker", "dayfirst")
+OWN_SETTINGS = ("figures", "sections", "chart")
 BRIEF = 7000
-CHARTED = ("Commits", "Pull requests merged", "Tickets done", "Issues completed", "Slack posts")
-ACTIVITY = ("Commits", "Contributors", "Lines changed", "Slack posts")
 INTEREST = Interest(
     purpose="a manager's weekly status report",
     must="a major result or decision; a threat to customers, money, security, people or a deadline; an app's "
@@ -38,6 +38,10 @@ class Report:
     """Says so when the request's words named no period."""
     reading: Reading | None = None
     """None in a script run."""
+    earlier: LastReport | None = None
+    charted: Figure | None = None
+    trend: list[tuple[Period, float | None]] = field(default_factory=list)
+    """Of the charted figure, if that is the team's own."""
 
     @property
     def sections(self) -> dict[str, dict[str, list[Item]]]:
@@ -61,12 +65,13 @@ class Report:
 
     @property
     def figures(self) -> tuple[list[Figure], list[Figure]]:
-        """The headlines, and those that only say how busy people were."""
+        """The headlines, and those that only say how busy people were, or that nothing happened."""
         figures = self.week.figures
-        if not self.reading:
-            return figures, []
-        headlines = [figure for figure in figures if figure.label not in ACTIVITY]
-        headlines = headlines or [figure for figure in figures if figure.label == "Commits"]
+        results = [f for f in figures if f.label not in ACTIVITY and (f.value or f.before)]
+        # With no narrative, the work on the code has nothing else to speak for it.
+        of_code = ("Commits",) if self.reading else ("Commits", "Contributors", "Lines changed")
+        headlines = [*self.week.own_figures, *results]
+        headlines = headlines or [figure for figure in figures if figure.label in of_code and figure.value]
         return headlines, [figure for figure in figures if figure not in headlines]
 
     def brief(self) -> str:
@@ -76,8 +81,17 @@ class Report:
             *self.misread,
             *(f"CHECK {warning}" for warning in week.warnings),
             *(f"MISSING {source.name}: {source.detail}" for source in week.sources.gaps),
-            *(f"{figure.label}: {number(figure.value)} {figure.change}" for figure in week.figures),
+            *(f"{f.label}: {f.shown} {f.change}" for f in (*week.own_figures, *week.figures)),
+            *(
+                f"{each.title}, shown for you: {clip('; '.join(each.points), 300)}"
+                for each in week.own_sections
+            ),
         ]
+        if self.earlier and self.earlier.open:
+            lines.append(f"Left open by the last report, of {self.earlier.day}:")
+            for place, known in enumerate(self._follow_ups({}, {}), 1):
+                status = "" if known.status == last.NO_NEWS else f" (now: {known.status.lower()})"
+                lines.append(f"  L{place} {clip(known.item.text, 120)}{status}")
         for title, items, shown in self.records:
             lines.append(f"{title}, {shown} of {len(items)}:")
             for item in items[:shown]:
@@ -92,11 +106,18 @@ class Report:
         print(*self.reading.page() if self.reading else [], sep="\n")
 
     def render(
-        self, summary: str = "", done: str = "", in_progress: str = "", risks: str = "", next_week: str = ""
+        self,
+        summary: str = "",
+        done: str = "",
+        in_progress: str = "",
+        risks: str = "",
+        next_week: str = "",
+        settled: Mapping[str, str] | None = None,
+        still_open: Mapping[str, str] | None = None,
     ) -> str:
         """Save the chart and the report in outputs/, and return the summary for Slack."""
         week = self.week
-        if not week.figures and not any(week.sections.values()):
+        if week.is_empty:
             reasons = [f"- {source.name}: {source.detail}" for source in week.sources.gaps]
             return "\n".join(
                 ["There is no report, because no source could be read.", *reasons, *week.warnings]
@@ -111,17 +132,19 @@ class Report:
         }
         records = [item for _, items, shown in self.records for item in items[:shown]]
         citations = Citations([*(message.item() for message in week.messages), *records])
-        if narrated := bool(self.reading and any(written.values())):
-            narrative = {key: citations.link(text) for key, text in written.items()}
-        else:
-            urls = [message.url for message in week.messages]
-            narrative = {key: cite(text, urls) for key, text in written.items()}
+        narrated = bool(self.reading and any(written.values()))
+        link = citations.link if narrated else partial(cite, urls=[message.url for message in week.messages])
+        # Citations are numbered in the order in which they are read.
+        narrative = {"summary": link(written.pop("summary"))}
+        followed = self._follow_ups(settled or {}, still_open or {})
+        followed = [replace(each, remark=link(each.remark)) for each in followed]
+        narrative |= {key: link(text) for key, text in written.items()}
         headlines, activity = self.figures
         return layout.publish(
             week.job.folder,
             stem,
             week=week,
-            title=week.job.args.get("title", "Weekly report"),
+            title=week.title,
             headings=SECTIONS,
             headlines=headlines,
             activity=activity,
@@ -131,10 +154,34 @@ class Report:
             records=[(title, len(items), shown) for title, items, shown in self.records if narrated],
             by_keywords=not narrated and any(slack.QUOTES in lists for lists in week.sections.values()),
             sources=Sources([*week.sources.entries, *(self.reading.account() if self.reading else [])]),
-            chart=_draw(week, stem),
+            chart=self._draw(stem),
+            is_headline_charted=self.charted in headlines,
+            followed=followed,
+            followed_heading=last.FOLLOWED,
             # A model has seen the remark in the brief, and the words may have been meant for it.
             misread=[] if summary else self.misread,
         )
+
+    def _follow_ups(self, settled: Mapping[str, str], still_open: Mapping[str, str]) -> list[FollowUp]:
+        """One for each item that the last report left open, whether or not the writer had a word for it."""
+        items = {f"L{n}": item for n, item in enumerate(self.earlier.open if self.earlier else [], 1)}
+        found = {label: last.follow_up(self.week, item) for label, item in items.items()}
+        for status, remarks in ((last.SETTLED, settled), (last.STILL_OPEN, still_open)):
+            for label, remark in remarks.items():
+                if label not in items:
+                    raise ValueError(
+                        f"The last report left no {label!r} open. It left: {', '.join(items) or 'nothing'}."
+                    )
+                found[label] = FollowUp(items[label], status, " ".join(remark.split()))
+        return list(found.values())
+
+    def _draw(self, stem: str) -> charts.Chart | None:
+        if self.charted is None:
+            return None
+        path = layout.output(self.week.job.folder, f"{stem}.png")
+        if self.trend:
+            return chart.of_trend(self.charted, self.trend, path)
+        return chart.of_days(self.week, self.charted.label, path)
 
 
 def gather(**settings: Any) -> Report:
@@ -152,45 +199,20 @@ def _collect(settings: dict[str, Any], *, has_model: bool = False) -> Report:
     job = Job.of(__file__, settings)
     usual = Period(job.now - WEEK, job.now)
     period, misread = periods.requested(job, settings.get("period"), usual, has_model=has_model)
-    week = Week(job, period, job.unknown(SETTINGS), has_model=has_model)
+    week = Week(job, period, job.unknown(SETTINGS + OWN_SETTINGS), has_model=has_model)
     github.collect(week, git.collect(week))
     tracker.collect(week)
+    by_period = own.collect(week)
     slack.collect(week)
-    return Report(week, misread, Reading(week.messages) if has_model else None)
-
-
-def _draw(week: Week, stem: str) -> charts.Chart | None:
-    if not (label := next((label for label in CHARTED if week.events.get(label)), None)):
-        return None
-    days = week.period.days
-    step = 1 if len(days) <= 16 else 7 * math.ceil(len(days) / 112)
-    starts = days[::step]
-    unit = {1: "day", 7: "week"}.get(step, f"{step} days")
-    chart = charts.Chart(layout.output(week.job.folder, f"{stem}.png"), f"{label} per {unit}")
-    with charts.drawing(chart) as axes:
-        for period, shift, colour in (
-            (week.period.before, -0.2, charts.PALE),
-            (week.period, 0.2, charts.BLUE),
-        ):
-            counts = Counter(
-                (at.date() - period.start.date()).days // step for at in week.events[label] if at in period
-            )
-            heights = [counts[place] for place in range(len(starts))]
-            bars = axes.bar(
-                [place + shift for place in range(len(starts))],
-                heights,
-                0.38,
-                color=colour,
-                label=str(period),
-            )
-            axes.bar_label(
-                bars, [f"{n:,}" if n else "" for n in heights], padding=2, fontsize=10, color=charts.GREY
-            )
-        names = [f"{start:%a}\n{start.day}" if step == 1 else f"{start.day}\n{start:%b}" for start in starts]
-        axes.set_xticks(range(len(starts)), names, fontsize=12 if len(starts) <= 10 else 9)
-        axes.yaxis.set_visible(False)
-        axes.margins(x=0.02, y=0.22)
-        axes.legend(
-            loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0, borderpad=0, fontsize=11
-        )
-    return chart
+    report = Report(week, misread, Reading(week.messages) if has_model else None)
+    # With no source there is no report, and a call that succeeded would hide that from a schedule.
+    if not week.is_empty and (earlier := last.find(week)):
+        report.earlier = earlier
+        for figures in (week.figures, week.own_figures):
+            figures[:] = map(earlier.compared, figures)
+        detail = f"It ran to {earlier.day:%-d %b %Y}, and left {count(len(earlier.open), 'item')} open."
+        week.sources.read("The last report", f"{detail} Figures of how things stand are compared with it.")
+    report.charted = figure = chart.choose(week, set(by_period))
+    if figure and figure in week.own_figures:
+        report.trend = own.trend(by_period[figure.label], figure, period)
+    return report
