@@ -51,6 +51,7 @@ from bot.slack.inbound.clicks import Clicks
 from bot.slack.inbound.follow_ups import FollowUps
 from bot.slack.inbound.intake import Intake
 from bot.slack.outbound.card_copies import Copies
+from bot.slack.recall.conversations import SlackConversations
 from bot.slack.responder import Responder
 from bot.slack.runbooks.command import RunbookCommand
 from bot.slack.scheduling.places import SlackPlaces
@@ -111,7 +112,14 @@ async def serving(
         readers = SlackReaders(slack.outbox, slack.people)
         services = await stack.enter_async_context(
             open_services(
-                config, views, "serve", toolsets, database=database, unconfined=unconfined, readers=readers
+                config,
+                views,
+                "serve",
+                toolsets,
+                database=database,
+                unconfined=unconfined,
+                readers=readers,
+                conversations=SlackConversations(slack.outbox, slack.people, database),
             )
         )
         runs, catalogue = services.runs, services.gate.catalogue

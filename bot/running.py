@@ -35,6 +35,7 @@ from agents.sandbox.pool import Sandboxes
 from agents.settings import Limits
 from agents.store.database import Database
 from agents.toolbox.builtin.runbooks import RunbookTools
+from agents.toolbox.recall.conversations import Conversations
 from agents.types import Card, Toolset, View, now
 from agents.types.audience import Readers
 from bot.config import Config
@@ -114,6 +115,7 @@ async def open_services(
     database: Database | None = None,
     unconfined: bool = False,
     readers: Readers | None = None,
+    conversations: Conversations | None = None,
 ) -> AsyncIterator[Services]:
     """As `running`, for the app's own code, which needs more than the runs."""
     for entry in config.toolsets().values():
@@ -131,7 +133,7 @@ async def open_services(
             await stack.enter_async_context(replica.alive())
             process = replica.id
         tools = await stack.enter_async_context(
-            open_tools(config, database, process, toolsets, unattended, readers)
+            open_tools(config, database, process, toolsets, unattended, readers, conversations)
         )
         await tools.ledger.write_off(process)
         sandboxes = Sandboxes(

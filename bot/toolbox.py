@@ -27,6 +27,9 @@ from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.gate import Gate
 from agents.toolbox.journal import Journal
 from agents.toolbox.provenance import Provenance
+from agents.toolbox.recall.conversations import Conversations
+from agents.toolbox.recall.sight import Recall
+from agents.toolbox.recall.toolset import RunTools
 from agents.toolbox.toolset import BaseToolset, adapted
 from agents.toolbox.usage import Usage
 from agents.trace.events import Trace
@@ -49,6 +52,7 @@ class Tools:
     skills: Library
     runbooks: RunbookLibrary
     knowledge: Knowledge
+    recall: Recall
 
 
 class TerminalReaders(Readers):
@@ -72,6 +76,7 @@ async def open_tools(
     supplied: Mapping[str, Toolset] = {},
     unattended: bool = False,
     readers: Readers | None = None,
+    conversations: Conversations | None = None,
 ) -> AsyncIterator[Tools]:
     """An MCP server takes the place of a built-in toolset that has its name."""
     ledger = Ledger(database, config.budgets, config.timezone, process)
@@ -89,6 +94,15 @@ async def open_tools(
     runbooks = RunbookLibrary(config.runbooks_dir, teaching.lessons, teaching.readers)
     instructions = {id: channel.instructions for id, channel in config.channels.items()}
     knowledge = Knowledge(memory, teaching, config.instructions, instructions)
+    provenance = Provenance(database)
+    recall = Recall(
+        database,
+        provenance,
+        teaching.readers,
+        conversations or Conversations(),
+        of_tool=lambda name: catalogue.audience(name),  # The catalogue is made of the toolsets, below.
+        zone=ledger.zone,
+    )
     built_in: list[tuple[str, Builtin]] = [
         ("git", GitTools(config.git, config.data_dir / "repositories", config.timezone)),
         ("web", WebTools(config.web, links, config.timezone)),
@@ -96,6 +110,7 @@ async def open_tools(
         ("memory", memory),
         ("skills", SkillTools(teaching, skills, partial(using, ScheduleStore(database)))),
         ("runbooks", RunbookTools(teaching, runbooks)),
+        ("runs", RunTools(recall)),
     ]
     toolsets: dict[str, BaseToolset] = {name: toolset for name, toolset in built_in if toolset.offered}
     toolsets |= {name: adapted(toolset) for name, toolset in supplied.items()}
@@ -123,11 +138,11 @@ async def open_tools(
             ),
             links=links,
             usage=usage,
-            provenance=Provenance(database),
+            provenance=provenance,
             max_calls=config.limits.tool_calls,
         )
         apply_rules(config, gate, ledger)
-        yield Tools(gate, ledger, switches, trace, model, small_model, skills, runbooks, knowledge)
+        yield Tools(gate, ledger, switches, trace, model, small_model, skills, runbooks, knowledge, recall)
 
 
 def apply_rules(config: Config, gate: Gate, ledger: Ledger) -> None:

@@ -56,7 +56,9 @@ class Origin(Value):
     """Input and output together, as reported."""
 
 
-PartOrigin = Literal["conversation", "workspace notes", "channel notes", "tool hints", "skill hints"]
+PartOrigin = Literal[
+    "conversation", "workspace notes", "channel notes", "tool hints", "skill hints", "past runs"
+]
 
 
 class Part(Value):

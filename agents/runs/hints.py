@@ -1,4 +1,6 @@
-"""What arrives with a request to save the model a turn: the tools, skills and runbooks that fit it."""
+"""What arrives with a request to save a turn: the tools, skills, runbooks and past runs that fit it."""
+
+from collections.abc import Sequence
 
 from agents import prompts
 from agents.actions.tools import audience_of, usable_by
@@ -9,8 +11,11 @@ from agents.runbooks.runbook import Runbook
 from agents.skills.library import Library
 from agents.toolbox.catalogue import Catalogue
 from agents.toolbox.gate import Gate
+from agents.toolbox.recall.hints import past_runs
+from agents.toolbox.recall.sight import Recall
+from agents.toolbox.recall.toolset import RunTools
 from agents.toolbox.suggestions import fit, suggest
-from agents.types import Caller
+from agents.types import Caller, Request, ToolError
 from agents.types.audience import EVERYONE, MEMBERS, Audience, Standing, may_read
 from dayshift_guest.text import clip
 
@@ -75,6 +80,19 @@ async def runbook_hints(library: RunbookLibrary, caller: Caller, text: str, know
         return []
     audience = MEMBERS if any(runbook.version for runbook in matching) else EVERYONE
     return [Part(origin="skill hints", text=prompts.render("runbook_hints", lines=lines), audience=audience)]
+
+
+async def run_hints(
+    catalogue: Catalogue, recall: Recall, request: Request, caller: Caller, alerts: Sequence[str], known: str
+) -> list[Part]:
+    """None for a fire, which is told of its own last time, nor for an eval, which must not see its answer."""
+    if request.schedule or request.rehearsal or not isinstance(catalogue.toolsets.get("runs"), RunTools):
+        return []
+    try:
+        await catalogue.resolve("runs.read", caller)
+    except ToolError:  # The rules close it.
+        return []
+    return await past_runs(recall, request, caller, alerts, known)
 
 
 def _described(runbook: Runbook) -> str:

@@ -10,7 +10,7 @@ from agents.actions.base import State
 from agents.durable.steps import Guard, Steps, step_id
 from agents.model.messages import Message, Part, user
 from agents.runbooks import words
-from agents.runs.hints import hints, runbook_hints
+from agents.runs.hints import hints, run_hints, runbook_hints
 from agents.runs.parts import Parts
 from agents.runs.records import History
 from agents.runs.steering import Steering
@@ -106,6 +106,10 @@ class Inbox:
         caller = Caller.of(self.own)
         fitting = [] if has_job else await hints(parts.gate, parts.skills, caller, about[:1000], told)
         fitting += [] if has_job else await runbook_hints(parts.runbooks, caller, about[:1000], told)
+        if not has_job:
+            fitting += await run_hints(
+                parts.gate.catalogue, parts.recall, request, caller, context.alerts, told
+            )
         notes = await read_notes(parts, caller, about, self.history.messages)
         text = prompts.render(
             "request",

@@ -21,6 +21,7 @@ from agents.settings import ApprovalSettings, Limits
 from agents.skills.library import Library
 from agents.skills.settings import SkillSettings
 from agents.toolbox.gate import Gate
+from agents.toolbox.recall.sight import Recall
 from agents.trace.events import Trace
 from agents.types import Caller, Request, View
 
@@ -44,6 +45,7 @@ class Parts:
     runbooks: RunbookLibrary
     skill_settings: Mapping[str, SkillSettings]
     knowledge: Knowledge
+    recall: Recall
     sandboxes: Sandboxes
     actions: Sequence[type[Action]]
     views: Mapping[str, View]

@@ -12,6 +12,7 @@ from agents.model.messages import Message
 from agents.store.database import Queries, quick_read, reads, transaction
 from agents.store.tables import aliases, branch_of, runs, script_events, threads
 from agents.toolbox.fire_calls import CallSummary
+from agents.trace.index import index_run
 from agents.types import Request, Value, now
 from agents.types.audience import Audience
 
@@ -173,6 +174,7 @@ class Records(Queries):
             mode="json", exclude=None if ending.status in UNFINISHED else {"frame"}
         )
         db.execute(runs.update().where(runs.c.id == run_id).values(**values, state=stored, seconds=seconds))
+        index_run(self.database, db, run_id)
         if ending.status not in UNFINISHED and (state is None or state.scripted or state.woken):
             db.execute(script_events.delete().where(script_events.c.run_id == run_id))
 

@@ -78,6 +78,17 @@ runs = Table(
     Column("branch", Text),
 )
 
+# The words of each run that has paused or ended. Its number rises with the run's time.
+# A full-text index follows it: the table `run_words` on SQLite, and the column `lexemes` on Postgres.
+run_index = Table(
+    "run_index",
+    metadata,
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False),
+    Column("run_id", Text, nullable=False, unique=True),
+    Column("channel", Text, nullable=False),
+    Column("words", Text, nullable=False),
+)
+
 queue = Table(
     "line",
     metadata,

@@ -5,7 +5,7 @@ It is read from the journal, the cards and the trace, so it cannot disagree with
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from fnmatch import fnmatchcase
@@ -53,6 +53,7 @@ class AuditedWrite(Value):
     declined_by: str | None = None
     outcome: Outcome
     error: str | None
+    result: Json = Field(default=None, exclude=True)
     channel: str
     run_id: str
     audience: Audience = Field(default=EVERYONE, exclude=True)
@@ -92,10 +93,16 @@ class Filter:
 class Audit(Queries):
     @reads
     def find(
-        self, db: Connection, wanted: Filter, zone: ZoneInfo, limit: int = MAX_WRITES
+        self,
+        db: Connection,
+        wanted: Filter,
+        zone: ZoneInfo,
+        limit: int = MAX_WRITES,
+        among: Sequence[ColumnElement[bool]] = (),
+        is_shown: Callable[[AuditedWrite], bool] = lambda write: True,
     ) -> tuple[list[AuditedWrite], bool]:
         """The newest writes, newest first, and whether older ones were left out."""
-        which: list[ColumnElement[bool]] = []
+        which = list(among)
         if wanted.tool:
             used = db.scalars(select(writes.c.tool).distinct())
             which.append(writes.c.tool.in_([*filter(wanted.has_tool, used)]))
@@ -103,7 +110,8 @@ class Audit(Queries):
             which.append(writes.c.at >= datetime.combine(wanted.since, time(), zone))
         if wanted.until:
             which.append(writes.c.at < datetime.combine(wanted.until + timedelta(days=1), time(), zone))
-        found = [*itertools.islice(filter(wanted.has_person, _writes(db, which, zone)), limit + 1)]
+        shown = filter(is_shown, _writes(db, which, zone))
+        found = [*itertools.islice(filter(wanted.has_person, shown), limit + 1)]
         return found[:limit], len(found) > limit
 
     @reads
@@ -147,6 +155,7 @@ def _writes(db: Connection, which: list[ColumnElement[bool]], zone: ZoneInfo) ->
                 requester=row.request["user"],
                 schedule=row.request.get("schedule"),
                 error=redact(str(row.result)) if row.state == "failed" else None,
+                result=row.result if row.state == "sent" else None,
                 channel=row.request["channel"],
                 run_id=row.run_id,
                 audience=Audience.model_validate(row.audience).narrowed(

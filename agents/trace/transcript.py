@@ -126,12 +126,13 @@ class Summary(Value):
 
     @property
     def asked(self) -> str:
-        request = self.request
-        skill = f"Skill {request.skill}" if request.skill else ""
-        runbook = f"Runbook {request.runbook.name}" if request.runbook else ""
-        return (
-            request.text or skill or runbook or ("A script" if request.script is not None else "Files only")
-        )
+        return asked_in(self.request)
+
+
+def asked_in(request: Request) -> str:
+    skill = f"Skill {request.skill}" if request.skill else ""
+    runbook = f"Runbook {request.runbook.name}" if request.runbook else ""
+    return request.text or skill or runbook or ("A script" if request.script is not None else "Files only")
 
 
 class Transcript(Summary):

@@ -30,6 +30,8 @@ class Context(Value):
     """What could not be fetched, each with its reason and fix."""
     place: str = ""
     """What people call the channel."""
+    alerts: list[str] = Field(default_factory=list)
+    """The ids of the alerts whose messages are among the remarks."""
     position: str | None = None
     """How far the thread has now been read, if not up to the request. Empty for nothing at all."""
 

@@ -137,7 +137,14 @@ class Old(Queries):
 
     @transaction
     def delete_runs(self, db: Connection, ids: list[str]) -> int:
-        for table in (events, cards, tables.grants, tables.completions, tables.frozen_files):
+        for table in (
+            events,
+            cards,
+            tables.grants,
+            tables.completions,
+            tables.frozen_files,
+            tables.run_index,
+        ):
             db.execute(table.delete().where(table.c.run_id.in_(ids)))
         # The numbers stay taken while the thread lasts, or an old placeholder would name a new write.
         emptied = {"arguments": {}, "state": "failed", "result": "Its record was pruned."}

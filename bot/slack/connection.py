@@ -59,7 +59,8 @@ async def connect(
         auth = await _check(outbox, "SLACK_BOT_TOKEN", "auth.test")
         if not auth.get("bot_id"):
             raise SetupError(f"SLACK_BOT_TOKEN is not a bot's token. {_fix('SLACK_BOT_TOKEN')}")
-        me = Identity(auth["user_id"], auth["bot_id"], auth["team_id"], auth.get("enterprise_id"))
+        site = auth.get("url", Identity.site).rstrip("/")
+        me = Identity(auth["user_id"], auth["bot_id"], auth["team_id"], auth.get("enterprise_id"), site)
         slack = Slack(settings, secret, outbox, People(outbox, me, access))
         host = settings.host or ("0.0.0.0" if settings.mode == "http" else "127.0.0.1")
         await stack.enter_async_context(slack.http.serving(host, partial(_no_port, host, settings.port)))

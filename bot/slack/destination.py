@@ -5,7 +5,7 @@ the conversation is read back for it.
 """
 
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -18,6 +18,13 @@ from bot.slack.people import Identity
 CLOCK_SKEW = 300
 
 
+class Wrong(Value):
+    """An answer on which someone clicked Not right."""
+
+    run_id: str
+    ts: str
+
+
 class Address(Value):
     """What a Request's `address` holds."""
 
@@ -25,6 +32,7 @@ class Address(Value):
     thread_ts: str | None = None
     files: tuple[dict[str, Json], ...] = ()
     """The request's own files, for when its thread cannot be read."""
+    corrects: Wrong | None = None
     lead: str = Field(default="", exclude=True)
     """The host's own markup, to stand unescaped before the answer. It is how a schedule pings."""
     byline: str = Field(default="", exclude=True)
@@ -65,6 +73,11 @@ def kind(message: Json) -> str:
 
 def payload(message: Json) -> Json:
     return (message.get("metadata") or {}).get("event_payload") or {}
+
+
+def alerts_among(own: Iterable[Json]) -> list[str]:
+    """The ids of the alerts that these messages of the bot's show."""
+    return [payload(message)["key"] for message in own if kind(message) == "alert"]
 
 
 class Orphaned(SlackError):

@@ -29,9 +29,15 @@ class Identity:
     bot: str
     team: str
     enterprise: str | None
+    site: str = "https://slack.com"
 
     def wrote(self, message: Json) -> bool:
         return bool(message.get("user") == self.user or message.get("bot_id") == self.bot)
+
+    def link(self, channel: str, ts: str, thread_ts: str | None = None) -> str:
+        """To a message, in the form that `chat.getPermalink` gives."""
+        within = f"?thread_ts={thread_ts}&cid={channel}" if thread_ts not in (None, ts) else ""
+        return f"{self.site}/archives/{channel}/p{ts.replace('.', '')}{within}"
 
 
 @dataclass(frozen=True)

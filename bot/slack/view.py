@@ -17,7 +17,7 @@ from agents.runs.records import EDIT_MARK
 from agents.types import Card, Context, Json, Outcome, Progress, Request
 from bot.slack.destination import Address, Destination, Orphaned, Tag, payload
 from bot.slack.markdown import clip, escape
-from bot.slack.outbound import cards, progress
+from bot.slack.outbound import cards, corrected, progress
 from bot.slack.outbound.answers import post_answer
 from bot.slack.outbound.card_copies import Copies
 from bot.slack.outbound.progress import Ticker
@@ -116,6 +116,8 @@ class SlackView:
             try:
                 posted = await destination.look()
                 await self._post(request, destination, outcome, posted)
+                if outcome.status == "done" and (wrong := Address.of(request).corrects):
+                    await corrected.mark(destination, wrong, outcome)
             except Orphaned:
                 log.info("Posted no answer to a deleted question", run_id=request.id)
             except Refused as refusal:

@@ -27,7 +27,8 @@ def test_the_migrations_make_the_tables_that_the_code_uses(tmp_path):
     database = Database(f"sqlite:///{tmp_path / 'new.db'}")
     database.migrate()
     with closing(database), database.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        but_full_text = {"include_name": lambda name, *_: not (name or "").startswith("run_words")}
+        assert compare_metadata(MigrationContext.configure(connection, opts=but_full_text), metadata) == []
 
 
 @pytest.mark.parametrize("seed", range(5))

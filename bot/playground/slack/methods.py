@@ -46,7 +46,8 @@ class Methods:
         return dict(getattr(self, name)(args))
 
     def auth_test(self, args: Args) -> Args:
-        return {"team": "Playground", "team_id": TEAM, "user": "dayshift", "user_id": BOT_USER, "bot_id": BOT}
+        team = {"url": f"{self._state.url}/", "team": "Playground", "team_id": TEAM}
+        return team | {"user": "dayshift", "user_id": BOT_USER, "bot_id": BOT}
 
     def apps_connections_open(self, args: Args) -> Args:
         return {"url": self._events.socket_url()}

@@ -18,7 +18,7 @@ from bot.slack.responder import Command, Reply, Responder
 from bot.traces import audit as words
 
 SHOWN = 10
-CONTENT: dict[str, str | None] = {"arguments": None, "before": None, "error": None}
+CONTENT: dict[str, str | None] = {"arguments": None, "before": None, "error": None, "result": None}
 """What is withheld of a write whose run the reader may not read."""
 USAGE = (
     "Give any of a person, a tool or server, and a first and last day or a number of days, "

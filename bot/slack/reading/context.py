@@ -6,7 +6,7 @@ from pathlib import Path
 import structlog
 
 from agents.types import Context, Json, Remark, Request, keep_ends
-from bot.slack.destination import Address, Destination, kind
+from bot.slack.destination import Address, Destination, alerts_among, kind
 from bot.slack.outbox import SlackError
 from bot.slack.people import People
 from bot.slack.reading.downloads import RETRY_SECONDS, download
@@ -60,6 +60,7 @@ async def gather(
         remarks=[remark for remark in remarks if remark.text],
         files=list(dict.fromkeys(paths.values())),
         problems=problems,
+        alerts=alerts_among(filter(people.me.wrote, messages)),
         position=position,
     )
 

@@ -14,7 +14,7 @@ from bot.slack import modals
 from bot.slack.audience import all_seen_by
 from bot.slack.blocks import listing
 from bot.slack.channels import Channels
-from bot.slack.destination import Address
+from bot.slack.destination import Address, Wrong
 from bot.slack.markdown import escape, one_line
 from bot.slack.outbound.answers import NOT_RIGHT
 from bot.slack.outbox import SlackError
@@ -44,7 +44,7 @@ class NotRight:
             return UNKNOWN
         message = click.payload["message"]
         thread_ts = message.get("thread_ts") or (None if click.channel[0] == "D" else message["ts"])
-        origin = click.origin(run=click.value, thread_ts=thread_ts)
+        origin = click.origin(run=click.value, thread_ts=thread_ts, ts=message["ts"])
         box = {"type": "plain_text_input", "multiline": True, "max_length": MAX_LENGTH}
         hint = "I will post this here and answer again. Give the right figure or rule, if you know it."
         field = modals.field(WRONG, "What is wrong?", box, hint, optional=False)
@@ -68,9 +68,10 @@ class NotRight:
         asked = before.asked if before else own
         answer = await self.archive.answer(run_id)
         may_teach = may_read(await self.readers.of(command.caller), MEMBERS)
+        wrong = Wrong(run_id=run_id, ts=ts) if (ts := command.payload.get("ts")) else None
         request = request_from(
             person,
-            Address(channel=channel, thread_ts=thread_ts),
+            Address(channel=channel, thread_ts=thread_ts, corrects=wrong),
             id=command.id,
             text=f"Not right: {command.text}",
             brief=prompts.render("correction", asked=asked, answer=answer, may_teach=may_teach),

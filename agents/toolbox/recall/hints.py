@@ -1,0 +1,121 @@
+"""The few past runs that plainly match a request, a line each, so that no turn goes on looking for them."""
+
+import json
+import math
+from collections.abc import Sequence
+
+from agents import prompts
+from agents.model.messages import Part
+from agents.toolbox.recall.past import Past, PastRun
+from agents.toolbox.recall.sight import Recall, Sight
+from agents.trace.audit import AuditedWrite
+from agents.trace.index import Index, Query, terms_in
+from agents.types import Caller, Json, Request, Unavailable
+from agents.types.audience import Audience
+from dayshift_guest.text import clip
+
+MOST_RUNS = 3
+CANDIDATES = 10
+MOST_TERMS = 6
+STEM = 5
+HINTS_BYTES = 1500
+CODE_BYTES = 500
+MOST_WRITES = 3
+NOT_THE_SUBJECT = frozenset(
+    terms_in(
+        "ago before channel earlier find last like look make month need next one said say see sure time "
+        "today told use want week work worked year yesterday"
+    )
+)
+
+
+async def past_runs(
+    recall: Recall, request: Request, caller: Caller, alerts: Sequence[str], known: str
+) -> list[Part]:
+    """`alerts` are those of the request's thread. `known` is what the model has been told there."""
+    last_fires = await recall.conversations.last_fires(request, alerts)
+    query = _query_for(request, is_follow_up=bool(known))
+    # Most requests match nothing, and then Slack need not be asked who can see what.
+    candidates = await Index(recall.database).find(query, CANDIDATES) if query else []
+    if not (last_fires or candidates):
+        return []
+    try:
+        is_elsewhere = any(row.channel != request.channel for row in candidates)
+        sight = await recall.sight(caller, looks_elsewhere=is_elsewhere or len(candidates) == CANDIDATES)
+    except Unavailable:
+        sight = await recall.sight(caller, looks_elsewhere=False)
+    fires = await sight.search(Query(ids=last_fires), MOST_RUNS) if last_fires else []
+    matching = _closest(await sight.search(query, CANDIDATES), query.terms) if query and candidates else []
+    runs = {run.id: run for run in [*fires, *matching] if run.id not in known}
+    code = await Past(recall.database).working_code(runs) if runs else {}
+
+    lines, shown, room = [], [], HINTS_BYTES
+    useful = [run for run in runs.values() if run.id in last_fires or run.id in code or run.has_writes]
+    for run in useful[:MOST_RUNS]:
+        line = await _line(recall, sight, run, code.get(run.id, ""), is_last_fire=run.id in last_fires)
+        if (size := len(line.encode())) <= room or not lines:
+            lines.append(line)
+            shown.append(run)
+            room -= size
+    if not lines:
+        return []
+    audience = await sight.take_in(shown, also=Audience(tools=frozenset(["runs.read"])))
+    return [Part(origin="past runs", text=prompts.render("past_runs", lines=lines), audience=audience)]
+
+
+def _query_for(request: Request, *, is_follow_up: bool) -> Query | None:
+    """A run must have both of two words, or two thirds of more. One word of a follow-up says too little."""
+    terms = sorted(_subject(request.text), key=len, reverse=True)[:MOST_TERMS]
+    if len(terms) < (2 if is_follow_up else 1):
+        return None
+    # The thread's own runs are in its history, unless `new` was meant to forget them.
+    return Query(terms, math.ceil(len(terms) * 2 / 3), statuses=["done"], outside_thread=request.thread)
+
+
+def _subject(text: str) -> list[str]:
+    return [term for term in terms_in(text[:1000]) if term not in NOT_THE_SUBJECT]
+
+
+def _closest(runs: list[PastRun], terms: Sequence[str]) -> list[PastRun]:
+    """Those that were asked for much the same, the closest first. Of a repeated request, only the newest.
+
+    One that was marked Not right gives way to the run that answered again, which has the same request.
+    """
+    wanted = {term[:STEM] for term in terms}
+    scored: dict[frozenset[str], tuple[float, PastRun]] = {}
+    for run in runs:
+        asked = frozenset(term[:STEM] for term in _subject(f"{run.request.schedule or ''} {run.asked}"))
+        likeness = len(wanted & asked) / len(wanted | asked)
+        is_close = likeness >= 0.5 if len(wanted) == 1 else 2 * len(wanted & asked) >= len(wanted)
+        if is_close and not run.marked:
+            scored.setdefault(asked, (likeness, run))
+    return [run for _, run in sorted(scored.values(), key=lambda pair: -pair[0])]
+
+
+async def _line(recall: Recall, sight: Sight, run: PastRun, code: str, *, is_last_fire: bool) -> str:
+    line: dict[str, Json] = {
+        "id": run.id,
+        "time": f"{run.request.created_at.astimezone(recall.zone):%Y-%m-%d %H:%M %Z}",
+    }
+    if run.request.channel != sight.caller.channel:
+        line["in"] = sight.name_of(run.request.channel)
+    line["request"] = "the last time that this alert fired" if is_last_fire else clip(run.asked, 150)
+    if run.corrects:
+        line["after_correction"] = clip(run.corrects.text, 200)
+    if run.marked:
+        line["not_right"] = clip(run.marked.text, 200)
+    line["answer"] = clip(run.answer, 200)
+    if run.has_writes:
+        writes, has_more = await sight.writes(recall.zone, MOST_WRITES, run_id=run.id)
+        line["writes"] = [_written(write) for write in reversed(writes)]
+        if has_more:
+            line["writes"].insert(0, "…")
+    elif code and len(code.encode()) <= CODE_BYTES:
+        line["code"] = code
+    return json.dumps(line, ensure_ascii=False, separators=(",", ":")).replace("</past_runs", "<\\/past_runs")
+
+
+def _written(write: AuditedWrite) -> str:
+    arguments = ", ".join(f"{name}={value!r}" for name, value in (write.arguments or {}).items())
+    before = f", before: {clip(repr(write.before), 100)}" if write.before else ""
+    return f"{write.tool}({clip(arguments, 150)}): {write.outcome}{before}"

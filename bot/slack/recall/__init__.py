@@ -1,0 +1,1 @@
+"""Where past runs stand in Slack."""

@@ -1,0 +1,84 @@
+"""Which runs belong to which Slack thread, as far as the database knows. A fire's request names none."""
+
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from agents.store.database import Queries, reads
+from agents.store.tables import alerts, aliases, runs, schedules, ticks, watch_events
+from agents.types import Request
+from bot.schedules.alerts import rows
+from bot.schedules.store import run_id_of, tick_id_of
+
+MAX_EARLIER_ALERTS = 20
+"""How far back to look for a time that an alert had a fire."""
+
+
+class RunThreads(Queries):
+    @reads
+    def runs_in(self, db: Connection, channel: str, thread_ts: str, alert_ids: Collection[str]) -> list[str]:
+        """`alert_ids` are those whose messages stand in the thread."""
+        name = f"{channel}-{thread_ts}"
+        names = [name, *db.scalars(select(aliases.c.thread).where(aliases.c.name == name))]
+        asked = db.scalars(select(runs.c.id).where(runs.c.thread.in_(names))).all()
+        return [*asked, *_fires(db, _events_in(db, channel, thread_ts, alert_ids))]
+
+    @reads
+    def last_fires(
+        self, db: Connection, channel: str, thread_ts: str, alert_ids: Collection[str]
+    ) -> list[str]:
+        """For the last time before this one that the thread's alert had a fire."""
+        own = select(watch_events.c.alert).where(_events_in(db, channel, thread_ts, alert_ids))
+        ids = {*alert_ids, *db.scalars(own)} - {None}
+        if not ids:
+            return []
+        alert = db.execute(
+            select(alerts).where(alerts.c.id.in_(ids)).order_by(alerts.c.number.desc())
+        ).first()
+        if alert is None:
+            return []
+        is_same = alerts.c.alert["title"].as_string() == alert.alert["title"]
+        if alert.key:
+            is_same = alerts.c.key == alert.key
+        earlier = select(alerts.c.id).where(
+            is_same, alerts.c.schedule == alert.schedule, alerts.c.number < alert.number
+        )
+        for id in db.scalars(earlier.order_by(alerts.c.number.desc()).limit(MAX_EARLIER_ALERTS)).all():
+            if fires := _fires(db, watch_events.c.alert == id):
+                return fires
+        return []
+
+    @reads
+    def of_fires(self, db: Connection, fires: Sequence[Request]) -> dict[str, str]:
+        """By run, the `ts` of the thread that its post began, or else that of its alert."""
+        by_thread = {fire.thread: fire for fire in fires}
+        found = {}
+        for name, thread in db.execute(select(aliases).where(aliases.c.thread.in_(by_thread))):
+            found[by_thread[thread].id] = name.rpartition("-")[2]
+        by_tick = {tick_id_of(fire.id): fire for fire in fires if fire.events and fire.id not in found}
+        ts = watch_events.c.event["ts"].as_string()
+        taken = select(watch_events.c.tick, watch_events.c.alert, ts).where(watch_events.c.tick.in_(by_tick))
+        events = db.execute(taken.order_by(watch_events.c.id)).all()
+        shown = {alert.id: alert for alert in rows.find(db, alerts.c.id.in_({each.alert for each in events}))}
+        for tick, alert_id, post_ts in events:
+            fire, alert = by_tick[tick], shown.get(alert_id)
+            is_here = alert is not None and alert.channel == fire.channel
+            if thread_ts := (alert.thread_ts if alert and is_here else post_ts):
+                found[fire.id] = thread_ts
+        return found
+
+
+def _events_in(
+    db: Connection, channel: str, thread_ts: str, alert_ids: Collection[str]
+) -> ColumnElement[bool]:
+    """Those of the thread's alerts, and the post that began it, if a watch took that in."""
+    url = f"https://slack.com/archives/{channel}/p{thread_ts.replace('.', '')}"
+    keys = [f"{name}/{url}" for name in db.scalars(select(schedules.c.name))]
+    return watch_events.c.alert.in_(alert_ids) | watch_events.c.key.in_(keys)
+
+
+def _fires(db: Connection, events: ColumnElement[bool]) -> list[str]:
+    taken = select(ticks.c.id, ticks.c.retries).where(
+        ticks.c.id.in_(select(watch_events.c.tick).where(events))
+    )
+    return [run_id_of(id, retry) for id, retries in db.execute(taken) for retry in range(retries + 1)]
