@@ -131,7 +131,7 @@ def _change(job: Job, write: dict[str, Any]) -> Change:
         at=job.local(write["time"]),
         what=clip(f"{write['tool']} {_spelled(write['arguments'])}".replace("`", "'"), 160),
         was=clip(_spelled(write["before"] or {}), 100),
-        who=f"by {asker}" if approvers == [asker] else f"by {asker}, {leave}",
+        who=f"asked and {leave}" if approvers == [asker] else f"asked by {asker}, {leave}",
         trouble=OUTCOMES[write["outcome"]],
         channel=write["channel"],
         run=write["run"],

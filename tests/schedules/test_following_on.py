@@ -142,7 +142,7 @@ async def test_a_reply_carries_on_from_the_fire_that_the_message_shows(office, m
     model.script(say("It is ten."))
     await office.workspace.mention("Which is this?", thread=office.messages()[0])
     await until(lambda: model.asked)
-    assert "Board of 10" in model.asked[0].text and "Board of 9" not in model.asked[0].text
+    assert "Board of 10" in model.asked[0].text and model.asked[0].text.count("I ran this script") == 1
 
 
 async def test_a_runbook_is_kept_current_from_chat(office, model):

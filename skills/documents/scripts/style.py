@@ -47,6 +47,8 @@ def lines(text: str, width: float, size: float, bold: bool = False) -> int:
 
 @functools.cache
 def _em(character: str) -> float:
+    if character == "\n":  # The font's layout fails on it.
+        return 0
     return 1 if unicodedata.east_asian_width(character) in "WF" else _font().getlength(character) / 100
 
 

@@ -137,7 +137,12 @@ def _thread(job: Job, link: str) -> tuple[Incident, list[dict[str, Any]]]:
         text = note(_words(post), *(f"file {name}" for name in post["files"]))
         if text and not (post["mine"] and post is not posts[0] and not _is_answer(post)):
             incident.said.append(
-                Entry(job.local(post["time"]), kind, text, "" if post["mine"] else post["author"])
+                Entry(
+                    datetime.fromtimestamp(float(post["ts"]), job.now.tzinfo),
+                    kind,
+                    text,
+                    "" if post["mine"] else post["author"],
+                )
             )
     if not incident.said:
         raise NoIncident(WHERE_TO_ASK)
@@ -176,7 +181,7 @@ def _runs_of(incident: Incident) -> set[str]:
 def _changed(change: Change, incident: Incident) -> Entry:
     text = note(change.trouble, change.what, change.was and f"was {change.was}")
     elsewhere = "" if change in incident.changes else f"from another thread, in {change.channel}"
-    return Entry(change.at, "Change", text, note(change.who.removeprefix("by "), elsewhere))
+    return Entry(change.at, "Change", text, note(change.who, elsewhere))
 
 
 def _fired(alert: Alert, incident: Incident) -> list[Entry]:

@@ -10,6 +10,7 @@ from dayshift_guest.reports.markup import as_markdown
 from dayshift_guest.reports.parts import Figure, Item, clip, number_in
 from dayshift_guest.reports.sources import server
 
+from .slack import QUOTES
 from .week import SECTIONS, Week
 
 FOLLOWED = "Since the last report"
@@ -63,10 +64,11 @@ def find(week: Week) -> LastReport | None:
 
 
 def follow_up(week: Week, item: Item) -> FollowUp:
-    """What this week's lists say of it."""
-    for key in ("done", *OPEN):
+    """What this week's tickets, pull requests and issues say of it. A commit or a quote settles nothing."""
+    for key in (*OPEN, "done"):
         for title, items in week.sections[key].items():
-            if any(_is_same(item, other) for other in items):
+            is_record = title != QUOTES and not title.startswith("Commits")
+            if is_record and any(_is_same(item, other) for other in items):
                 if key == "done":
                     return FollowUp(item, SETTLED)
                 return FollowUp(item, STILL_OPEN, f"{title}.")

@@ -71,7 +71,8 @@ class Entry:
         return cell if isinstance(cell, int) else float(cell), has_period
 
     def _database(self) -> Any:
-        found = servers("query", "frame", "save")
+        # A schedule's `tools` may leave a database nothing but `query`, which other servers have too.
+        found = servers("query") if self.database else servers("query", "frame") or servers("query")
         wanted = re.sub(r"\W", "_", self.database)
         if wanted in found or (not wanted and len(found) == 1):
             return found[wanted] if wanted else next(iter(found.values()))
