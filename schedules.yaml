@@ -17,6 +17,13 @@ schedules:
     budget: 0.50
     enabled: false
 
+  # With `replace`, each fire edits one message. This one runs runbooks/revenue.py.
+  # - name: board
+  #   cron: "*/15 * * * *"
+  #   channel: "#general"
+  #   runbook: revenue
+  #   replace: true
+
   # A watch fires on events. This one takes Alertmanager, Grafana, PagerDuty or Sentry at /hooks/pages.
   # First put a secret in .env, such as the output of: openssl rand -hex 32
   # - name: pages

@@ -13,13 +13,13 @@ from agents.toolbox.builtin.base import Time, read, write
 from agents.types import Caller, Explanation, Json, Settings, Tool, ToolError, placeholders
 from agents.types.zones import Timezone
 from bot.schedules import summaries
-from bot.schedules.alerts.past import PastAlerts, Survey
 from bot.schedules.definitions import MAX_NOTIFIED, Cron, FileScript, Name, Schedule
 from bot.schedules.fire_tools import FireTools
 from bot.schedules.past_week import WEEK
 from bot.schedules.places import Places, in_channel
 from bot.schedules.proposals import Proposals
 from bot.schedules.store import ScheduleStore, StoredSchedule
+from bot.schedules.survey import PastAlerts, Survey
 from bot.schedules.triggers import OneOrMore, Pattern, Posts, Trigger
 
 MAX_IN_A_CHANNEL = 40

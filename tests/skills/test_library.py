@@ -9,7 +9,15 @@ from agents.skills.library import Library
 from agents.skills.settings import SkillSettings
 from bot.cli import skills
 
-BUNDLED = ["daily-digest", "data-analysis", "documents", "research", "weekly-report"]
+BUNDLED = [
+    "daily-digest",
+    "data-analysis",
+    "documents",
+    "handover",
+    "postmortem",
+    "research",
+    "weekly-report",
+]
 
 
 def write(folder, fields, file="SKILL.md", encoding="utf-8", newline="\n"):

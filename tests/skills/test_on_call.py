@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import docx
 import pytest
 
-from agents.types import Caller, Request, now
+from agents.types import Caller, now
 from bot.playground.model import code, say, use
 from bot.playground.slack.render import content
 from bot.playground.slack.workspace import ANA, BEN, GENERAL
@@ -102,6 +102,11 @@ async def test_a_hand_over_lists_what_fired_was_changed_and_is_open(night, works
     files = await until(lambda: workspace.files(thread))
     assert all(b"pool" in file.content and b"Long ago" not in file.content for file in files)
 
+    chosen = "for name in ('#genral', 'general'): load('handover').gather(channels=[name], repositories=[])"
+    model.script(code(LOAD + chosen), say("Done."))
+    await report(workspace, "/report handover")
+    assert model.asked[-1].last.count("Still firing: 1") == 2 and "No channel #genral" in model.asked[-1].last
+
     async def watches_seen_from(channel):
         caller, tools = Caller(run_id="", user=ANA, channel=channel), bot.services.gate.catalogue.toolsets
         found = await tools["schedules"].call("alerts", {"since": ago(600).isoformat()}, caller)
@@ -114,7 +119,7 @@ async def test_a_hand_over_lists_what_fired_was_changed_and_is_open(night, works
 
 
 async def test_a_postmortem_has_each_write_at_the_time_when_it_was_sent(night, workspace, model):
-    bot, alert, _ = night
+    _, alert, _ = night
     render = "reply(report.render(title='Checkout errors', summary='Payments failed [3].', cause=%r))"
     model.script(
         use("load_skill", name="postmortem"),
@@ -141,12 +146,27 @@ async def test_a_postmortem_has_each_write_at_the_time_when_it_was_sent(night, w
     assert "Ana suspects the pool [5]" in text and "To fill in: Who was affected" in text
     assert "Dayshift: Restarted checkout." in [row[3] for row in timeline]
 
-    # With no model, from a link; and with no thread to go by.
-    script = "from dayshift_guest.reports import load\nload('postmortem').main()"
-    link = f"<{workspace.state.url}/archives/{GENERAL}/p{alert.ts.replace('.', '')}>"
-    for id, words, wanted in (("1", link, "Postmortem: "), ("2", "", "Ask in the incident's thread")):
-        post = await workspace.say("Here")
-        where = {"thread": id, "position": post.ts, "address": {"channel": GENERAL, "thread_ts": post.ts}}
-        job = {"skill": "postmortem", "script": script, "text": words}
-        await bot.runs.submit(Request(id=id, user=ANA, channel=GENERAL, view="slack", **where, **job))
-        assert wanted in content(await workspace.answer(post))
+
+async def test_both_follow_a_watch_on_posts_whose_fire_wrote_with_no_model(serve, workspace, tmp_path):
+    monitor = workspace.add_user("Monitor", app=True)
+    watching.write(
+        tmp_path, {"script": "print(tools.ops.restart(service='api'))", "allow": {"ops.restart": 1}}
+    )
+    bot = await serve(commands={"ops": OPS}, model={"base_url": None})
+    await watching.settle(bot)
+    alert = await workspace.say("API latency triggered", user=monitor)
+    await workspace.answer(alert)
+    await watching.settle(bot)
+    await until(
+        lambda: now().timestamp() > int(float(workspace.state.messages[-1].ts)) + 1
+    )  # A period ends on a whole second.
+
+    _, post = await report(workspace, "/report handover")
+    assert "Alerts fired: **1**" in post and "[API latency triggered](" in post
+    assert "asked by the schedule triage, with a standing grant" in post
+    _, post = await report(
+        workspace, f"/report postmortem {workspace.state.url}/archives/{GENERAL}/p{alert.ts.replace('.', '')}"
+    )
+    assert "**Postmortem: API latency triggered**" in post and "First change: " in post
+    assert "fill in: summary, impact, cause, fix, action items" in post
+    assert "Ask in the incident's thread" in (await report(workspace, "/report postmortem"))[1]

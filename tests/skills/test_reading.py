@@ -165,7 +165,11 @@ async def test_a_script_run_calls_no_model_and_labels_its_keywords(serve, worksp
     await workspace.until(lambda: workspace.files(post), "the files")
     said = "".join(content(m) for m in workspace.state.messages if m.thread_ts == post.ts)
     assert re.search(r"Messages, \d+ of 2\d\d:", said) and "picked by keywords" in said
-    assert "Slack posts: **" in said and "db-primary" not in said and model.asked == []
+    assert "Slack posts: **" not in said and "db-primary" not in said and model.asked == []
+    files = {Path(file.name).suffix: file.content for file in workspace.files(post)}
+    assert (
+        files.keys() == {".md", ".html"} and b"Slack posts: **" in files[".md"]
+    )  # No headline, and no chart.
 
 
 async def test_the_first_releases_copies_of_the_skills_still_work(serve, workspace, model, tmp_path):

@@ -143,8 +143,10 @@ class Keeper:
                 await thread.outbox.call("chat.delete", channel=thread.channel, ts=message["ts"])
         when = self.schedule.local(self.request.created_at)
         for number, part in enumerate(rest):
-            only = {"id": f"{outcome.id}{REST}/{number}", "answer": part, "files": [], "receipt": None}
-            await post_answer(thread, outcome.model_copy(update=only), posted)
+            id = f"{outcome.id}{REST}/{number}"
+            await post_answer(
+                thread, Outcome(id=id, run_id=outcome.run_id, status="done", answer=part), posted
+            )
         if outcome.files:
             # An upload has no metadata, so this line is how the next fire finds it.
             many = len(outcome.files) > uploads.MAX_UNZIPPED

@@ -47,13 +47,10 @@ async def mark(outbox: Outbox, channel: str, ts: str, text: str, at: datetime, *
     message = await read(outbox, channel, ts) or {}
     if not payload(message).get("kept_for") or float(payload(message)["at"]) > at.timestamp():
         return
-    blocks = [block for block in message["blocks"] if block.get("block_id") != MARK]
-    with suppress(Refused):  # It has gone since, or is where the bot can no longer write.
-        await outbox.call(
-            "chat.update",
-            channel=channel,
-            ts=ts,
-            text=message["text"],
-            blocks=[line | {"block_id": MARK}, *blocks],
-            metadata=message["metadata"],
-        )
+    as_read = [block for block in message["blocks"] if block.get("block_id") != MARK]
+    same = {"channel": channel, "ts": ts, "text": message["text"], "metadata": message["metadata"]}
+    # Slack gives Markdown back as other blocks, and may not take those again.
+    for blocks in (as_read, [section(message["text"])]):
+        with suppress(Refused):
+            await outbox.call("chat.update", blocks=[line | {"block_id": MARK}, *blocks], **same)
+            return

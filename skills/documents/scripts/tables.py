@@ -171,7 +171,7 @@ def _usual_format(name: str, values: list[Any]) -> str:
 def _widths(column: Column, limit: float) -> tuple[float, float]:
     """The least that reads well and the most that is of use, in ems. A total is bold."""
     bold = column.summed or column.values[-1:] == ["Total"]
-    longest = max((ems(text, bold) for text in column.texts), default=0)
+    longest = max((ems(line, bold) for text in column.texts for line in text.split("\n")), default=0)
     word = max((ems(word, True) for word in words(column.name)), default=1)
     least = max(min(word, 14), longest if column.right else min(longest, 11))
     most = max(least, min(longest, 45), min(ems(column.name, True), 16))

@@ -22,6 +22,8 @@ class Shift:
     sources: Sources = field(default_factory=Sources)
     figures: list[Figure] = field(default_factory=list)
     lists: dict[str, list[Item]] = field(default_factory=dict)
+    channels: set[str] = field(default_factory=set)
+    """The names of those that it keeps to. With none, it covers all that can be read."""
 
     @property
     def sections(self) -> dict[str, list[Item]]:
@@ -30,6 +32,7 @@ class Shift:
         return {title: self.lists[title] for title in order if self.lists.get(title)}
 
     def collect(self) -> None:
+        self._find_channels()
         self._add_alerts()
         if (changes := operations.changes(self.job, self.period, self.sources)) is not None:
             self.lists[CHANGED] = [change.item() for change in changes if self._covers(change.channel)]
@@ -41,9 +44,18 @@ class Shift:
             if commit.at
         ]
 
+    def _find_channels(self) -> None:
+        """A mistyped name must not make a bad night look quiet, so then every channel is covered."""
+        if not ((wanted := self.job.names("channels")) and (slack := server("channels", name="slack"))):
+            return
+        with self.sources.trying("The choice of channels"):
+            known = {key: each["name"] for each in slack.channels() for key in (each["id"], each["name"])}
+            if unknown := [name for name in wanted if name.lstrip("#") not in known]:
+                raise ValueError(f"No channel {unknown[0]} can be read from here, so this covers them all.")
+            self.channels = {known[name.lstrip("#")] for name in wanted}
+
     def _covers(self, channel: str) -> bool:
-        wanted = self.job.names("channels")
-        return not wanted or channel.lstrip("#") in [name.lstrip("#") for name in wanted]
+        return not self.channels or channel.lstrip("#") in self.channels
 
     def _add_alerts(self) -> None:
         if (found := operations.watches(self.job, self.period, self.sources)) is None:
@@ -59,7 +71,7 @@ class Shift:
         self.lists[MUTED] = [
             Item(
                 mute["what"],
-                note=note(f"until {clock(self.job.local(mute['until']))}", f"watch {mute['watch']}"),
+                note=note(f"until {clock(self.job.local(mute['until']))}", f"on the watch `{mute['watch']}`"),
             )
             for mute in found.mutes
             if self._covers(mute["channel"])

@@ -15,6 +15,8 @@ from dayshift_guest.reports.sources import Sources, server
 LINK = re.compile(
     r"https?://\S+?/archives/([CGD][A-Z0-9]{2,})/p(\d{1,12})(\d{6})(?:\S*?thread_ts=(\d+\.\d+))?"
 )
+RECEIPT = re.compile(r"\n\$[\d.,]+ [^\n]*· \d+s · .*", re.DOTALL)
+"""Under each of the bot's answers."""
 MOST_MESSAGES, MOST_BEFORE = 1000, 15
 BEFORE = timedelta(hours=24)
 NEARBY = timedelta(minutes=30)
@@ -80,7 +82,7 @@ class Incident:
 def collect(job: Job, link: str) -> Incident:
     """Raises NoIncident."""
     incident, posts = _thread(job, link)
-    end = job.now + timedelta(seconds=1)
+    end = min(job.now + timedelta(seconds=1), max(entry.at for entry in incident.said) + BEFORE)
     watches = operations.watches(job, Period(incident.said[0].at - BEFORE, end), incident.sources)
     alerts = watches.alerts if watches else []
     incident.alerts = [alert for alert in alerts if _place(alert.url) == _place(incident.url)]
@@ -152,9 +154,6 @@ def _thread(job: Job, link: str) -> tuple[Incident, list[dict[str, Any]]]:
     return incident, posts
 
 
-RECEIPT = re.compile(r"\n\$[\d.,]+ · [^\n]*$")
-
-
 def _is_answer(post: dict[str, Any]) -> bool:
     """Of the bot's messages, only an answer has a receipt. A card's time is not that of its writes."""
     return bool(RECEIPT.search(post["text"]))
@@ -186,10 +185,9 @@ def _changed(change: Change, incident: Incident) -> Entry:
 
 def _fired(alert: Alert, incident: Incident) -> list[Entry]:
     kind = "Alert" if alert in incident.alerts else "Other alert"
-    entries = [Entry(alert.fired, kind, f"Fired: {alert.title}", f"watch {alert.watch}")]
+    taken = f"acknowledged by {alert.acknowledged_by}" if alert.acknowledged_by else ""
+    entries = [Entry(alert.fired, kind, f"Fired: {alert.title}", taken)]
     if alert.resolved:
         lasted = length(between(alert.fired, alert.resolved))
-        entries.append(
-            Entry(alert.resolved, kind, f"Resolved after {lasted}: {alert.title}", f"watch {alert.watch}")
-        )
+        entries.append(Entry(alert.resolved, kind, f"Resolved after {lasted}: {alert.title}"))
     return entries

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from typing import Any
@@ -46,10 +47,7 @@ class Report:
             *(f"{label}: {value}" for label, value in found.facts.items()),
             *(f"CHECK {warning}" for warning in self.warnings),
             *(f"MISSING {source.name}: {source.detail}" for source in found.sources.gaps),
-            *(
-                f"[{number}] {entry.at:%a %H:%M:%S} {note(entry.kind, entry.who)}: {clip(entry.text, MAX_TEXT)}"
-                for number, entry in enumerate(self.entries, 1)
-            ),
+            *(f"[{number}] {_line(entry)}" for number, entry in enumerate(self.entries, 1)),
         ]
         return self._page()
 
@@ -93,7 +91,7 @@ class Report:
             documents.save(f"postmortem-{found.began:%Y-%m-%d}.docx", parts, title=title, subtitle=subtitle)
         return self._summary(title, narrative)
 
-    def _parts(self, narrative: dict[str, str], plain: Any) -> list[object]:
+    def _parts(self, narrative: dict[str, str], plain: Callable[[object], str]) -> list[object]:
         found, entries = self.incident, self.entries
 
         def section(heading: str) -> str:
@@ -102,9 +100,11 @@ class Report:
         parts: list[object] = [section("Summary")]
         parts.append("\n".join(f"- **{label}:** {plain(value)}" for label, value in found.facts.items()))
         parts += [section(heading) for heading in list(TO_FILL_IN)[1:]]
+        if CITATION.search("".join(narrative.values())):
+            parts.append("*Numbers in brackets are rows of the tables below.*")
         earlier = len(found.before)
         if earlier:
-            parts += ["# Before it began", "From the 24 hours before. Being here does not make one a cause."]
+            parts += ["# Before it began", "What changed in the 24 hours before. Any of it may be unrelated."]
             parts.append(_table(entries[:earlier], 1))
         parts += ["# Timeline", _table(entries[earlier:], earlier + 1), "# Sources"]
         sources = [
@@ -133,6 +133,10 @@ class Report:
         return "\n\n".join(filter(None, [*lines, *(as_markdown(each, tags=False) for each in problems)]))
 
 
+def _line(entry: Entry) -> str:
+    return f"{entry.at:%a %H:%M:%S} {note(entry.kind, entry.who)}: {clip(entry.text, MAX_TEXT)}"
+
+
 def _table(entries: list[Entry], first: int) -> pd.DataFrame:
     """The day is written where it changes."""
     rows, last_day = [], None
@@ -144,7 +148,7 @@ def _table(entries: list[Entry], first: int) -> pd.DataFrame:
         if entry.kind in ("Message", "App", "Dayshift"):
             what = f"{entry.who or entry.kind}: {text}"
         else:
-            what = f"{text}\n{entry.who}"
+            what = f"{text}\n{entry.who}".strip()
         rows.append((number, time, "Message" if entry.kind == "Dayshift" else entry.kind, what))
         last_day = entry.at.date()
     return pd.DataFrame(rows, columns=["No.", "Time", "Kind", "What happened"])

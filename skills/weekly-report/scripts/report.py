@@ -87,6 +87,9 @@ class Report:
                 for each in week.own_sections
             ),
         ]
+        if self.charted:
+            values = ", ".join(self.charted.show(value) for _, value in self.trend if value is not None)
+            lines.append(f"The chart shows {self.charted.label}{values and f', oldest first: {values}'}")
         if self.earlier and self.earlier.open:
             lines.append(f"Left open by the last report, of {self.earlier.day}:")
             for place, known in enumerate(self._follow_ups({}, {}), 1):
