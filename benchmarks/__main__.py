@@ -22,6 +22,7 @@ PARTS = [
     "databases",
     "apis",
     "suggestions",
+    "recall",
     "load",
 ]
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, Text, bindparam, cast, column, func, select, table
+from sqlalchemy import Connection, Row, Text, bindparam, cast, column, func, select, table
 
 from agents.secrets import redact
 from agents.store.database import Database, Queries, reads
@@ -63,7 +63,7 @@ def index_run(database: Database, db: Connection, run_id: str) -> None:
     words = _words(request, stored, db.execute(WRITTEN, {"run": run_id}).all())
     if stored.words is None:
         # Schedules that are due together have the same time.
-        first = _number_at(request.created_at) + zlib.crc32(run_id.encode()) % 1000
+        first = number_at(request.created_at) + zlib.crc32(run_id.encode()) % 1000
         added = database.insert(run_index).on_conflict_do_nothing(index_elements=["number"])
         row = {"run_id": run_id, "channel": request.channel, "words": words}
         for number in itertools.count(first):
@@ -86,7 +86,7 @@ def _as_words(arguments: object) -> str:
     return json.dumps(arguments, ensure_ascii=False).replace("\\n", " ")[:300]
 
 
-def _number_at(time: datetime) -> int:
+def number_at(time: datetime) -> int:
     return (time - EPOCH) // timedelta(milliseconds=1) * 1000
 
 
@@ -116,7 +116,7 @@ class Index(Queries):
         That is the index's own order, so the search stops at the limit however common its words are.
         """
         audience = cast(runs.c.audience, Text)
-        found: Select[Any] = select(
+        found = select(
             run_index.c.number, run_index.c.run_id, run_index.c.channel, audience.label("audience")
         ).join_from(run_index, runs, runs.c.id == run_index.c.run_id)
         number: Any = run_index.c.number
@@ -129,9 +129,9 @@ class Index(Queries):
             match = " | ".join(" & ".join(f"'{term}'" for term in group) for group in groups)
             found = found.where(column("lexemes").bool_op("@@")(func.to_tsquery("english", match)))
         if query.since:
-            found = found.where(number >= _number_at(query.since))
+            found = found.where(number >= number_at(query.since))
         if query.until:
-            found = found.where(number < _number_at(query.until))
+            found = found.where(number < number_at(query.until))
         if query.before_number:
             found = found.where(number < query.before_number)
         if query.channels is not None:

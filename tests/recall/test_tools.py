@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import text
 
 from agents.endings import answered
+from agents.store.tables import runs
 from agents.types import Request, ToolError, now
 from agents.types.audience import Audience
 from bot.operation import retention
@@ -40,8 +41,11 @@ async def ids(bot, **arguments):
 
 async def store(bot, id, asked, answer="Done.", **fields):
     usual = {"thread": id, "user": "ana", "channel": "general", "view": "test"}
-    await bot.services.records.store(Request(id=id, text=asked, **usual | fields))
-    await bot.services.records.end(id, answered(answer))
+    request, records = Request(id=id, text=asked, **usual | fields), bot.services.records
+    row = request.model_dump(include={"id", "thread", "user", "view", "created_at"})
+    added = runs.insert().values(**row, request=request.model_dump(mode="json"), status="done")
+    await records.database.persist(lambda db: db.execute(added), write=True)
+    await records.end(id, answered(answer))
 
 
 async def test_runs_are_found_by_their_words_and_times_until_they_are_pruned(bot):

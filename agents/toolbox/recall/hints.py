@@ -49,7 +49,8 @@ async def past_runs(
     runs = {run.id: run for run in [*fires, *matching] if run.id not in known}
     code = await Past(recall.database).working_code(runs) if runs else {}
 
-    lines, shown, room = [], [], HINTS_BYTES
+    lines: list[str] = []
+    shown, room = [], HINTS_BYTES
     useful = [run for run in runs.values() if run.id in last_fires or run.id in code or run.has_writes]
     for run in useful[:MOST_RUNS]:
         line = await _line(recall, sight, run, code.get(run.id, ""), is_last_fire=run.id in last_fires)

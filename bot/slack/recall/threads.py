@@ -8,10 +8,11 @@ from agents.store.database import Queries, reads
 from agents.store.tables import alerts, aliases, runs, schedules, ticks, watch_events
 from agents.types import Request
 from bot.schedules.alerts import rows
+from bot.schedules.events import StoredEvent
 from bot.schedules.store import run_id_of, tick_id_of
 
-MAX_EARLIER_ALERTS = 20
-"""How far back to look for a time that an alert had a fire."""
+MAX_EARLIER = 200
+"""How many alerts or events to look through for the last that had a fire."""
 
 
 class RunThreads(Queries):
@@ -28,23 +29,13 @@ class RunThreads(Queries):
         self, db: Connection, channel: str, thread_ts: str, alert_ids: Collection[str]
     ) -> list[str]:
         """For the last time before this one that the thread's alert had a fire."""
-        own = select(watch_events.c.alert).where(_events_in(db, channel, thread_ts, alert_ids))
-        ids = {*alert_ids, *db.scalars(own)} - {None}
-        if not ids:
+        in_thread = select(watch_events).where(_events_in(db, channel, thread_ts, alert_ids))
+        row = db.execute(in_thread.order_by(watch_events.c.id).limit(1)).first()
+        if row is None:
             return []
-        alert = db.execute(
-            select(alerts).where(alerts.c.id.in_(ids)).order_by(alerts.c.number.desc())
-        ).first()
-        if alert is None:
-            return []
-        is_same = alerts.c.alert["title"].as_string() == alert.alert["title"]
-        if alert.key:
-            is_same = alerts.c.key == alert.key
-        earlier = select(alerts.c.id).where(
-            is_same, alerts.c.schedule == alert.schedule, alerts.c.number < alert.number
-        )
-        for id in db.scalars(earlier.order_by(alerts.c.number.desc()).limit(MAX_EARLIER_ALERTS)).all():
-            if fires := _fires(db, watch_events.c.alert == id):
+        own = StoredEvent.from_row(row)
+        for earlier in _same_key(db, own) if own.event.key else _same_headline(db, own):
+            if fires := _fires(db, earlier):
                 return fires
         return []
 
@@ -75,6 +66,25 @@ def _events_in(
     url = f"https://slack.com/archives/{channel}/p{thread_ts.replace('.', '')}"
     keys = [f"{name}/{url}" for name in db.scalars(select(schedules.c.name))]
     return watch_events.c.alert.in_(alert_ids) | watch_events.c.key.in_(keys)
+
+
+def _same_key(db: Connection, own: StoredEvent) -> list[ColumnElement[bool]]:
+    """The events of each earlier time that it fired, newest first."""
+    number = select(alerts.c.number).where(alerts.c.id == own.alert).scalar_subquery()
+    earlier = select(alerts.c.id).where(
+        alerts.c.key == own.event.key, alerts.c.schedule == own.schedule, alerts.c.number < number
+    )
+    ids = db.scalars(earlier.order_by(alerts.c.number.desc()).limit(MAX_EARLIER))
+    return [watch_events.c.alert == id for id in ids]
+
+
+def _same_headline(db: Connection, own: StoredEvent) -> list[ColumnElement[bool]]:
+    """The same for an event with no key."""
+    earlier = select(watch_events).where(watch_events.c.schedule == own.schedule, watch_events.c.id < own.id)
+    found = map(
+        StoredEvent.from_row, db.execute(earlier.order_by(watch_events.c.id.desc()).limit(MAX_EARLIER))
+    )
+    return [watch_events.c.id == each.id for each in found if each.event.headline == own.event.headline]
 
 
 def _fires(db: Connection, events: ColumnElement[bool]) -> list[str]:
