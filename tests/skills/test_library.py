@@ -137,7 +137,7 @@ def test_skills_are_made_listed_and_checked_from_the_command_line(tmp_path, monk
     assert [run(line).exit_code for line in ("new notes", "new ops --from weekly")] == [0, 0]
     assert 'load("ops")' in (tmp_path / "skills/ops/SKILL.md").read_text()
     assert {skill["name"] for skill in json.loads(run("list --json").stdout)} == {*BUNDLED, "notes", "ops"}
-    assert run("check").stdout == "Loaded: 7. Warnings: 0. Errors: 0.\n"
+    assert run("check").stdout == "Loaded: 9. Warnings: 0. Errors: 0.\n"
     for line, advice in (("new notes", "exists"), ("new ../X", "such as x"), ("new research", "--from")):
         assert advice in str(run(line).exception)
     (tmp_path / "skills/ops/scripts/git.py").write_text("\ndef (")
