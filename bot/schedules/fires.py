@@ -51,9 +51,8 @@ async def request_for(
     since = state.last_good and state.last_good.astimezone(ZoneInfo(schedule.timezone))
     shown, daily = [event.shown for event in events], schedule.most_a_day(usual_budget)
     # A watch's last post was about another alert. Its model is told of this one's last time instead.
-    earlier = (
-        {"since": None, "previous": None} if schedule.watch else {"since": since, "previous": state.previous}
-    )
+    earlier = {"since": since, "previous": state.previous}
+    earlier = dict.fromkeys(earlier) if schedule.watch else earlier
     briefs = [prompts.render("fire", **earlier, saved=state.saved, replace=schedule.replace)]
     briefs += [prompts.render("events", events=shown, most=EVENTS_SHOWN)] if events else []
     needed = ["schedules.this_fire"] * bool(events) + ["schedules.wake"] * bool(

@@ -119,6 +119,16 @@ if hour < 11: open('outputs/rows.csv', 'w').write(f'hour\\n{hour}')"""
     assert "Thanks" in [each.text for each in office.workspace.thread(message)]
 
 
+async def test_a_locked_thread_is_said_on_the_message_and_makes_no_second_one(office):
+    office.write(KEPT, script="print('Board')\nopen('outputs/rows.csv', 'w').write('a')")
+    locked = {"when": lambda args: args.get("thread_ts"), "times": 9}
+    office.workspace.fail("chat.postMessage", "restricted_action_thread_locked", **locked)
+    await office.open()
+    await office.wait(hours=1)
+    [post] = office.posts()
+    assert "Board" in post and "Its thread could not be updated" in post
+
+
 async def test_markdown_that_slack_refuses_is_shown_as_text_and_a_late_outcome_undoes_nothing(office):
     office.write(KEPT, script=FIRE + "print(f'Board of {hour} <!channel>')")
     await office.open()

@@ -8,6 +8,7 @@ import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import Self
 
 from agents.runs.records import Records
@@ -67,7 +68,11 @@ class Keeper:
         is_news = kept.posted_by != self.request.id and digest != kept.digest
         thread = replace(self.channel, thread_ts=kept.ts, since=kept.ts)
         await self._follow_thread(kept.ts)
-        await self._fill(thread, outcome, rest, lead if is_news else "")
+        try:
+            await self._fill(thread, outcome, rest, lead if is_news else "")
+        except Refused as refusal:  # The message is written, and must not be posted a second time.
+            text = f"Its thread could not be updated: Slack said {refusal}."
+            await kept_message.mark(thread.outbox, thread.channel, kept.ts, text, now())
         await self._keep(kept.model_copy(update={"digest": digest}))
 
     @property
@@ -89,13 +94,10 @@ class Keeper:
         showing: dict[str, Json] = {"shows": own, "as_of": self.request.created_at}
 
         async def send(ts: str | None, lead: str) -> str:
+            content = partial(kept_message.content, part, outcome, lead, byline)
             with tolerating(*BAD_BLOCKS):
-                return await self._send(
-                    ts, tag, *kept_message.content(part, outcome, lead, byline, is_plain=False)
-                )
-            return await self._send(
-                ts, tag, *kept_message.content(part, outcome, lead, byline, is_plain=True)
-            )
+                return await self._send(ts, tag, *content(is_plain=False))
+            return await self._send(ts, tag, *content(is_plain=True))
 
         if kept := await self._found():
             await self._keep(kept := kept.model_copy(update=showing))
@@ -168,11 +170,13 @@ def _outdated(posted: list[Json], run_id: str, kinds: tuple[str, ...]) -> list[J
         if about.get("run_id") == run_id or not any(kind in about.get("key", "") for kind in kinds):
             continue
         if title := about.get("title"):
-            found += [m for m in posted[at:] if any(f.get("title") == title for f in m.get("files") or [])][
-                :1
-            ]
+            found += [later for later in posted[at:] if _has_file(later, title)][:1]
         found.append(message)
     return found
+
+
+def _has_file(message: Json, title: str) -> bool:
+    return any(file.get("title") == title for file in message.get("files") or [])
 
 
 def _is_kept_by(message: Json, run_id: str) -> bool:
