@@ -1,6 +1,7 @@
 """Recall: a search as the stored runs grow a hundredfold, and what it adds to a mention. All in CPU time."""
 
 import asyncio
+import statistics
 import time
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
@@ -17,13 +18,12 @@ from agents.store.tables import run_index, runs
 from agents.trace.index import number_at
 from agents.types import Caller, Json, Request, now
 from benchmarks.contenders import in_slack
-from benchmarks.speed import compare
 from bot.app import Bot
 from bot.playground.model import ScriptedModel, code, say
 from bot.playground.slack.workspace import ANA, GENERAL, Workspace
 
 FEW, MANY = 1000, 100_000
-SEARCHES, MENTIONS = 10, 10
+SEARCHES, MENTIONS = 10, 25
 WORDS = [f"word{rank}" for rank in range(1, 5001)]
 WEIGHTS = list(accumulate(1 / rank for rank in range(1, 5001)))
 """As in speech, the first word is in nearly every run, and most words are rare."""
@@ -31,6 +31,7 @@ QUERIES: dict[str, Json] = {
     "commonest word": {"words": "word1"},
     "three common words": {"words": "word1 word2 word3"},
     "a common and a rarer word": {"words": "word1 word100"},
+    "two words that never meet": {"words": "even odd"},
     "an unknown word": {"words": "zebra"},
     "common, long ago": {"words": "word1", "until": f"{now() - timedelta(days=80):%F}"},
     "no words": {},
@@ -49,7 +50,7 @@ def store_runs(count: int, db: Connection) -> None:
             row["created_at"] = at = first + timedelta(days=90) * number / count
             request = Request(**row, channel=channel, text=asked).model_dump(mode="json")
             stored.append(row | {"request": request, "status": "done", "answer": answer})
-            words = f"{asked}\n{answer}"
+            words = f"{asked}\n{answer} {'odd' if number % 2 else 'even'}"
             indexed.append({"number": number_at(at), "run_id": id, "channel": channel, "words": words})
         db.execute(runs.insert(), stored)
         db.execute(run_index.insert(), indexed)
@@ -67,24 +68,36 @@ async def search(bot: Bot, arguments: Json) -> float:
     return (time.process_time() - started) / SEARCHES
 
 
-async def mention(
-    model: ScriptedModel, workspace: Workspace, bot: Bot, *, recalls: bool, hinted: bool
-) -> float:
-    """With one cell. A request that is `hinted` has been made before, and the others have common words."""
+async def mention(model: ScriptedModel, workspace: Workspace, bot: Bot, text: str, *, recalls: bool) -> float:
+    """With one cell."""
     with ExitStack() as stack:
         if not recalls:
             stack.enter_context(patch("agents.runs.inbox.run_hints", AsyncMock(return_value=[])))
             stack.enter_context(patch("agents.runs.records.index_run"))
+        model.script(code("print(21 / 650)"), say("That is all."))
         started = time.process_time()
-        for _ in range(MENTIONS):
-            model.script(code("print(21 / 650)"), say("That is all."))
-            words = "churn in November" if hinted else " ".join(Random().sample(WORDS[:500], 4))
-            asked = await workspace.mention(f"What was {words}?")
-            await workspace.answer(asked)
-            while await bot.runs.is_working(f"{GENERAL}-{asked.ts}"):
-                await asyncio.sleep(0.02)
-        assert not hinted or ("<past_runs>" in model.asked[-1].text) == recalls
-        return (time.process_time() - started) / MENTIONS
+        asked = await workspace.mention(text)
+        await workspace.answer(asked)
+        while await bot.runs.is_working(f"{GENERAL}-{asked.ts}"):
+            await asyncio.sleep(0.02)
+        return time.process_time() - started
+
+
+async def mentions(
+    model: ScriptedModel, workspace: Workspace, bot: Bot, *, is_repeat: bool
+) -> dict[str, float]:
+    """Medians, with and without recall in turns. A new request has words that many runs have."""
+    dice, ours, base = Random(2), [], []
+    for _ in range(MENTIONS):
+        text = "What was churn in November?" if is_repeat else " ".join(dice.sample(WORDS[:500], 4))
+        base.append(await mention(model, workspace, bot, text, recalls=False))
+        ours.append(await mention(model, workspace, bot, text, recalls=True))
+    assert not is_repeat or "<past_runs>" in model.asked[-1].text
+    return ratio(statistics.median(ours), statistics.median(base))
+
+
+def ratio(seconds: float, base: float) -> dict[str, float]:
+    return {"seconds": seconds, "base": base, "ratio": seconds / base}
 
 
 @asynccontextmanager
@@ -95,25 +108,17 @@ async def with_runs(model: ScriptedModel, count: int) -> AsyncIterator[tuple[Wor
 
 
 async def measure() -> dict[str, Any]:
-    """A process serves one bot at a time, so the smaller database is searched first."""
+    """A process serves one bot at a time, so the smaller database comes first."""
     figures: dict[str, Any] = {}
+    searches = {}
     async with ScriptedModel() as model:
-        async with with_runs(model, FEW) as (_, bot):
-            base = {name: await quickest(bot, arguments) for name, arguments in QUERIES.items()}
-        async with with_runs(model, MANY) as (workspace, bot):
-            for name, arguments in QUERIES.items():
-                seconds = await quickest(bot, arguments)
-                figures[f"search, {name}"] = {
-                    "seconds": seconds,
-                    "base": base[name],
-                    "ratio": seconds / base[name],
-                }
-            for name, hinted in {"a new request": False, "a request made before": True}.items():
-                timed = partial(mention, model, workspace, bot, hinted=hinted)
-                figures[f"mention, {name}"] = await compare(
-                    partial(timed, recalls=True), partial(timed, recalls=False)
-                )
-    return figures
+        for count in (FEW, MANY):
+            async with with_runs(model, count) as (workspace, bot):
+                searches[count] = {name: await quickest(bot, asked) for name, asked in QUERIES.items()}
+                for name, is_repeat in {"new": False, "repeated": True}.items():
+                    timed = await mentions(model, workspace, bot, is_repeat=is_repeat)
+                    figures[f"{name} mention, {count:,} runs"] = timed
+    return figures | {f"search, {name}": ratio(searches[MANY][name], searches[FEW][name]) for name in QUERIES}
 
 
 async def quickest(bot: Bot, arguments: Json) -> float:

@@ -19,11 +19,11 @@ from agents.types import Request
 MAX_TEXT = 4000
 """Characters that are indexed of each: the request, the events, the answer and the writes."""
 MAX_WRITES = 50
+OPENING = 1000
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 TERM = re.compile(r"\d+(?:[.,]\d+)+|[^\W_]+")
 FILLER = frozenset(
-    re.split(
-        r"\s+",
+    TERM.findall(
         """a about again all also am an and any are as at be been but by can could d did do does for from
         get give had has have hello hey hi how i if in into is it its just know let ll m many me much my no
         not now of ok okay on or our out please re s should show so some t tell than thank thanks that the
@@ -74,12 +74,12 @@ def index_run(database: Database, db: Connection, run_id: str) -> None:
 
 
 def _words(request: Request, stored: Any, made: Sequence[Any]) -> str:
-    """A run that answers again after Not right is also found by the first request's words."""
+    """The first line is what was asked. After Not right, that is the first request."""
     names = [request.skill, request.schedule, request.runbook.name if request.runbook else None]
     events = " ".join(str(event.get("text", ""))[:500] for event in request.events)
     written = " ".join(f"{write.tool} {_as_words(write.arguments)}" for write in made)
     texts = [stored.asked, request.text, *names, events, stored.held, stored.answer, written]
-    return str(redact("\n".join(text[:MAX_TEXT] for text in texts if text)))
+    return str(redact("\n".join(text[:MAX_TEXT].replace("\n", " ") for text in texts if text)))
 
 
 def _as_words(arguments: object) -> str:
@@ -111,13 +111,15 @@ class Query:
 class Index(Queries):
     @reads
     def find(self, db: Connection, query: Query, limit: int) -> Sequence[Row[Any]]:
-        """The `number`, `run_id`, `channel` and `audience` of runs, newest first, whoever may read them.
+        """The `number`, `run_id`, `channel`, `opening` words and `audience` of runs, newest first.
 
         That is the index's own order, so the search stops at the limit however common its words are.
+        It does not ask who may read them.
         """
+        opening = func.substr(run_index.c.words, 1, OPENING).label("opening")
         audience = cast(runs.c.audience, Text)
         found = select(
-            run_index.c.number, run_index.c.run_id, run_index.c.channel, audience.label("audience")
+            run_index.c.number, run_index.c.run_id, run_index.c.channel, opening, audience.label("audience")
         ).join_from(run_index, runs, runs.c.id == run_index.c.run_id)
         number: Any = run_index.c.number
         groups = list(itertools.combinations(query.terms, query.at_least or len(query.terms)))

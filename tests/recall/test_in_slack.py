@@ -12,10 +12,10 @@ from tests.alerts.conftest import monitor, quick
 from tests.audience.test_leaks import FOR_ANA, PAY, all_sent, payroll
 from tests.harness import until
 from tests.recall.recalling import CHURN, answered, call, ended, hinted, link, run_of
-from tests.sign_in.conftest import provider
+from tests.sign_in.conftest import provider, secret_key
 from tests.sign_in.test_in_slack import connect, servers
 
-__all__ = ["monitor", "payroll", "provider", "quick"]
+__all__ = ["monitor", "payroll", "provider", "quick", "secret_key"]
 NOTE = "import tools\ntools.memory.remember('A pony for Zoe')"
 ALLOW_NOTES = {"memory.remember": {"effect": "allow"}}
 

@@ -1,8 +1,7 @@
 """The few past runs that plainly match a request, a line each, so that no turn goes on looking for them."""
 
 import json
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from agents import prompts
 from agents.model.messages import Part
@@ -16,7 +15,7 @@ from dayshift_guest.text import clip
 
 MOST_RUNS = 3
 CANDIDATES = 10
-MOST_TERMS = 6
+MOST_TERMS = 5
 STEM = 5
 HINTS_BYTES = 1500
 CODE_BYTES = 500
@@ -35,17 +34,20 @@ async def past_runs(
     """`alerts` are those of the request's thread. `known` is what the model has been told there."""
     last_fires = await recall.conversations.last_fires(request, alerts)
     query = _query_for(request, is_follow_up=bool(known))
-    # Most requests match nothing, and then Slack need not be asked who can see what.
     candidates = await Index(recall.database).find(query, CANDIDATES) if query else []
-    if not (last_fires or candidates):
+    close = [row for row in candidates if query and _likeness(row.opening.partition("\n")[0], query)]
+    if not (last_fires or close):  # As for most requests. Then Slack need not be asked who can see what.
         return []
     try:
-        is_elsewhere = any(row.channel != request.channel for row in candidates)
-        sight = await recall.sight(caller, looks_elsewhere=is_elsewhere or len(candidates) == CANDIDATES)
+        is_elsewhere = any(row.channel != request.channel for row in close)
+        sight = await recall.sight(caller, looks_elsewhere=is_elsewhere)
     except Unavailable:
         sight = await recall.sight(caller, looks_elsewhere=False)
-    fires = await sight.search(Query(ids=last_fires), MOST_RUNS) if last_fires else []
-    matching = _closest(await sight.search(query, CANDIDATES), query.terms) if query and candidates else []
+    fires = await sight.runs(last_fires[::-1])
+    matching = await sight.runs([row.run_id for row in close])
+    if query and len(matching) < len(close):  # Closed runs have taken places.
+        matching = await sight.search(query, CANDIDATES)
+    matching = _closest(matching, query) if query else []
     runs = {run.id: run for run in [*fires, *matching] if run.id not in known}
     code = await Past(recall.database).working_code(runs) if runs else {}
 
@@ -65,32 +67,41 @@ async def past_runs(
 
 
 def _query_for(request: Request, *, is_follow_up: bool) -> Query | None:
-    """A run must have both of two words, or two thirds of more. One word of a follow-up says too little."""
+    """A run must have both of two words, or all but one of more. One word of a follow-up says too little."""
     terms = sorted(_subject(request.text), key=len, reverse=True)[:MOST_TERMS]
     if len(terms) < (2 if is_follow_up else 1):
         return None
+    at_least = len(terms) - 1 if len(terms) > 2 else len(terms)
     # The thread's own runs are in its history, unless `new` was meant to forget them.
-    return Query(terms, math.ceil(len(terms) * 2 / 3), statuses=["done"], outside_thread=request.thread)
+    return Query(terms, at_least, statuses=["done"], outside_thread=request.thread)
 
 
 def _subject(text: str) -> list[str]:
     return [term for term in terms_in(text[:1000]) if term not in NOT_THE_SUBJECT]
 
 
-def _closest(runs: list[PastRun], terms: Sequence[str]) -> list[PastRun]:
-    """Those that were asked for much the same, the closest first. Of a repeated request, only the newest.
+def _stems(terms: Iterable[str]) -> frozenset[str]:
+    return frozenset(term[:STEM] for term in terms)
+
+
+def _likeness(asked: str, query: Query) -> float:
+    """The share of their words that two requests have in common, or 0 if they are not plainly alike."""
+    wanted, theirs = _stems(query.terms), _stems(_subject(asked))
+    share = len(wanted & theirs) / len(wanted | theirs)
+    is_alike = share >= 0.5 if len(wanted) == 1 else 2 * len(wanted & theirs) >= len(wanted)
+    return share if is_alike else 0
+
+
+def _closest(runs: list[PastRun], query: Query) -> list[PastRun]:
+    """The closest first, and of a repeated request only the newest.
 
     One that was marked Not right gives way to the run that answered again, which has the same request.
     """
-    wanted = {term[:STEM] for term in terms}
-    scored: dict[frozenset[str], tuple[float, PastRun]] = {}
+    newest: dict[frozenset[str], PastRun] = {}
     for run in runs:
-        asked = frozenset(term[:STEM] for term in _subject(f"{run.request.schedule or ''} {run.asked}"))
-        likeness = len(wanted & asked) / len(wanted | asked)
-        is_close = likeness >= 0.5 if len(wanted) == 1 else 2 * len(wanted & asked) >= len(wanted)
-        if is_close and not run.marked:
-            scored.setdefault(asked, (likeness, run))
-    return [run for _, run in sorted(scored.values(), key=lambda pair: -pair[0])]
+        if not run.marked and _likeness(run.asked, query):
+            newest.setdefault(_stems(_subject(run.asked)), run)
+    return sorted(newest.values(), key=lambda run: -_likeness(run.asked, query))
 
 
 async def _line(recall: Recall, sight: Sight, run: PastRun, code: str, *, is_last_fire: bool) -> str:

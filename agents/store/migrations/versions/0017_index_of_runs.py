@@ -106,4 +106,4 @@ def _words(run: Any, written: str) -> str:
     names = [request.get("skill"), request.get("schedule"), (request.get("runbook") or {}).get("name")]
     events = " ".join(str(event.get("text", ""))[:500] for event in request.get("events", []))
     texts = [run.asked, request.get("text"), *names, events, run.held, run.answer, written]
-    return str(redact("\n".join(text[:4000] for text in texts if text)))
+    return str(redact("\n".join(text[:4000].replace("\n", " ") for text in texts if text)))
