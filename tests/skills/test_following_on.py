@@ -116,3 +116,15 @@ async def test_a_report_by_hand_follows_on_from_the_channels_last(start, shop, t
     fields = {"previous": third.answer, "only": ["shop.query"], "thread": "fourth", "channel": "other"}
     fourth = await script_run(bot, NOW + 2 * WEEK, args=args, **fields)
     assert "- Stock is low → **No news.**" in fourth.answer and "the EU → **No news.**" in fourth.answer
+
+
+async def test_a_link_from_the_last_post_raises_no_doubt(start, shop, model):
+    bot = await start(**shop)
+    previous = (
+        "**Weekly report, 2 to 8 Mar 2026**\n\n**Risks**\n\n- Tax waits [\\[1\\]](https://old.example/4)"
+    )
+    model.script(code(GATHER), code("reply(report.render(summary='Quiet.'))"))
+    args = {"figures": [UNSHIPPED]}
+    outcome = await bot.ask(skill="weekly-report", created_at=NOW, args=args, previous=previous)
+    assert "Tax waits" in outcome.answer and "**No news.**" in outcome.answer
+    assert (outcome.caveats, len(model.asked)) == ([], 2)
