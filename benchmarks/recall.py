@@ -14,7 +14,7 @@ from unittest.mock import AsyncMock, patch
 
 from sqlalchemy import Connection
 
-from agents.store.tables import run_index, runs
+from agents.store.tables import events, run_index, runs
 from agents.trace.index import number_at
 from agents.types import Caller, Json, Request, now
 from benchmarks.contenders import in_slack
@@ -54,6 +54,8 @@ def store_runs(count: int, db: Connection) -> None:
             indexed.append({"number": number_at(at), "run_id": id, "channel": channel, "words": words})
         db.execute(runs.insert(), stored)
         db.execute(run_index.insert(), indexed)
+        cell = {"kind": "cell", "data": {"code": "print(1)", "error": None}}
+        db.execute(events.insert(), [cell | {"run_id": run["id"], "at": run["created_at"]} for run in stored])
 
 
 async def search(bot: Bot, arguments: Json) -> float:

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Row, Text, bindparam, cast, column, func, select, table
+from sqlalchemy import Connection, Text, bindparam, cast, column, exists, func, select, table
 
 from agents.secrets import redact
 from agents.store.database import Database, Queries, reads
-from agents.store.tables import corrections, run_index, runs, writes
+from agents.store.tables import corrections, events, run_index, runs, writes
 from agents.types import Request
 
 MAX_TEXT = 4000
@@ -42,6 +42,9 @@ WRITTEN = (
     .where(writes.c.run_id == bindparam("run"))
     .order_by(writes.c.number)
     .limit(MAX_WRITES)
+)
+DID_WORK = exists().where(events.c.run_id == runs.c.id, events.c.kind == "cell") | exists().where(
+    writes.c.run_id == runs.c.id
 )
 run_words = table("run_words", column("rowid"), column("words"))
 
@@ -76,9 +79,9 @@ def index_run(database: Database, db: Connection, run_id: str) -> None:
 def _words(request: Request, stored: Any, made: Sequence[Any]) -> str:
     """The first line is what was asked. After Not right, that is the first request."""
     names = [request.skill, request.schedule, request.runbook.name if request.runbook else None]
-    events = " ".join(str(event.get("text", ""))[:500] for event in request.events)
+    fired_on = " ".join(str(event.get("text", ""))[:500] for event in request.events)
     written = " ".join(f"{write.tool} {_as_words(write.arguments)}" for write in made)
-    texts = [stored.asked, request.text, *names, events, stored.held, stored.answer, written]
+    texts = [stored.asked, request.text, *names, fired_on, stored.held, stored.answer, written]
     return str(redact("\n".join(text[:MAX_TEXT].replace("\n", " ") for text in texts if text)))
 
 
@@ -102,6 +105,8 @@ class Query:
     channels: Collection[str] | None = None
     ids: Collection[str] | None = None
     statuses: Collection[str] | None = None
+    did_work: bool = False
+    """Whether it must have run a cell or made a write."""
     outside_thread: str | None = None
     before_number: int | None = None
     closed_audiences: Collection[str] = ()
@@ -110,7 +115,7 @@ class Query:
 
 class Index(Queries):
     @reads
-    def find(self, db: Connection, query: Query, limit: int) -> Sequence[Row[Any]]:
+    def find(self, db: Connection, query: Query, limit: int) -> Sequence[Any]:
         """The `number`, `run_id`, `channel`, `opening` words and `audience` of runs, newest first.
 
         That is the index's own order, so the search stops at the limit however common its words are.
@@ -142,6 +147,8 @@ class Index(Queries):
             found = found.where(run_index.c.run_id.in_(query.ids))
         if query.statuses is not None:
             found = found.where(runs.c.status.in_(query.statuses))
+        if query.did_work:
+            found = found.where(DID_WORK)
         if query.outside_thread:
             found = found.where(runs.c.thread != query.outside_thread)
         if query.closed_audiences:

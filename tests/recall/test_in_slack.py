@@ -123,9 +123,8 @@ async def test_what_came_from_a_personal_sign_in_stays_in_its_dm(serve, workspac
     card = await workspace.card(asked)
     await connect(workspace, provider, ANA, "ana", card)
     await until(lambda: len(model.asked) == 3)
-    assert (await call(bot, "read", id=run_of(card), where=asked.channel))["cells"][-1][
-        "output"
-    ].strip() == "ana"
+    own = await call(bot, "read", id=run_of(card), where=asked.channel)
+    assert "diary_of_ana" in own["cells"][-1]["output"]
     await assert_closed(bot, workspace, (asked, card))
     _, other_dm = await answered(bot, workspace, model, "Hello", "Hello.", dm=True, user=BEN)
     await assert_closed(bot, workspace, (asked, card), user=BEN, where=other_dm.channel)

@@ -117,6 +117,9 @@ async def test_only_a_plain_match_comes_with_a_request_and_its_figure_may_be_quo
     [line] = hinted(model.asked[-1])
     assert (line["id"], line["code"], again.untraced) == (first.run_id, CHURN, [])
     assert line["time"].startswith(f"{now():%F}")
+    for thread in "cd":  # A run that only quoted it does not take its place.
+        await bot.ask("What was customer churn in November?", thread=thread)
+        assert [line["id"] for line in hinted(model.asked[-1])] == [first.run_id]
     await bot.ask("Customer churn by region?", thread="b")
     assert hinted(model.asked[-1]) == []
     for number, unlike in enumerate(["Which customer is the largest?", "Hello", "November?"]):

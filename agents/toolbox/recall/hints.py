@@ -34,26 +34,21 @@ async def past_runs(
     """`alerts` are those of the request's thread. `known` is what the model has been told there."""
     last_fires = await recall.conversations.last_fires(request, alerts)
     query = _query_for(request, is_follow_up=bool(known))
-    candidates = await Index(recall.database).find(query, CANDIDATES) if query else []
-    close = [row for row in candidates if query and _likeness(row.opening.partition("\n")[0], query)]
-    if not (last_fires or close):  # As for most requests. Then Slack need not be asked who can see what.
+    alike = await _alike(recall, query) if query else {}
+    if not (last_fires or alike):  # As for most requests. Then Slack need not be asked who can see what.
         return []
-    try:
-        is_elsewhere = any(row.channel != request.channel for row in close)
-        sight = await recall.sight(caller, looks_elsewhere=is_elsewhere)
-    except Unavailable:
-        sight = await recall.sight(caller, looks_elsewhere=False)
-    fires = await sight.runs(last_fires[::-1])
-    matching = await sight.runs([row.run_id for row in close])
-    if query and len(matching) < len(close):  # Closed runs have taken places.
+    sight = await _sight(recall, caller, looks_elsewhere=bool({*alike.values()} - {request.channel}))
+    matching = await sight.runs(alike)
+    if query and len(matching) < len(alike):  # Closed runs have taken the places of others.
+        sight = await _sight(recall, caller, looks_elsewhere=True)
         matching = await sight.search(query, CANDIDATES)
-    matching = _closest(matching, query) if query else []
-    runs = {run.id: run for run in [*fires, *matching] if run.id not in known}
+    found = [*await sight.runs(last_fires[::-1]), *(_closest(matching, query) if query else [])]
+    runs = {run.id: run for run in found if run.id not in known}
     code = await Past(recall.database).working_code(runs) if runs else {}
+    useful = [run for run in runs.values() if run.id in last_fires or run.id in code or run.has_writes]
 
     lines: list[str] = []
     shown, room = [], HINTS_BYTES
-    useful = [run for run in runs.values() if run.id in last_fires or run.id in code or run.has_writes]
     for run in useful[:MOST_RUNS]:
         line = await _line(recall, sight, run, code.get(run.id, ""), is_last_fire=run.id in last_fires)
         if (size := len(line.encode())) <= room or not lines:
@@ -62,8 +57,25 @@ async def past_runs(
             room -= size
     if not lines:
         return []
-    audience = await sight.take_in(shown, also=Audience(tools=frozenset(["runs.read"])))
+    audience = (await sight.take_in(shown)).narrowed(Audience(tools=frozenset(["runs.read"])))
     return [Part(origin="past runs", text=prompts.render("past_runs", lines=lines), audience=audience)]
+
+
+async def _sight(recall: Recall, caller: Caller, *, looks_elsewhere: bool) -> Sight:
+    """No request fails for want of a hint."""
+    try:
+        return await recall.sight(caller, looks_elsewhere=looks_elsewhere)
+    except Unavailable:
+        return await recall.sight(caller, looks_elsewhere=False)
+
+
+async def _alike(recall: Recall, query: Query) -> dict[str, str]:
+    """By id, the channel of the newest run for each like request, whoever may read it."""
+    newest = {}
+    for row in reversed(await Index(recall.database).find(query, CANDIDATES)):
+        if _likeness(asked := row.opening.partition("\n")[0], query):
+            newest[asked] = row
+    return {row.run_id: row.channel for row in sorted(newest.values(), key=lambda row: -row.number)}
 
 
 def _query_for(request: Request, *, is_follow_up: bool) -> Query | None:
@@ -73,7 +85,7 @@ def _query_for(request: Request, *, is_follow_up: bool) -> Query | None:
         return None
     at_least = len(terms) - 1 if len(terms) > 2 else len(terms)
     # The thread's own runs are in its history, unless `new` was meant to forget them.
-    return Query(terms, at_least, statuses=["done"], outside_thread=request.thread)
+    return Query(terms, at_least, statuses=["done"], did_work=True, outside_thread=request.thread)
 
 
 def _subject(text: str) -> list[str]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Text, bindparam, select
 
 from agents.store.database import Queries, readable, reads
 from agents.store.tables import cards, corrections, events, runs, stored_card, writes
@@ -11,6 +11,23 @@ from agents.trace.corrections import Correction
 from agents.trace.transcript import asked_in
 from agents.types import Card, Json, Request, Value
 from agents.types.audience import Audience
+
+IDS = bindparam("ids", type_=Text, expanding=True)
+OPEN_CARDS = select(cards).where(cards.c.run_id.in_(IDS), cards.c.state == "open")
+CORRECTIONS = (
+    select(corrections)
+    .where(corrections.c.id.in_(IDS) | corrections.c.run_id.in_(IDS))
+    .order_by(corrections.c.at)
+)
+WRITTEN_TO = select(writes.c.run_id, writes.c.tool).where(writes.c.run_id.in_(IDS)).distinct()
+RUNS = select(runs.c.id, runs.c.request, runs.c.status, runs.c.answer, runs.c.held, runs.c.audience).where(
+    runs.c.id.in_(IDS)
+)
+CELLS = (
+    select(events.c.run_id, events.c.data)
+    .where(events.c.run_id.in_(IDS), events.c.kind == "cell")
+    .order_by(events.c.id)
+)
 
 
 class PastRun(Value):
@@ -40,16 +57,13 @@ class Past(Queries):
     @reads
     def runs(self, db: Connection, ids: Collection[str]) -> dict[str, PastRun]:
         """A run's audience is read last. It narrows before the run reads, so it then covers all the rest."""
-        waiting = db.execute(select(cards).where(cards.c.run_id.in_(ids), cards.c.state == "open"))
-        card_of = {card.run_id: card for card in readable(stored_card, waiting)}
-        about = select(corrections).where(corrections.c.id.in_(ids) | corrections.c.run_id.in_(ids))
-        said = [Correction.from_row(row) for row in db.execute(about.order_by(corrections.c.at))]
+        given = {"ids": list(ids)}
+        card_of = {card.run_id: card for card in readable(stored_card, db.execute(OPEN_CARDS, given))}
+        said = [Correction.from_row(row) for row in db.execute(CORRECTIONS, given)]
         corrects, marked = {each.id: each for each in said}, {each.run_id: each for each in said}
         written = defaultdict(set)
-        for write in db.execute(
-            select(writes.c.run_id, writes.c.tool).where(writes.c.run_id.in_(ids)).distinct()
-        ):
-            written[write.run_id].add(write.tool)
+        for run_id, tool in db.execute(WRITTEN_TO, given):
+            written[run_id].add(tool)
 
         def parse(row: Json) -> PastRun:
             posted = [row.held if row.status == "done" else None, row.answer]
@@ -64,20 +78,13 @@ class Past(Queries):
                 marked=marked.get(row.id),
             )
 
-        c = runs.c
-        rows = db.execute(
-            select(c.id, c.request, c.status, c.answer, c.held, c.audience).where(c.id.in_(ids))
-        )
-        return {run.id: run for run in readable(parse, rows)}
+        return {run.id: run for run in readable(parse, db.execute(RUNS, given))}
 
     @reads
     def working_code(self, db: Connection, ids: Collection[str]) -> dict[str, str]:
         """For each run, the model's own cells that did not fail, in their order."""
-        cells = select(events.c.run_id, events.c.data).where(
-            events.c.run_id.in_(ids), events.c.kind == "cell"
-        )
         code = defaultdict(list)
-        for run_id, cell in db.execute(cells.order_by(events.c.id)):
+        for run_id, cell in db.execute(CELLS, {"ids": list(ids)}):
             if not cell["error"] and cell.get("role", "run") == "run":
                 code[run_id].append(cell["code"].strip())
         return {run_id: "\n".join(pieces) for run_id, pieces in code.items()}

@@ -82,9 +82,9 @@ class Sight:
 
         return await Audit(self.database).find(Filter(tool=tool), zone, limit, which, is_open)
 
-    async def take_in(self, shown: Iterable[PastRun | AuditedWrite], also: Audience = EVERYONE) -> Audience:
+    async def take_in(self, shown: Iterable[PastRun | AuditedWrite]) -> Audience:
         """Call this before the caller is shown them: what it makes is then only for their readers."""
-        audiences = {also}
+        audiences = set()
         for each in shown:
             channel = each.request.channel if isinstance(each, PastRun) else each.channel
             audiences |= {each.audience, EVERYONE if channel == self.caller.channel else MEMBERS}
