@@ -7,14 +7,16 @@ from bot.playground.model import say
 from tests.harness import until
 
 WORDS = "orchard harvest " * 60
+NOT_COUNTED = ("commits", "run_index", "run_words")
+"""The index of runs has a limit of its own for each."""
 
 
 def stored_bytes(bot):
-    """Of every row of every table, DBOS's too."""
+    """Of every row of the other tables, DBOS's too."""
     database, tables = bot.services.records.database, MetaData()
     with database.engine.connect() as db:
         for schema in [None] if database.is_sqlite else [None, "dbos"]:
-            tables.reflect(db, schema=schema, only=lambda name, _: name != "commits")
+            tables.reflect(db, schema=schema, only=lambda name, _: not name.startswith(NOT_COUNTED))
         return sum(
             len(str(cell)) for t in tables.tables.values() for row in db.execute(select(t)) for cell in row
         )
