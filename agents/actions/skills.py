@@ -19,8 +19,13 @@ WRITE_SETTINGS = "__import__('pathlib').Path({path!r}).write_text({text!r}, 'utf
 
 async def unmet_need(context: RunContext, skill: Skill) -> str | None:
     names = [entry.name.lower() for entry in await usable(context)]
-    met = any(fnmatchcase(name, glob.lower()) for name in names for glob in skill.needs)
+    met = any(_meets(name, glob.lower()) for name in names for glob in skill.needs)
     return skill.needs_hint if skill.needs and not met else None
+
+
+def _meets(tool: str, need: str) -> bool:
+    """A skill that needs some search does not mean that of Dayshift's own runs, which is always there."""
+    return fnmatchcase(tool, need) and (tool != "runs.search" or need.startswith("runs."))
 
 
 async def install(context: RunContext, skill: Skill) -> str:
@@ -30,14 +35,18 @@ async def install(context: RunContext, skill: Skill) -> str:
     await context.gate.links.trust(request.thread, json.dumps(args, ensure_ascii=False))
     if skill.taught:
         await context.gate.provenance.narrow(request.id, MEMBERS)
-    needed = [other for other in library.all() if library.is_bundled(other)] + [skill]
-    await context.sandbox.mount_skills(await asyncio.to_thread(library.folders, needed))
+    # Other skills make their documents with `documents`, so a team's own copy of that comes too.
+    needed = [other for other in library.all() if library.is_bundled(other) or other.name == "documents"]
+    await context.sandbox.mount_skills(await asyncio.to_thread(library.folders, [*needed, skill]))
     settings = {
         "now": request.created_at.astimezone(zone).isoformat(),
         "timezone": zone.key,
         "channel": request.channel,
         "words": request.text,
         "since": request.since.astimezone(zone).isoformat() if request.since else None,
+        "previous": request.previous,
+        "thread_ts": request.address.get("thread_ts"),
+        "position": request.position,
         "scheduled": request.schedule is not None,
         "args": args,
     }
