@@ -88,14 +88,15 @@ async def mention(model: ScriptedModel, workspace: Workspace, bot: Bot, text: st
 async def mentions(
     model: ScriptedModel, workspace: Workspace, bot: Bot, *, is_repeat: bool
 ) -> dict[str, float]:
-    """Medians, with and without recall in turns. A new request has words that many runs have."""
+    """Medians of pairs, with and without recall. A new request has words that many runs have."""
     dice, ours, base = Random(2), [], []
     for _ in range(MENTIONS):
         text = "What was churn in November?" if is_repeat else " ".join(dice.sample(WORDS[:500], 4))
         base.append(await mention(model, workspace, bot, text, recalls=False))
         ours.append(await mention(model, workspace, bot, text, recalls=True))
     assert not is_repeat or "<past_runs>" in model.asked[-1].text
-    return ratio(statistics.median(ours), statistics.median(base))
+    paired = statistics.median(mine / theirs for mine, theirs in zip(ours, base, strict=True))
+    return {"seconds": statistics.median(ours), "base": statistics.median(base), "ratio": paired}
 
 
 def ratio(seconds: float, base: float) -> dict[str, float]:

@@ -4,12 +4,25 @@ import itertools
 import json
 import re
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Text, bindparam, cast, column, exists, func, select, table
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Text,
+    bindparam,
+    cast,
+    column,
+    exists,
+    func,
+    literal,
+    select,
+    table,
+)
 
 from agents.secrets import redact
 from agents.store.database import Database, Queries, reads
@@ -20,6 +33,7 @@ MAX_TEXT = 4000
 """Characters that are indexed of each: the request, the events, the answer and the writes."""
 MAX_WRITES = 50
 OPENING = 1000
+RECENT = 1000
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 TERM = re.compile(r"\d+(?:[.,]\d+)+|[^\W_]+")
 FILLER = frozenset(
@@ -46,6 +60,7 @@ WRITTEN = (
 DID_WORK = exists().where(events.c.run_id == runs.c.id, events.c.kind == "cell") | exists().where(
     writes.c.run_id == runs.c.id
 )
+AUDIENCE = cast(runs.c.audience, Text)
 run_words = table("run_words", column("rowid"), column("words"))
 
 
@@ -122,9 +137,8 @@ class Index(Queries):
         It does not ask who may read them.
         """
         opening = func.substr(run_index.c.words, 1, OPENING).label("opening")
-        audience = cast(runs.c.audience, Text)
         found = select(
-            run_index.c.number, run_index.c.run_id, run_index.c.channel, opening, audience.label("audience")
+            run_index.c.number, run_index.c.run_id, run_index.c.channel, opening, AUDIENCE.label("audience")
         ).join_from(run_index, runs, runs.c.id == run_index.c.run_id)
         number: Any = run_index.c.number
         groups = list(itertools.combinations(query.terms, query.at_least or len(query.terms)))
@@ -135,22 +149,51 @@ class Index(Queries):
         elif query.terms:
             match = " | ".join(" & ".join(f"'{term}'" for term in group) for group in groups)
             found = found.where(column("lexemes").bool_op("@@")(func.to_tsquery("english", match)))
-        if query.since:
-            found = found.where(number >= number_at(query.since))
-        if query.until:
-            found = found.where(number < number_at(query.until))
-        if query.before_number:
-            found = found.where(number < query.before_number)
-        if query.channels is not None:
-            found = found.where(run_index.c.channel.in_(query.channels))
-        if query.ids is not None:
-            found = found.where(run_index.c.run_id.in_(query.ids))
-        if query.statuses is not None:
-            found = found.where(runs.c.status.in_(query.statuses))
-        if query.did_work:
-            found = found.where(DID_WORK)
-        if query.outside_thread:
-            found = found.where(runs.c.thread != query.outside_thread)
-        if query.closed_audiences:
-            found = found.where(audience.not_in(query.closed_audiences))
+        period = _period(query, number)
+        found = found.where(*period, *_other_limits(query))
+        if query.terms and not self.database.is_sqlite:
+            return _recent_then_rest(db, found, period, limit)
         return db.execute(found.order_by(number.desc()).limit(limit)).all()
+
+
+def _period(query: Query, number: ColumnElement[int]) -> list[ColumnElement[bool]]:
+    which = []
+    if query.since:
+        which.append(number >= number_at(query.since))
+    if query.until:
+        which.append(number < number_at(query.until))
+    if query.before_number:
+        which.append(number < query.before_number)
+    return which
+
+
+def _other_limits(query: Query) -> Iterator[ColumnElement[bool]]:
+    if query.channels is not None:
+        yield run_index.c.channel.in_(query.channels)
+    if query.ids is not None:
+        yield run_index.c.run_id.in_(query.ids)
+    if query.statuses is not None:
+        yield runs.c.status.in_(query.statuses)
+    if query.did_work:
+        yield DID_WORK
+    if query.outside_thread:
+        yield runs.c.thread != query.outside_thread
+    if query.closed_audiences:
+        yield AUDIENCE.not_in(query.closed_audiences)
+
+
+def _recent_then_rest(
+    db: Connection, found: Any, period: list[ColumnElement[bool]], limit: int
+) -> Sequence[Any]:
+    """GIN keeps no order, and Postgres would sooner read every row in order than use it.
+
+    Common words fill the page from the recent runs. For the rest, `+ 0` and the setting leave only GIN.
+    """
+    number = run_index.c.number
+    edge = db.scalar(select(number).where(*period).order_by(number.desc()).offset(RECENT).limit(1))
+    rows = db.execute(found.where(number > (edge or 0)).order_by(number.desc()).limit(limit)).all()
+    if edge is None or len(rows) == limit:
+        return list(rows)
+    db.exec_driver_sql("SET LOCAL enable_seqscan = off")
+    older = found.where(number + 0 <= literal(edge, BigInteger)).order_by((number + 0).desc())
+    return [*rows, *db.execute(older.limit(limit - len(rows)))]

@@ -48,7 +48,8 @@ async def store(bot, id, asked, answer="Done.", **fields):
     await records.end(id, answered(answer))
 
 
-async def test_runs_are_found_by_their_words_and_times_until_they_are_pruned(bot):
+async def test_runs_are_found_by_their_words_and_times_until_they_are_pruned(bot, monkeypatch):
+    monkeypatch.setattr("agents.trace.index.RECENT", 2)
     old = now() - timedelta(days=40)
     await store(bot, "churn", "What was customer churn?", "It was 3.23% in Zürich.", created_at=old)
     await store(bot, "twin", "How many refunds in sales.orders?", "3 of 23, or 23.3", created_at=old)
