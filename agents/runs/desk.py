@@ -88,8 +88,8 @@ class Runs:
                             await self._settle(card, decision)
         await self._workflows.start(request)
 
-    async def stop(self, run_id: str, user: str, admin: bool) -> str:
-        """Stop a run, and say what came of that."""
+    async def stop(self, run_id: str, user: str, admin: bool, why: str = "") -> str:
+        """Stop a run, and say what came of that. Its cards say `why`, or else who stopped it."""
         unfinished = [run for run in await self._parts.records.with_edits(run_id) if run.status in UNFINISHED]
         if not unfinished:
             return "That run has already ended."
@@ -100,17 +100,17 @@ class Runs:
         await self._parts.records.merge(unread, "stop")
         for run in unfinished:
             if run.request.id not in unread:
-                await self._stop(run.request, by=user, user=user)
+                await self._stop(run.request, by=user, user=user, why=why)
         return "Stopping."
 
-    async def _stop(self, request: Request, by: str, user: str) -> None:
+    async def _stop(self, request: Request, by: str, user: str, why: str = "") -> None:
         await self._parts.records.flag_stop([request.id], by)
-        await self._void_cards(request, user)
+        await self._void_cards(request, user, why)
         await self._workflows.release_stopped(request.id)
 
-    async def _void_cards(self, request: Request, user: str) -> None:
+    async def _void_cards(self, request: Request, user: str, why: str = "") -> None:
         for card in await self._parts.cards.open_of(request):
-            await self._settle(card, Decision(action="void", user=user))
+            await self._settle(card, Decision(action="void", user=user, note=why))
 
     async def awaits_answer(self, thread: str, user: str) -> bool:
         """Whether a question to this person is open in the thread."""

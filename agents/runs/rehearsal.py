@@ -15,7 +15,7 @@ from agents.model.messages import user
 from agents.runs import runbooks
 from agents.runs.parts import Parts
 from agents.toolbox.builtin.runbooks import Trial
-from agents.types import Caller, Request, SetupError, ToolError, jobs
+from agents.types import Caller, Request, SetupError, ToolError, jobs, placeholders
 
 T = TypeVar("T")
 AGENT = "rehearsal"
@@ -70,7 +70,7 @@ async def rehearse_runbook(parts: Parts, caller: Caller, script: str, call: jobs
     if rehearsed.ending.status != "done" or rehearsed.script is None:
         why = "The rehearsal failed. It has no uploads and no earlier variables."
         raise ToolError(f"{why}\n{rehearsed.ending.answer}")
-    return Trial(rehearsed.ending.answer, rehearsed.files, rehearsed.script.staged)
+    return Trial(placeholders.readable(rehearsed.ending.answer, {}), rehearsed.files, rehearsed.script.staged)
 
 
 def _job(request: Request, may_wake: bool) -> jobs.Work:

@@ -77,7 +77,7 @@ class Decision(Value):
     user: str = ""
     admin: bool = False
     note: str = ""
-    """What to change, or the answer to a question."""
+    """What to change, the answer to a question, or why the card is void."""
     leave_out: list[int] = Field(default_factory=list)
     """The numbers of the writes that an approval does not cover."""
     amount: Micros = 0

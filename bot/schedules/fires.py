@@ -132,7 +132,9 @@ class Fires:
             if status in UNFINISHED and not (is_deleted or is_moot_card):
                 continue
             if (stored := await self.store.get(name)) is None:
-                await self.runs.stop(tick.run_id, user="", admin=True)
+                await self.runs.stop(
+                    tick.run_id, user="", admin=True, why="Stopped: its schedule was deleted."
+                )
                 await self.store.move(tick, "skipped", "its schedule was deleted", fate=fates.NEEDLESS)
             elif tick.status == "due":
                 await self._fire(stored, tick)
@@ -141,7 +143,7 @@ class Fires:
             elif status is None:
                 await (self._retry if tick.reason else self._start)(stored, tick)
             elif is_moot_card:
-                await self.runs.stop(tick.run_id, user="", admin=True)  # Which closes its card.
+                await self.runs.stop(tick.run_id, user="", admin=True, why="Stopped: the alert is over.")
             elif (run := await self.records.run(tick.run_id)) and run.status not in UNFINISHED:
                 await self.results.take_in(stored, tick, run)
                 if run.status == "done":  # Whatever held up its other ticks may have passed.

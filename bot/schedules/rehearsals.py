@@ -11,7 +11,7 @@ from agents.endings import Cause
 from agents.runs.desk import Runs
 from agents.runs.rehearsal import Rehearsed
 from agents.toolbox.catalogue import Catalogue
-from agents.types import Caller, Json, Request, ToolError, Value
+from agents.types import Caller, Json, Request, ToolError, Value, placeholders
 from bot.schedules.definitions import Schedule
 from bot.schedules.events import Event
 from bot.schedules.fires import request_for
@@ -85,7 +85,8 @@ class Rehearsals:
 
     async def _account(self, rehearsed: Rehearsed, schedule: Schedule, as_fire: Caller) -> Rehearsal:
         ending, script = rehearsed.ending, rehearsed.script
-        output = ending.answer or (f"({ending.question.summary})" if ending.question else "")
+        said = ending.answer or (f"({ending.question.summary})" if ending.question else "")
+        output = placeholders.readable(said, {})
         if script is None or schedule.script is None:
             return Rehearsal(output=output, files=rehearsed.files)
         # A script also needs the tools of a branch that the rehearsal did not take.

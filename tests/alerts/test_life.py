@@ -44,6 +44,11 @@ LIVES = {
     "and then it is heard of again": ([resolved(), group(), group()], "resolves nothing fires", "firing"),
     "a stray resolution, then a new alert": ([resolved(), group(**LATER)], "resolves fires", "firing"),
     "the last time's resolution comes late": ([group(**LATER), resolved()], "fires nothing", "firing"),
+    "a start that is still to come": (
+        [group(began="2026-03-02T11:00:00Z"), resolved(ended="2026-03-02T09:05:00Z")],
+        "fires resolves",
+        "resolved",
+    ),
     "the second resolution overtook": (
         [group(), resolved(), resolved(**LATER, ended="2026-03-02T08:40:00Z"), group(**LATER)],
         "fires resolves resolves nothing",

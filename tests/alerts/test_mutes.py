@@ -23,6 +23,16 @@ from tests.schedules.watching import MONITOR, said, settle
 pytestmark = pytest.mark.usefixtures("quick")
 
 
+@pytest.mark.parametrize("line", ["pages 2 hours db1", "Pages 2h db1", "2h pages db1", '120 min pages "db1"'])
+async def test_a_mute_is_understood_as_people_write_it(serve, workspace, tmp_path, line):
+    write(tmp_path, prompt="Look.")
+    moment = now()
+    bot = await serve(clock=lambda: moment)
+    assert "Muted alerts that have `db1` in pages" in await whisper(workspace, f"/dayshift mute {line}", BEN)
+    [mute] = await bot.scheduler.watching.muting.of("pages")
+    assert mute.until - moment == timedelta(hours=2)
+
+
 async def test_a_mute_holds_back_what_matches_ends_by_itself_and_says_what_is_still_firing(
     serve, workspace, model, tmp_path
 ):

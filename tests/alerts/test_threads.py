@@ -62,7 +62,7 @@ async def test_an_alert_fires_repeats_resolves_and_fires_again_with_one_thread_a
 
     await send(bot, resolved("db1", "db2"))
     await shows(workspace, first, "Resolved after 12 min")
-    await shows(workspace, card, "Stopped by Dayshift")
+    await shows(workspace, card, "Stopped: the alert is over.")
     await settle(bot)
     assert "[" not in content(first) and "Resolved after 12 min." in workspace.render(first)
     assert len(model.asked) == 1 and received_writes(tmp_path) == [] and told(workspace) == []
@@ -137,7 +137,7 @@ async def test_deleting_a_watch_closes_the_card_in_its_alerts_thread(serve, work
     await send(bot, group())
     card = await workspace.card(await alert_number(workspace, 1))
     write(tmp_path, name="other", prompt="Look.")
-    await shows(workspace, card, "Stopped")
+    await shows(workspace, card, "Stopped: its schedule was deleted.")
     await settle(bot)
     assert await bot.scheduler.store.events.counts("taken", "unhandled") == {}
 

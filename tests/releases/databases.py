@@ -28,7 +28,14 @@ class Sqlite:
         """A copy of the live database is what `kill -9` would leave."""
         with closing(sqlite3.connect(self._file)) as live, closing(sqlite3.connect(":memory:")) as copy:
             live.backup(copy)
-            return "\n".join(copy.iterdump()) + "\n"
+            # iterdump cannot write a full-text table so that it loads, so that is made again from its rows.
+            made = "SELECT type, name, sql FROM sqlite_master WHERE type = 'trigger' OR name = 'run_words'"
+            full_text = sorted(copy.execute(made))
+            for kind, name, _ in full_text:
+                copy.execute(f"DROP {kind} {name}")
+            again = [f"{sql};" for *_, sql in full_text]
+            again.append("INSERT INTO run_words (run_words) VALUES ('rebuild');")
+            return "\n".join([*copy.iterdump(), *again]) + "\n"
 
     def load(self, dump):
         self._file.parent.mkdir(exist_ok=True)

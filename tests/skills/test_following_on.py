@@ -128,3 +128,11 @@ async def test_a_link_from_the_last_post_raises_no_doubt(start, shop, model):
     outcome = await bot.ask(skill="weekly-report", created_at=NOW, args=args, previous=previous)
     assert "Tax waits" in outcome.answer and "**No news.**" in outcome.answer
     assert (outcome.caveats, len(model.asked)) == ([], 2)
+
+
+async def test_a_long_brief_of_the_last_report_is_no_gap_in_this_one(start, shop, model):
+    bot, args = await start(**shop), {"figures": [UNSHIPPED]}
+    model.script(code(f"{GATHER}\nprint('x' * 5000)"), code("reply(report.render(risks='- Tax waits'))"))
+    await bot.ask(skill="weekly-report", created_at=NOW - WEEK, args=args, thread="first")
+    answer = (await script_run(bot, args=args)).answer
+    assert "Tax waits" in answer and "Not everything was read" not in answer

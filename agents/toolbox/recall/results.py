@@ -78,9 +78,9 @@ class Results:
         return hit | {
             "request": "\n".join([run.asked, *(each.text for each in entries if isinstance(each, Steering))]),
             "answer": answer or run.answer,
-            "events": [_within(event.get("text"), "An event") for event in run.request.events[-MAX_EVENTS:]],
+            "events": [_within(event.get("text")) for event in run.request.events[-MAX_EVENTS:]],
             "cells": [
-                {"code": cell.code, "output": _within(cell.output, "A cell's output"), "error": cell.error}
+                {"code": cell.code, "output": _within(cell.output), "error": cell.error}
                 for cell in cells[-MAX_CELLS:]
             ],
             "calls": [{"tool": call.tool, "arguments": call.arguments} for call in direct[-MAX_CELLS:]],
@@ -99,7 +99,7 @@ class Results:
                 "tool": write.tool,
                 "arguments": write.arguments,
                 "before": write.before,
-                "result": write.error or _within(write.result, "A write's result"),
+                "result": write.error or _within(write.result),
                 "outcome": write.outcome,
                 "requester": names.get(write.requester, write.requester),
                 "schedule": write.schedule,
@@ -136,9 +136,9 @@ class Results:
         return time.astimezone(self.recall.zone).isoformat(timespec="seconds")
 
 
-def _within(value: Json, what: str) -> Json:
+def _within(value: Json) -> Json:
+    """A cut is marked in the text itself. A report that never shows the value must not say it has a gap."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     if len(text) <= MAX_OUTPUT:
         return value
-    report_cut(f"{what} was cut to {MAX_OUTPUT:,} characters.", is_minor=True)
     return keep_ends(text, MAX_OUTPUT)

@@ -45,7 +45,8 @@ def _is_stale(latest: Alert, event: Event) -> bool:
     if event.happened and latest.as_of:
         return event.happened < latest.as_of
     if event.resolved:
-        return bool(event.ended and latest.began and event.ended < latest.began)
+        # A sender may give a start that is still to come, but an alert began no later than it was heard of.
+        return bool(event.ended and latest.began and event.ended < min(latest.began, latest.fired_at))
     # Prometheus can raise an alert again under its old start, so only one notice is taken for a late one.
     return bool(latest.awaits_firing and event.began and latest.ended and event.began < latest.ended)
 

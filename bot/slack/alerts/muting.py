@@ -1,6 +1,7 @@
 """`/dayshift mute` and `unmute`, and the form behind an alert's Mute."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -40,7 +41,7 @@ async def watch_for(person: Person, name: str, scheduler: Scheduler, responder: 
     """A watch whose alerts the person may mute or acknowledge. Raises NotAllowed."""
     if not person.is_member:
         raise NotAllowed("Only full members of the workspace can mute or acknowledge alerts.")
-    stored = await scheduler.store.get(name)
+    stored = await scheduler.store.get(name) or await scheduler.store.get(name.lower())
     if stored and stored.schedule.watch:
         for channel in await Channels(responder.outbox, RETRY_SECONDS).shared_with(person.id):
             if await scheduler.places.is_same(stored.schedule.channel, channel):
@@ -59,19 +60,15 @@ class Mutes:
         modals.on_submit(app, MUTE, acks.form_in_time(self.responder.outbox, self._submit))
 
     async def mute(self, command: Command) -> str:
-        try:
-            name, time, *words = unescape(command.text).split()
-            length = duration(time)
-        except ValueError:
+        if not (asked := _asked(unescape(command.text))):
             return USAGE
-        if not length:
-            return USAGE
+        name, length, words = asked
         watch = await watch_for(command.person, name, self.scheduler, self.responder)
         try:
-            mute = await self._begin(watch, command.person, length, words=" ".join(words).strip("\"'“”"))
+            mute = await self._begin(watch, command.person, length, words=words)
         except ToolError as error:
             return str(error)
-        return f"Muted {what(mute)} of {name} until {watch.local(mute.until)}."
+        return f"Muted {what(mute)} in {watch.name} until {watch.local(mute.until)}."
 
     async def unmute(self, command: Command) -> str:
         if len(names := command.text.split()) != 1:
@@ -117,6 +114,19 @@ class Mutes:
             await self._begin(watch, person, duration(given["length"]), **scope)
         except (NotAllowed, ToolError) as error:
             raise Invalid("which", str(error)) from None
+
+
+def _asked(text: str) -> tuple[str, timedelta, str] | None:
+    """The watch, the length and the words. The length is one word or two, after the name or before it."""
+    words = text.split()
+    for start, end in [(1, 3), (1, 2), (0, 2), (0, 1)]:
+        # In `pages 1h 5m`, the last word is one that an alert must have.
+        is_one_length = end - start == 1 or "".join(words[start + 1 : end]).isalpha()
+        with suppress(ValueError):
+            name, *rest = words[:start] + words[end:]
+            if is_one_length and (length := duration(" ".join(words[start:end]))):
+                return name, length, " ".join(rest).strip("\"'“”")
+    return None
 
 
 def _form(name: str, alert: Alert | None) -> Json:

@@ -44,7 +44,7 @@ async def post_files(destination: Destination, outcome: Outcome, posted: list[Js
         )
 
 
-def _footer(outcome: Outcome) -> list[Json]:
+def footer(outcome: Outcome) -> list[Json]:
     """The blocks under the last part of an answer."""
     if outcome.offers_form:
         return [{"type": "actions", "elements": [button("Fill in", FILL_IN, outcome.run_id, "primary")]}]
@@ -76,7 +76,7 @@ async def _post_part(
             *([section(lead)] if lead else []),
             {"type": "markdown", "text": part},
             *([small_print(destination.byline)] if closing and destination.byline else []),
-            *(_footer(closing) if closing else []),
+            *(footer(closing) if closing else []),
         ]
         with tolerating(*BAD_BLOCKS):
             return await destination.post(

@@ -93,7 +93,8 @@ async def close(outbox: Outbox, people: People, card: Card, channel: str, ts: st
     assert decision, "only a decided card is closed"
     deciders = [each.user for each in decision.approvals] if decision.action == "approve" else [decision.user]
     name = joined([await people.name(user) if user else "Dayshift" for user in deciders])
-    verdict = clip(escape(card.question.verdict(decision, name)), 1000)
+    why_void = decision.note if decision.action == "void" else ""
+    verdict = clip(escape(why_void or card.question.verdict(decision, name)), 1000)
 
     async def send(blocks: list[Json], cut: bool) -> None:
         blocks += [small_print("Shortened to fit.")] if cut else []

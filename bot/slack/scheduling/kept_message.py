@@ -8,7 +8,7 @@ from agents.types import Json, Outcome
 from bot.slack.blocks import section, small_print
 from bot.slack.destination import Tag, payload
 from bot.slack.markdown import clip, escape, split, unescape
-from bot.slack.outbound.answers import _footer
+from bot.slack.outbound.answers import footer
 from bot.slack.outbox import Outbox, Refused
 
 MARK = "mark"
@@ -27,7 +27,7 @@ def content(part: str, outcome: Outcome, lead: str, byline: str, *, is_plain: bo
         body = [section(escape(unescape(text))) for text in split(part, 2000)]
     else:
         body = [{"type": "markdown", "text": part}]
-    blocks = [*([section(lead)] if lead else []), *body, small_print(byline), *_footer(outcome)]
+    blocks = [*([section(lead)] if lead else []), *body, small_print(byline), *footer(outcome)]
     return clip(f"{lead} {escape(unescape(part))}".strip(), 3000), blocks
 
 
