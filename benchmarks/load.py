@@ -16,8 +16,8 @@ BURST, BURST_SECONDS, BURSTS = 200, 10, 10
 
 
 def turn(asked: Asked) -> Reply:
-    number = re.search(r"Double (\d+)", asked.last)
-    return code(f"print(2 * {number[1]})") if number else say(asked.last)
+    numbers = re.findall(r"Double (\d+)", asked.last)  # Past runs may come before the request.
+    return code(f"print(2 * {numbers[-1]})") if numbers else say(asked.last)
 
 
 def memory(process: psutil.Process) -> tuple[int, int, int]:

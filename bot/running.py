@@ -175,6 +175,7 @@ async def open_services(
         cards.on_wait = partial(_wake_on_time, periodic, runs)
         if unattended:
             periodic.every(5, "recovering runs", runs.recover, vital=True)
+            periodic.every(30, "writing off lost holds", tools.ledger.write_off)
             periodic.every(10, "saving the use of tools", tools.gate.usage.save)
             periodic.every(2, "telling those who wait", runs.tell_waiting)
             periodic.every(10, "delivering kept outcomes", parts.deliveries.retry)

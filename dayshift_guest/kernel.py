@@ -1,7 +1,6 @@
 """Runs cells one after another in a namespace that they share."""
 
 import ast
-import asyncio
 import contextlib
 import faulthandler
 import importlib
@@ -14,10 +13,10 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import failures, formulas
 from .bridge import Bridge, Cell, Frame, ToolError, carry_cell_into_threads, current_cell
@@ -27,6 +26,9 @@ from .output import FLOOD, Output
 from .placeholder import misuses, settle
 from .scripts import passes
 from .stubs import Tools
+
+if TYPE_CHECKING:
+    import asyncio
 
 SPARE_SECONDS = 0.1
 
@@ -41,7 +43,6 @@ class Kernel:
         self.bridge = Bridge()
         self._output = Output(self._on_flood)
         self._tools = Tools(self.bridge)
-        self._loop = asyncio.new_event_loop()
         self._numbers = itertools.count(1)
         self._pid, self._workspace = os.getpid(), Path.cwd()
         self._running = False
@@ -54,6 +55,12 @@ class Kernel:
         self._namespace["tools"] = self._tools.package
         sys.argv = ["cell"]
         carry_cell_into_threads()
+
+    @cached_property
+    def _loop(self) -> "asyncio.AbstractEventLoop":
+        import asyncio  # It would add a third to the start of every kernel.
+
+        return asyncio.new_event_loop()
 
     def perform(self, job: Frame) -> Frame:
         if job.get("stubs") is not None:
@@ -187,6 +194,10 @@ class Kernel:
         return value
 
     def _end_tasks(self) -> None:
+        if "_loop" not in vars(self):
+            return
+        import asyncio
+
         if tasks := asyncio.all_tasks(self._loop):
             for task in tasks:
                 task.cancel()

@@ -1,7 +1,5 @@
 """The `tools` package, built from the stubs that the host sends."""
 
-import asyncio
-import difflib
 import enum
 import inspect
 import itertools
@@ -91,6 +89,8 @@ def _unknown(module: ModuleType, name: str) -> str:
     if problem := vars(module).get("__unusable__", {}).get(name):
         return f"tools.{name} cannot be used, because {problem}"
     known = [other for other in module.__all__ if other != "ToolError"]
+    import difflib
+
     if close := difflib.get_close_matches(name, known):
         hint = f"Did you mean {' or '.join(close)}?"
     else:
@@ -143,6 +143,8 @@ def _function(stub: Frame, bridge: Bridge) -> Callable[..., Any]:
 
     async def aio(*args: Any, **kwargs: Any) -> Any:
         """The same call, awaitable."""
+        import asyncio
+
         return await asyncio.wrap_future(bridge.call(stub["tool"], bind(args, kwargs)))
 
     def map(calls: Iterable[Any], limit: int = PARALLEL_CALLS, return_exceptions: bool = False) -> list[Any]:

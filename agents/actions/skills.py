@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from fnmatch import fnmatchcase
 
 from agents import figures, prompts
 from agents.actions.base import Action, Observation, RunContext
@@ -18,14 +17,7 @@ WRITE_SETTINGS = "__import__('pathlib').Path({path!r}).write_text({text!r}, 'utf
 
 
 async def unmet_need(context: RunContext, skill: Skill) -> str | None:
-    names = [entry.name.lower() for entry in await usable(context)]
-    met = any(_meets(name, glob.lower()) for name in names for glob in skill.needs)
-    return skill.needs_hint if skill.needs and not met else None
-
-
-def _meets(tool: str, need: str) -> bool:
-    """A skill that needs some search does not mean that of Dayshift's own runs, which is always there."""
-    return fnmatchcase(tool, need) and (tool != "runs.search" or need.startswith("runs."))
+    return None if skill.can_run_with([entry.name for entry in await usable(context)]) else skill.needs_hint
 
 
 async def install(context: RunContext, skill: Skill) -> str:

@@ -29,6 +29,7 @@ Periods = dict[str, tuple[Scope, datetime | None]]
 # Built once, since every model call runs these.
 IDS: BindParameter[list[str]] = bindparam("ids", expanding=True)
 ACCOUNTS = select(accounts).where(accounts.c.id.in_(IDS))
+SPENT = select(accounts.c.spent).where(accounts.c.id == bindparam("id"))
 LOCKED = ACCOUNTS.order_by(accounts.c.id).with_for_update()
 """Always in one order, so that two transactions cannot deadlock."""
 TOP_UPS = select(top_ups).where(top_ups.c.account.in_(IDS))
@@ -215,7 +216,7 @@ class Ledger(Queries):
 
     @quick_read
     def cost(self, db: Connection, run_id: str) -> Micros:
-        return sum(row.spent for row in db.execute(ACCOUNTS, {"ids": [f"run:{run_id}"]}))
+        return cost_in(db, run_id)
 
     @reads
     def most_cost(self, db: Connection, run_id: str) -> Micros:
@@ -278,6 +279,10 @@ class Ledger(Queries):
         missing = ceiling.spent + most - ceiling.limit
         offer = max(micros(self.settings.run), -(-missing // 10_000) * 10_000)
         return endings.over_budget(ceiling, least, offer)
+
+
+def cost_in(db: Connection, run_id: str) -> Micros:
+    return db.scalar(SPENT, {"id": f"run:{run_id}"}) or 0
 
 
 def settle_in(db: Connection, hold: Hold, cost: Micros) -> None:

@@ -131,8 +131,9 @@ class Agent:
 
     async def _prompt_prefix(self) -> PromptPrefix:
         context = self.context
-        tools = search.overview(await usable(context), context.gate.catalogue.toolsets)
-        skills = (await context.skills.seen_by(context.caller)).overview(SKILLS_BYTES)
+        entries, library = await usable(context), await context.skills.seen_by(context.caller)
+        tools = search.overview(entries, context.gate.catalogue.toolsets)
+        skills = library.overview(SKILLS_BYTES, [entry.name for entry in entries])
         actions = [action.tool_name for action in context.actions if await action.offered(context)]
         system = prompts.render(
             "system", tools=tools, skills=skills, sandbox=context.sandbox, actions=actions

@@ -19,6 +19,8 @@ APPLICATION = "dayshift"
 QUEUE = "threads"
 VERSION = "1"
 """A new value would strand the runs in flight. Guard a change in the order of steps with DBOS.patch_async."""
+POLL_SECONDS = 2
+"""A process looks at once when it queues a run or ends one. Polling finds what a full replica queued."""
 MOST_REVIVALS = 10
 LOOKS_TO_BEGIN = 10
 """DBOS takes many workflows from a queue at once, and a busy process needs seconds to give each its task."""
@@ -54,6 +56,8 @@ class Engine:
                 "log_level": "ERROR",
                 "sys_db_pool_size": CONNECTIONS,
                 "sys_db_idle_transaction_timeout_sec": IDLE_SECONDS,
+                # A ping is a transaction of its own, and a query on a dead connection is tried again anyway.
+                "db_engine_kwargs": {"pool_pre_ping": False},
                 # Every exit waits out one of these.
                 "notification_listener_polling_interval_sec": 0.05,
             }
@@ -65,6 +69,8 @@ class Engine:
         try:
             await asyncio.to_thread(self._register_queue, slots)
             DBOS.launch()
+            # They poll for DBOS's own delays, time-outs and schedules, of which Dayshift has none.
+            self._dbos._background_jobs_stop_event.set()
             yield
         finally:
             await self._interrupt()
@@ -80,12 +86,18 @@ class Engine:
             raise asyncio.CancelledError
         self._tasks[task] = DBOS.workflow_id
         self._begun.add(DBOS.workflow_id)
+        task.add_done_callback(lambda _: self.look_at_queue())  # Only then is its slot free.
         try:
             with structlog.contextvars.bound_contextvars(run_id=run_id):
                 yield
             self._done.add(str(DBOS.workflow_id))
         finally:
             del self._tasks[task]
+
+    def look_at_queue(self) -> None:
+        """At once, and not at the next poll."""
+        if not self._closing:
+            DBOS.wake_queue(QUEUE)
 
     async def states(self, ids: list[str]) -> dict[str, State]:
         """Of those workflows that DBOS has."""
@@ -117,6 +129,7 @@ class Engine:
             thread = taskless[id].queue_partition_key
             await DBOS.resume_workflow_async(id, queue_name=thread and QUEUE, queue_partition_key=thread)
             self._revivals[id] += 1
+            self.look_at_queue()
 
     async def forget_steps(self) -> None:
         """Drop the steps of the workflows that have ended here. Each run's hold its thread's whole history.
@@ -171,7 +184,7 @@ class Engine:
         client = DBOSClient(system_database_url=self._url, application_name=APPLICATION)
         try:
             client.register_queue(
-                QUEUE, worker_concurrency=slots, partition_concurrency=1, polling_interval_sec=0.2
+                QUEUE, worker_concurrency=slots, partition_concurrency=1, polling_interval_sec=POLL_SECONDS
             )
         finally:
             client.destroy()

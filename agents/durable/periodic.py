@@ -15,6 +15,8 @@ from agents.types import now
 Job = Callable[[], Awaitable[object]]
 log = structlog.get_logger()
 STALL_SECONDS = 120
+REST_SECONDS = 0.02
+"""Between the rounds of a job that is asked for again and again, as in a storm of events."""
 _due: dict[tuple["Periodic", str], float] = {}
 """When each vital job of this process should next have ended a round."""
 
@@ -30,12 +32,16 @@ class Periodic:
     def __init__(self) -> None:
         self._timer = AsyncIOScheduler(timezone=UTC)
         self._working: dict[str, asyncio.Task[None]] = {}
+        self._again: set[str] = set()
+        self._is_open = False
 
     async def __aenter__(self) -> Self:
         self._timer.start()
+        self._is_open = True
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._is_open = False
         self._timer.shutdown(wait=False)
         for key in [key for key in _due if key[0] is self]:
             del _due[key]
@@ -72,6 +78,19 @@ class Periodic:
             await job()
 
         contextvars.Context().run(self.start, name, later)
+
+    def soon(self, name: str, job: Job) -> None:
+        """Now; or, if it is under way, once more after that, however often this is called meanwhile."""
+
+        async def rounds() -> None:
+            while name in self._again:
+                self._again.remove(name)
+                await job()
+                await asyncio.sleep(REST_SECONDS)
+
+        if self._is_open:
+            self._again.add(name)
+            contextvars.Context().run(self.start, name, rounds)
 
     def start(self, name: str, job: Job) -> None:
         """Once, unless a job of that name is still under way."""

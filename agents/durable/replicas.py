@@ -13,6 +13,7 @@ import structlog
 from dbos import DBOS
 from sqlalchemy import Connection, DateTime, func, select
 
+from agents.durable.engine import QUEUE
 from agents.durable.periodic import Periodic
 from agents.store.database import Database, Queries, reads, transaction
 from agents.store.tables import commits, replicas
@@ -31,6 +32,10 @@ class Replica(Queries):
         self._seconds = dead_after_seconds
         self._deadline = CLOCK + timedelta(seconds=dead_after_seconds)
         self._beaten_at = self._steady_since = time.monotonic()
+        self._seen: dict[str, bool] = {}
+        """Each replica as of the last beat, and whether it was silent."""
+        self._settled: tuple[dict[str, bool], float] = ({}, 0)
+        """What had been seen when a take-over last went through, and when that was."""
 
     @asynccontextmanager
     async def alive(self) -> AsyncIterator[None]:
@@ -50,14 +55,21 @@ class Replica(Queries):
     async def watching(self, write_off: Callable[[str], Awaitable[None]]) -> AsyncIterator[None]:
         """Take over from the dead, and `write_off` the money that each held. DBOS must be launched."""
         async with Periodic() as periodic:
-            periodic.every(self._seconds / BEATS, "taking over", lambda: self._take_over(write_off))
+            periodic.every(self._seconds / BEATS, "taking over", lambda: self._watch(write_off))
             yield
 
     async def _beat(self) -> None:
-        await self._renew()
+        self._seen = await self._renew()
         if (moment := time.monotonic()) - self._beaten_at > self._seconds / 2:
             self._steady_since = moment
         self._beaten_at = moment
+
+    async def _watch(self, write_off: Callable[[str], Awaitable[None]]) -> None:
+        """A replica may come and go between two beats, so it also looks now and then with no cause."""
+        seen, (before, at) = self._seen, self._settled
+        if seen != before or any(seen.values()) or time.monotonic() - at > self._seconds:
+            await self._take_over(write_off)
+            self._settled = seen, time.monotonic()
 
     async def _take_over(self, write_off: Callable[[str], Awaitable[None]]) -> None:
         dead = await self._remove_dead()
@@ -68,6 +80,7 @@ class Replica(Queries):
             await write_off(replica)
             workflows = await DBOS.recover_workflows_async([replica])
             log.warning("took over from a replica", replica=replica, workflows=len(workflows))
+            DBOS.wake_queue(QUEUE)
 
     def _fence(self, db: Connection) -> None:
         """Nobody can declare this replica dead until the transaction ends, and a dead one commits nothing."""
@@ -84,8 +97,9 @@ class Replica(Queries):
         db.execute(replicas.insert().values(id=self.id, dead_at=self._deadline))
 
     @transaction
-    def _renew(self, db: Connection) -> None:
+    def _renew(self, db: Connection) -> dict[str, bool]:
         db.execute(replicas.update().where(replicas.c.id == self.id).values(dead_at=self._deadline))
+        return {row[0]: row[1] for row in db.execute(select(replicas.c.id, replicas.c.dead_at < CLOCK))}
 
     @transaction
     def _leave(self, db: Connection) -> None:

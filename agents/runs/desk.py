@@ -227,9 +227,8 @@ class Runs:
         return "It is at work now." if run and run.status in WORKING else "That run is not waiting."
 
     async def recover(self) -> None:
-        """Write off lost holds, and start whatever a crash left stored but not queued."""
+        """Start whatever a crash left stored but not queued."""
         parts, views = self._parts, list(self._parts.views)
-        await parts.ledger.write_off()
         for card, request in await parts.cards.to_resume(views):
             await self._workflows.start(request, card)
         for request in await self._workflows.queue.left_out(views, before=now() - RECOVER_AFTER):
@@ -238,6 +237,8 @@ class Runs:
 
     async def tell_waiting(self) -> None:
         """Say that a run is queued, unless it is only more words for one that is under way."""
+        if self._workflows.was_idle:
+            return
         for turn in await self._workflows.queue.to_tell(before=now() - TELL_AFTER):
             request = await self._parts.records.request(turn.run_id)
             ahead = [

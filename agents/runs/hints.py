@@ -9,7 +9,7 @@ from agents.model.messages import Part
 from agents.runbooks.library import RunbookLibrary
 from agents.runbooks.runbook import Runbook
 from agents.skills.library import Library
-from agents.toolbox.catalogue import Catalogue
+from agents.toolbox.catalogue import Catalogue, Entry
 from agents.toolbox.gate import Gate
 from agents.toolbox.recall.hints import past_runs
 from agents.toolbox.recall.sight import Recall
@@ -22,19 +22,24 @@ from dayshift_guest.text import clip
 MATCHING_SKILLS = 3
 MATCHING_RUNBOOKS = 3
 NAMED_SOURCES = 8
+FOR_A_FIRE = "this_fire save_state"
 DESCRIPTIONS_BYTES = 1100
 """Room for the longest that a skill may have."""
 
 
 async def hints(gate: Gate, library: Library, caller: Caller, text: str, known: str = "") -> list[Part]:
     """`known` is what the model has been told in this thread."""
-    tools, closed = await _tools(gate, caller, text, known), await _closed(gate.catalogue, caller, known)
-    return [*tools, *closed, *await _skills(library, caller, text, known)]
-
-
-async def _tools(gate: Gate, caller: Caller, text: str, known: str) -> list[Part]:
     entries = await usable_by(gate.catalogue, caller)
-    lines = await suggest(entries, gate.catalogue.toolsets, await gate.uses(caller), text, known)
+    return [
+        *await _tools(gate, entries, caller, text, known),
+        *await _closed(gate.catalogue, caller, known),
+        *_skills(await library.seen_by(caller), entries, text, known),
+    ]
+
+
+async def _tools(gate: Gate, entries: Sequence[Entry], caller: Caller, text: str, known: str) -> list[Part]:
+    about = f"{text} {FOR_A_FIRE}" if caller.schedule else text
+    lines = await suggest(entries, gate.catalogue.toolsets, await gate.uses(caller), about, known)
     if closed := await gate.catalogue.closed_sources(caller):
         notice = f"The team's other sources are closed here, because {next(iter(closed.values()))}"
         lines = lines if notice in known else f"{lines}\n{notice}".strip()
@@ -59,9 +64,8 @@ async def _closed(catalogue: Catalogue, caller: Caller, known: str) -> list[Part
     return [Part(origin="tool hints", text=notice, audience=audience)] if notice else []
 
 
-async def _skills(library: Library, caller: Caller, text: str, known: str) -> list[Part]:
-    library = await library.seen_by(caller)
-    listed = library.overview(SKILLS_BYTES) + known
+def _skills(library: Library, entries: Sequence[Entry], text: str, known: str) -> list[Part]:
+    listed = library.overview(SKILLS_BYTES, [entry.name for entry in entries]) + known
     matching = library.search(text)[:MATCHING_SKILLS]
     described = (f"{skill.name}: {skill.description}" for skill in matching)
     lines = fit((line for line in described if line not in listed), DESCRIPTIONS_BYTES)

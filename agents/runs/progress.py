@@ -1,8 +1,11 @@
 """What people see of a run while it works."""
 
-from agents.budget.ledger import Ledger
+from sqlalchemy import Connection
+
+from agents.budget.ledger import Ledger, cost_in
 from agents.driver.script import RUNNING
 from agents.durable.steps import Steps
+from agents.trace.events import tool_calls_in
 from agents.types import Json, Progress, Receipt, Request, View
 
 READING = "Reading the thread"
@@ -40,6 +43,9 @@ class Reporter:
             self._view.progress(self._request, shown)
 
     async def receipt(self) -> Receipt:
-        run_id, steps = self._request.id, self._steps
-        cost, calls = await self._ledger.cost(run_id), await steps.trace.tool_calls(run_id)
-        return Receipt(cost=cost, seconds=steps.seconds, tool_calls=calls)
+        run_id, seconds = self._request.id, self._steps.seconds
+
+        def read(db: Connection) -> Receipt:
+            return Receipt(cost=cost_in(db, run_id), seconds=seconds, tool_calls=tool_calls_in(db, run_id))
+
+        return await self._ledger.database.quick_read(read)

@@ -108,6 +108,10 @@ class RunQueue(Queries):
         return self._admit(db)
 
     @reads
+    def is_empty(self, db: Connection) -> bool:
+        return not db.scalar(select(exists().where(self._ours)))
+
+    @reads
     def left_out(self, db: Connection, views: Collection[str], before: datetime) -> list[Request]:
         """The requests that were stored and never joined."""
         is_missing = runs.c.view.in_(views) & ~exists().where(queue.c.run_id == runs.c.id)

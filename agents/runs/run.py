@@ -211,8 +211,10 @@ class Runner:
         await parts.sandboxes.backend()
         if request.allow:
             await parts.gate.journal.grant(request.id, request.id, request.allow)
-        if not context.state.goes_on:  # Each look at a wait's condition would import pandas.
-            context.sandbox.warm()
+        if isinstance(job, jobs.Script) or context.state.goes_on:
+            context.sandbox.start()
+        else:
+            parts.sandboxes.warm_if_quiet(context.sandbox)
         if isinstance(job, jobs.Ask):
             await parts.model.prepare()
         return await outcomes.versions(context.sandbox) if request.policy.attended else {}

@@ -29,6 +29,8 @@ class Workflows:
     def __init__(self, parts: Parts, engine: Engine, queue: RunQueue) -> None:
         self.parts, self.engine, self.queue = parts, engine, queue
         self._teams: WeakValueDictionary[str, Subagents] = WeakValueDictionary()
+        self.was_idle = False
+        """Whether nothing waited or ran, on any replica, at the last review."""
 
         @DBOS.workflow(name="run")
         async def run(run_id: str, card_id: str | None) -> None:
@@ -63,6 +65,12 @@ class Workflows:
 
     async def review(self) -> None:
         """Start what a crash left admitted, resume what lost its task, and end what cannot go on."""
+        self.was_idle = await self.queue.is_empty()
+        if not self.was_idle:
+            await self._review_turns()
+        await self.engine.forget_steps()
+
+    async def _review_turns(self) -> None:
         await self.engine.revive()
         await self._dispatch(await self.queue.admit())
         turns = await self.queue.admitted(before=now() - GRACE)
@@ -76,7 +84,6 @@ class Workflows:
                 # A card that stayed decided would queue its ended workflow again, for ever.
                 await self.parts.cards.mark_resumed(turn.id)
                 await self._leave(turn.id)
-        await self.engine.forget_steps()
 
     async def _fail_lost_run(self, turn: Turn) -> None:
         parts = self.parts
@@ -102,7 +109,7 @@ class Workflows:
                 # The queue finds a replica with room.
                 with SetEnqueueOptions(queue_partition_key=turn.thread):
                     await DBOS.enqueue_workflow_async(QUEUE, self._workflow, turn.run_id, turn.card_id)
-            DBOS.wake_queue(QUEUE)
+            self.engine.look_at_queue()
 
     async def _spawn(self, team: Subagents, number: int, task: Assignment) -> Callable[[], Awaitable[Ending]]:
         self._teams[team.id] = team

@@ -77,6 +77,8 @@ class LocalWorkspace:
         self._installing = asyncio.Lock()
         self._jails: WeakSet[JailedProcess] = WeakSet()
         self._device = 0
+        self._measured_at: list[object] = []
+        """The jails' activity when the files were last found to fit."""
 
     async def spawn(self) -> "LocalProcess":
         await self._backend.check()
@@ -131,10 +133,16 @@ class LocalWorkspace:
             await _in_thread(files.install_skill, self._folder, name, contents)
 
     async def overfull(self) -> bool:
-        return await _in_thread(self._used, list(self._jails)) > self._room
+        return await _in_thread(self._is_overfull, [each for each in self._jails if not each.is_killed])
 
-    def _used(self, jails: list["JailedProcess"]) -> int:
-        return files.used(self._folder) + sum(each.deleted_bytes(self._device) for each in jails)
+    def _is_overfull(self, jails: list["JailedProcess"]) -> bool:
+        """Many files take long to measure, and they cannot have grown unless something in a jail has run."""
+        activity = [each.activity() for each in jails]
+        if jails and all(activity) and activity == self._measured_at:
+            return False
+        used = files.used(self._folder) + sum(each.deleted_bytes(self._device) for each in jails)
+        self._measured_at = [] if used > self._room else activity
+        return used > self._room
 
     async def settle(self) -> list[str]:
         return await _in_thread(files.trim, self._folder, self._room)
@@ -193,6 +201,7 @@ class JailedProcess(LocalProcess):
         super().__init__(process)
         self._memory_mb = memory_mb
         self._overseer: Overseer | None = None
+        self.is_killed = False
 
     async def read(self) -> bytes:
         piece = await super().read()
@@ -204,12 +213,16 @@ class JailedProcess(LocalProcess):
         return piece
 
     async def kill(self) -> str:
-        overseer, self._overseer = self._overseer, None
+        overseer, self._overseer, self.is_killed = self._overseer, None, True
         if overseer is None:
             return await super().kill()
         overseer.stop()
         words = await super().kill()
         return overseer.verdict or words
+
+    def activity(self) -> object:
+        overseer = self._overseer
+        return overseer.usage.activity() if overseer else None
 
     def deleted_bytes(self, device: int) -> int:
         overseer = self._overseer

@@ -2,6 +2,8 @@
 
 import asyncio
 import hashlib
+import math
+import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -14,6 +16,9 @@ from agents.sandbox.local import LocalBackend
 from agents.sandbox.sandbox import Sandbox, as_current
 from agents.sandbox.settings import SandboxSettings
 from dayshift_guest import files
+
+QUIET_SECONDS = 1.0
+"""About twice what it takes to start a kernel and import pandas."""
 
 
 @dataclass
@@ -48,6 +53,7 @@ class Sandboxes:
         self._withheld: list[str] = []
         self._subagents: dict[Sandbox, str] = {}
         self._subagent_slots = asyncio.Semaphore(settings.max_kernels)
+        self._last_offer = -math.inf
 
     async def __aenter__(self) -> Self:
         return self
@@ -86,6 +92,16 @@ class Sandboxes:
             if subagent is None
             else self._lease_subagent(thread)
         )
+
+    def warm_if_quiet(self, sandbox: Sandbox) -> None:
+        """For a run that may come to need pandas, or may run no code at all.
+
+        While runs begin in quick succession, this machine has no time for work that may be wasted.
+        """
+        earlier, self._last_offer = self._last_offer, time.monotonic()
+        is_remote = self._backend is not None and self._backend.name == "modal"
+        if is_remote or self._last_offer - earlier > QUIET_SECONDS:
+            sandbox.warm()
 
     @contextmanager
     def withholding(self, thread: str) -> Iterator[None]:

@@ -38,8 +38,12 @@ class Sandbox:
         """Whether no variable of an earlier cell is there."""
         return not (self._kernel and self._kernel.alive and self._kernel.used)
 
+    def start(self) -> None:
+        """Start the kernel in the background. Errors surface at `run`."""
+        self._live_kernel()
+
     def warm(self) -> None:
-        """Start the kernel and import pandas in the background. Errors surface at `run`."""
+        """Start the kernel, and import pandas while no cell needs it."""
         self._live_kernel().warm()
 
     async def run(

@@ -34,6 +34,18 @@ class Usage:
         """How many threads run, or wait for a core."""
         return sum(state_of(folder)[:1] == ["R"] for pid in threads for folder in self._folders(pid, threads))
 
+    def activity(self) -> dict[str, list[bytes]] | None:
+        """Stays the same for as long as no thread runs. None while one does, or if the system cannot tell."""
+        threads, switches = self.threads(), {}
+        for pid in threads:
+            for folder in self._folders(pid, threads):
+                status = _read(f"{folder}/status")
+                switches[folder] = re.findall(rb"ctxt_switches:\s+(\d+)", status)
+                # gVisor shows every count as 0, which a thread that sleeps cannot have.
+                if b"\nState:\tS" not in status or not any(map(int, switches[folder])):
+                    return None
+        return switches or None
+
     def memory_exceeds(self, limit: int, threads: Threads) -> bool:
         """Libraries' code is left out, since Linux can drop it. The files in /tmp and /dev/shm count."""
         living = dict(self._living(threads))

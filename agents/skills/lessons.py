@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from agents.store.database import Database, Queries, quick_read, readable, reads, transaction
 from agents.store.tables import lessons
@@ -18,6 +18,7 @@ Kind = Literal["note", "skill", "runbook"]
 MOST: dict[Kind, int] = {"note": 2000, "skill": 500, "runbook": 500}
 WORKSPACE = ""
 """In place of a channel."""
+COUNT = select(func.count()).where(lessons.c.channel == WORKSPACE, lessons.c.kind == bindparam("kind"))
 
 
 class Content(Value):
@@ -131,9 +132,7 @@ class Lessons(Queries):
 
     @quick_read
     def _count(self, db: Connection, kind: Kind) -> int:
-        return (
-            db.scalar(select(func.count()).select_from(lessons).filter_by(channel=WORKSPACE, kind=kind)) or 0
-        )
+        return db.execute(COUNT, {"kind": kind}).scalar_one()
 
     @reads
     def _read(self, db: Connection, kind: Kind) -> list[Lesson]:

@@ -4,7 +4,7 @@ import copy
 import difflib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -96,9 +96,12 @@ class Library:
         ranked = sorted(zip(scores, skills, strict=True), key=lambda s: (s[1].name != slug(query), -s[0]))
         return [skill for score, skill in ranked if score > 0]
 
-    def overview(self, limit: int = 1000) -> str:
-        """The fullest list that fits in `limit` bytes. The same skills give the same bytes."""
-        skills = self.all()
+    def overview(self, limit: int = 1000, tools: Collection[str] | None = None) -> str:
+        """The fullest list that fits in `limit` bytes. The same skills give the same bytes.
+
+        With `tools`, it leaves out the skills that need some other.
+        """
+        skills = [skill for skill in self.all() if tools is None or skill.can_run_with(tools)]
         for width in (None, 160, 100, 60):
             text = "\n".join(f"{skill.name}: {_shorten(skill.description, width)}" for skill in skills)
             if len(text.encode()) <= limit:

@@ -1,6 +1,8 @@
 """One skill, read from its folder."""
 
 import re
+from collections.abc import Collection
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from pydantic import Field
@@ -33,6 +35,16 @@ class Skill(Value):
     """Whether `/report` gives it the requester's latest upload when no file is named."""
     taught: bool = Field(default=False, exclude=True)
     """Whether it comes from the database. Its folder is then made by `Library.folders`."""
+
+    def can_run_with(self, tools: Collection[str]) -> bool:
+        return not self.needs or any(
+            _meets(tool.lower(), glob.lower()) for tool in tools for glob in self.needs
+        )
+
+
+def _meets(tool: str, need: str) -> bool:
+    """A skill that needs some search does not mean that of Dayshift's own runs, which is always there."""
+    return fnmatchcase(tool, need) and (tool != "runs.search" or need.startswith("runs."))
 
 
 class Skipped(Value):

@@ -49,7 +49,6 @@ class Database:
             parsed,
             pool_size=CONNECTIONS,
             max_overflow=20 if self.is_sqlite else 0,
-            pool_pre_ping=not self.is_sqlite,
             connect_args={} if self.is_sqlite else UNPREPARED,
             json_serializer=values.as_json,
         )

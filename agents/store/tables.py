@@ -76,6 +76,7 @@ runs = Table(
     Column("created_at", Moment, nullable=False, index=True),
     Column("audience", Document, nullable=False, server_default="{}"),
     Column("branch", Text),
+    Index("ix_runs_user_view_created_at", "user", "view", "created_at"),
 )
 
 # The words of each run that has paused or ended. Its number rises with the run's time.
@@ -210,7 +211,7 @@ writes = Table(
     Column("arguments", Document, nullable=False),
     Column("state", Text, nullable=False),
     Column("result", Document),
-    Column("at", Moment, nullable=False),
+    Column("at", Moment, nullable=False, index=True),
     Column("allowance", Text),
 )
 

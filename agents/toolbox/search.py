@@ -15,7 +15,7 @@ from dayshift_guest.text import clip
 SHOWN = 5
 ALSO_NAMED = 15
 WRITE_MARK = "[write]"
-OVERVIEW_BYTES, DIRECTORY_BYTES = 4000, 900
+OVERVIEW_BYTES, DIRECTORY_BYTES = 1800, 900
 """For every signature, and, where they do not fit, for the servers' names."""
 LONGEST_SIGNATURE = 240
 
@@ -102,8 +102,8 @@ def _rank(entries: Sequence[Entry], query: str) -> list[Entry]:
 
 
 def all_signatures(entries: Sequence[Entry], toolsets: Mapping[str, BaseToolset], limit: int) -> str | None:
-    """None if they do not fit in `limit` bytes."""
-    return _within(_signatures(*_by_server(entries, toolsets)), limit)
+    """With only the names of the tools for housekeeping. None if they do not fit in `limit` bytes."""
+    return _within(_signatures(*_by_server(entries, toolsets), toolsets), limit)
 
 
 def _by_server(
@@ -141,8 +141,13 @@ def overview(
     return (text.encode()[: max(0, limit - 4)].decode(errors="ignore").rpartition(" ")[0] + " ...")[:limit]
 
 
-def _signatures(servers: list[list[Entry]], notice: list[str]) -> Iterator[str]:
+def _signatures(
+    servers: list[list[Entry]], notice: list[str], toolsets: Mapping[str, BaseToolset]
+) -> Iterator[str]:
     for tools in servers:
+        if toolsets[tools[0].server].is_housekeeping:
+            yield _summary(tools, toolsets, len(tools))
+            continue
         yield f"from tools.{tools[0].stub.module} import ..."
         yield from (f"  {entry.signature}{comment(entry)}" for entry in tools)
     yield from notice

@@ -55,11 +55,14 @@ async def suggest(
         lines = {entry.name: _line(entry, uses.get(entry.name)) for entry in order[:60]}
         shown = fit(lines.values(), TOOLS_BYTES)
         chosen = [entry for entry in order if lines.get(entry.name) in shown]
-    else:  # The system prompt has the signatures.
-        chosen = entries
-        shaped = [entry for entry in likely(entries, toolsets, uses, text) if entry.name in uses]
-        returns = ((entry, search.remembered(entry, uses[entry.name])) for entry in shaped)
-        shown = fit((f"tools.{entry.in_code} -> {shape}" for entry, shape in returns if shape), TOOLS_BYTES)
+    else:  # The system prompt has the signatures, except those for housekeeping.
+        chosen, news = entries, []
+        for entry in likely(entries, toolsets, uses, text):
+            if toolsets[entry.server].is_housekeeping:
+                news.append(_line(entry, uses.get(entry.name)))
+            elif shape := search.remembered(entry, uses.get(entry.name)):
+                news.append(f"tools.{entry.in_code} -> {shape}")
+        shown = fit(news, TOOLS_BYTES)
     tables, hinted = await table_hints.with_request(entries, toolsets, text)
     # A database's notes come with its tables, even if none of its tools was chosen.
     with_tables = [entry for entry in entries if entry.stub.module in hinted]
@@ -83,7 +86,9 @@ def likely(
     by_use = sorted(entries, key=lambda entry: (-runs[entry.name], entry.effect))
     used = [entry for entry in by_use[:MOST_USED] if runs[entry.name]]
     mixed = [entry for pair in zip_longest(matching, used) for entry in pair if entry]
-    return list({entry.name: entry for entry in (*mixed, *by_use)}.values())
+    asked_for = {entry.server for entry in matching}
+    rest = [e for e in by_use if e.server in asked_for or not toolsets[e.server].is_housekeeping]
+    return list({entry.name: entry for entry in (*mixed, *rest)}.values())
 
 
 def _alike(text: str) -> str:

@@ -38,6 +38,8 @@ class BaseToolset(ABC):
     """Whether a read may open a URL that it is given, so that a made-up one needs a card."""
     supplies_links = True
     """False where code can make a result say anything, so that a URL in it does not count as supplied."""
+    is_housekeeping = False
+    """Whether few requests need it, so that its signatures are sent only with those that match."""
     has_tables = False
     """Whether it is a database, whose `listing` gives hints."""
     validates_exactly = False

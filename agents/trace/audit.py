@@ -5,7 +5,7 @@ It is read from the journal, the cards and the trace, so it cannot disagree with
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from fnmatch import fnmatchcase
@@ -23,6 +23,7 @@ from agents.types.audience import EVERYONE, Audience
 
 MAX_WRITES = 10_000
 BATCH = 500
+NEWEST_FIRST = (writes.c.at.desc(), writes.c.thread, writes.c.number.desc())
 GRANTED = "granted"
 """The kind of event that holds, for a write that had no card, the rule that allowed it and its old values."""
 
@@ -110,32 +111,42 @@ class Audit(Queries):
             which.append(writes.c.at >= datetime.combine(wanted.since, time(), zone))
         if wanted.until:
             which.append(writes.c.at < datetime.combine(wanted.until + timedelta(days=1), time(), zone))
-        shown = filter(is_shown, _writes(db, which, zone))
-        found = [*itertools.islice(filter(wanted.has_person, shown), limit + 1)]
+        # Streamed, so that a page reads only its own end of the index.
+        keys = select(writes.c.thread, writes.c.number).where(*which).order_by(*NEWEST_FIRST)
+        with db.execute(keys.execution_options(yield_per=min(limit + 1, BATCH))) as newest:
+            shown = filter(is_shown, _writes(db, newest.partitions(), zone))
+            found = [*itertools.islice(filter(wanted.has_person, shown), limit + 1)]
         return found[:limit], len(found) > limit
 
     @reads
     def names(self, db: Connection) -> dict[str, str]:
         """By id, what each person was called when they last asked for something."""
-        latest = select(runs.c.user, func.max(runs.c.created_at)).group_by(runs.c.user, runs.c.view)
-        requests = select(runs.c.request).where(tuple_(runs.c.user, runs.c.created_at).in_(latest))
         return {
-            request["user"]: request["user_name"]
-            for request in db.scalars(requests.order_by(runs.c.created_at))
-            if request.get("user_name") and not request.get("schedule")
+            run.user: run.request["user_name"]
+            for run in sorted(_latest_runs(db), key=lambda run: run.created_at)
+            if run.request.get("user_name") and not run.request.get("schedule")
         }
 
 
-def _writes(db: Connection, which: list[ColumnElement[bool]], zone: ZoneInfo) -> Iterator[AuditedWrite]:
+def _latest_runs(db: Connection) -> Iterator[Json]:
+    """Each person's last in each view. It steps through the index, where GROUP BY would read all of it."""
+    order = (runs.c.user, runs.c.view, runs.c.created_at)
+    last = select(*order, runs.c.request).order_by(*(column.desc() for column in order)).limit(1)
+    run = db.execute(last).first()
+    while run:
+        yield run
+        in_another_view = db.execute(last.where(runs.c.user == run.user, runs.c.view < run.view)).first()
+        run = in_another_view or db.execute(last.where(runs.c.user < run.user)).first()
+
+
+def _writes(db: Connection, batches: Iterable[Sequence[Json]], zone: ZoneInfo) -> Iterator[AuditedWrite]:
     """The join leaves out the empty rows that retention keeps of a pruned run."""
     joined = select(writes, runs.c.request, runs.c.audience).join(runs, runs.c.id == writes.c.run_id)
-    keys = select(writes.c.thread, writes.c.number).where(*which)
-    order = (writes.c.at.desc(), writes.c.thread, writes.c.number.desc())
-    for batch in db.execute(keys.order_by(*order)).freeze()().partitions(BATCH):
+    for batch in batches:
         in_batch = tuple_(writes.c.thread, writes.c.number).in_([tuple(key) for key in batch])
         # SQLite uses no index for a list of pairs.
         in_threads = writes.c.thread.in_({key.thread for key in batch})
-        rows = db.execute(joined.where(in_batch, in_threads).order_by(*order)).all()
+        rows = db.execute(joined.where(in_batch, in_threads).order_by(*NEWEST_FIRST)).all()
         run_ids = {row.run_id for row in rows}
         (shown_on, plans), granted = _cards(db, run_ids), _granted(db, run_ids)
         for row in rows:

@@ -79,4 +79,8 @@ class Trace(Queries):
 
     @quick_read
     def tool_calls(self, db: Connection, run_id: str) -> int:
-        return db.execute(TOOL_CALLS, {"run": run_id}).scalar_one()
+        return tool_calls_in(db, run_id)
+
+
+def tool_calls_in(db: Connection, run_id: str) -> int:
+    return db.execute(TOOL_CALLS, {"run": run_id}).scalar_one()

@@ -31,7 +31,7 @@ def keep_ends(text: str, limit: int) -> str:
 class Value(BaseModel):
     """An immutable value that can be stored as JSON."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)  # A command uses few of them.
 
     @classmethod
     def from_row(cls, row: object) -> Self:

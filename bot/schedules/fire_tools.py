@@ -16,6 +16,7 @@ MAX_STATE_BYTES = 16_000
 
 class FireTools(Builtin):
     summary = "What a scheduled run knows of its schedule"
+    is_housekeeping = True
     offers_data = False
     reach = "conversation"
 

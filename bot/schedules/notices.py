@@ -3,13 +3,15 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from agents import endings
 from agents.budget.ledger import Ledger
 from agents.store.unsent import SENDING_SECONDS, Unsent
 from bot.schedules.places import Places
 from bot.schedules.store import RETRY_AFTER, Notice, ScheduleStore
+
+CEILINGS_EVERY = timedelta(seconds=10)
 
 
 @dataclass
@@ -20,6 +22,7 @@ class Notices:
     clock: Callable[[], datetime]
     _next_try: dict[str, datetime] = field(default_factory=dict, init=False)
     """Not stored, so that a process that starts tries at once."""
+    _looked_at: datetime | None = field(default=None, init=False)
 
     async def due(self) -> list[Unsent[Notice]]:
         moment = self.clock()
@@ -32,8 +35,13 @@ class Notices:
         async with asyncio.timeout(SENDING_SECONDS * 0.75):
             await self.store.notices.send(notice, self.places.tell)
 
-    async def warn_admins(self) -> None:
-        for ceiling in await self.ledger.warnings_for_admins():
+    async def warn_admins(self) -> bool:
+        """Whether there was anything to warn of."""
+        if self._looked_at and timedelta() <= self.clock() - self._looked_at < CEILINGS_EVERY:
+            return False
+        self._looked_at, ceilings = self.clock(), await self.ledger.warnings_for_admins()
+        for ceiling in ceilings:
             text = f"{endings.heads_up(ceiling)} `/dayshift spend` shows where it went."
             await self.store.notify(notice := Notice(id=ceiling.account, text=text))
             await self.ledger.mark_warned(ceiling, notice.id)
+        return bool(ceilings)

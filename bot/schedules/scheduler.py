@@ -26,7 +26,9 @@ from bot.schedules.watches import Watches
 
 BEAT_SECONDS = 2
 HURRY_SECONDS = 0.25
-"""Between the beats, watches that have events move this often."""
+"""Between the beats, watches whose events still wait move this often."""
+AT_ONCE, PATIENCE_SECONDS = 2, 0.5
+"""How many schedules start side by side, and how long one that waits for a server holds up the next."""
 ON_TIME = timedelta(minutes=1)
 MAX_RECORDED = 100
 log = structlog.get_logger()
@@ -45,7 +47,9 @@ class Scheduler:
         self._problem = ""
         self._beating = asyncio.Lock()
         self._jobs = Periodic()
+        self._starting = asyncio.Semaphore(AT_ONCE)
         self._schedules: list[Schedule] = []
+        watching.on_news = self.wake
         self.watches: list[Schedule] = []
         """Those that are enabled, as of the last beat, so that a message is dropped with no query."""
 
@@ -53,7 +57,7 @@ class Scheduler:
     async def running(self) -> AsyncIterator[None]:
         """Raises SetupError if the file is bad and there are no good schedules from it to fall back on."""
         await self._read_file()
-        schedules = await self._load()
+        schedules, _ = await self._load()
         if self._problem and not any(stored.schedule.in_file for stored in schedules):
             raise SetupError(self._problem)
         await self.watching.start(schedules)
@@ -66,33 +70,49 @@ class Scheduler:
         """Whatever may wait for Slack or a server is a job of its own, so that it holds up nothing else."""
         async with self._beating:
             await self._read_file()
-            schedules = await self._load()
+            schedules, has_work = await self._load()
             for stored in schedules:
                 try:
-                    await self._advance(stored)
+                    has_work |= await self._advance(stored)
                 except Exception:  # Such as a time zone that this machine lacks. The rest must still tick.
                     log.exception("a schedule could not tick", schedule=stored.schedule.name)
-            await self.watching.tidy(schedules)
+            has_work |= await self.watching.tidy(schedules)
+            has_work |= await self._notices.warn_admins()
+            if not has_work:
+                return
             await self._move()
-            await self._notices.warn_admins()
             for notice in await self._notices.due():
                 self._jobs.start(f"the notice {notice.post.id}", partial(self._notices.send, notice))
 
+    def wake(self) -> None:
+        """A tick or an event has just been stored, and need not wait for the beat."""
+        self._jobs.soon("what is new", self._move_in_turn)
+
     async def _hurry(self) -> None:
         if self.watching.is_busy:
-            async with self._beating:
-                await self._move()
+            await self._move_in_turn()
+
+    async def _move_in_turn(self) -> None:
+        async with self._beating:
+            await self._move()
 
     async def _move(self) -> None:
         await self.watching.move([each for each in self._schedules if each.watch], self._jobs)
+        watches = {each.name for each in self._schedules if each.watch}
         for name in await self._fires.movable({each.name for each in self._schedules}):
-            self._jobs.start(f"the schedule {name}", partial(self._fires.move_along, name))
+            move = self._fires.move_along if name in watches else self._move_paced
+            self._jobs.start(f"the schedule {name}", partial(move, name))
 
-    async def _load(self) -> list[StoredSchedule]:
-        every = await self.store.all()
+    async def _move_paced(self, name: str) -> None:
+        """A thousand at once would stand before every mention in the queue for the database."""
+        async with asyncio.TaskGroup() as group, self._starting:
+            await asyncio.wait([group.create_task(self._fires.move_along(name))], timeout=PATIENCE_SECONDS)
+
+    async def _load(self) -> tuple[list[StoredSchedule], bool]:
+        every, has_work = await self.store.at_a_beat()
         self._schedules = [each.schedule for each in every]
         self.watches = [each.schedule for each in every if each.schedule.watch and each.schedule.enabled]
-        return every
+        return every, has_work
 
     def _parse_if_changed(self) -> list[Schedule]:
         if not self._sources.are_unchanged():
@@ -123,12 +143,14 @@ class Scheduler:
                 text = f"I kept the last good schedules, because the file has a mistake:\n```\n{error}\n```"
                 await self.store.notify(Notice(id=id, text=text))
 
-    async def _advance(self, stored: StoredSchedule) -> None:
+    async def _advance(self, stored: StoredSchedule) -> bool:
+        """Whether it has made a tick."""
         schedule, moment = stored.schedule, self.clock()
         if stored.cursor and not schedule.has_time_in(stored.cursor, moment):
-            return None
+            return False
         if not (stored.cursor and stored.is_active):
-            return await self.store.advance(stored, moment, [], None)
+            await self.store.advance(stored, moment, [], None)
+            return False
         times = takewhile(lambda due: due <= moment, schedule.times_after(stored.cursor))
         passed = deque(times, MAX_RECORDED)
         is_fresh = moment - passed[-1] < max(schedule.catch_up, ON_TIME)
@@ -140,4 +162,5 @@ class Scheduler:
             earlier = " and earlier ones" if len(passed) > 1 else ""
             text = f"I skipped the fire of {schedule.local(passed[-1])}{earlier}, because I was not running."
             notice = Notice.about(schedule, ticks[-1].id, text, "run")
-        return await self.store.advance(stored, moment, ticks, notice)
+        await self.store.advance(stored, moment, ticks, notice)
+        return True

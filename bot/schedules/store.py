@@ -11,7 +11,18 @@ from sqlalchemy import Connection, Update, exists, select
 
 from agents.runs.records import UNFINISHED
 from agents.store.database import Database, Queries, readable, reads, transaction
-from agents.store.tables import alerts, aliases, drafts, mutes, notices, runs, schedules, ticks, watch_events
+from agents.store.tables import (
+    alerts,
+    aliases,
+    drafts,
+    mutes,
+    notices,
+    runs,
+    schedules,
+    ticks,
+    undelivered,
+    watch_events,
+)
 from agents.store.unsent import UnsentPosts
 from agents.types import Json, Micros, SetupError, Value, now
 from bot.schedules.alerts import fates
@@ -25,6 +36,12 @@ from bot.schedules.events import EventStore, count_in, next_batch_in, take_in
 OPEN = ("due", "fired")
 RETRY_AFTER = timedelta(seconds=15)
 STORED = select(schedules.c.schedule, schedules.c.standing.label("state"), schedules.c.cursor)
+HAS_WORK = select(
+    exists().where(ticks.c.status.in_(OPEN))
+    | exists().where(watch_events.c.state.in_(("new", "waiting")))
+    | exists().where(alerts.c.due.is_not(None))
+    | exists().where(undelivered.c.kind == "notice")
+)
 Button = Literal["run", "resume"]
 
 
@@ -172,16 +189,12 @@ class ScheduleStore(Queries):
 
     @reads
     def all(self, db: Connection) -> list[StoredSchedule]:
-        every = readable(StoredSchedule.from_row, db.execute(STORED.order_by(schedules.c.name)))
-        if not any(each.schedule.watch for each in every):
-            return every
-        unhandled, failed, muted = count_in(db, "unhandled"), count_in(db, "failed"), mutes_in(db)
+        return _all(db)
 
-        def of_watch(name: str) -> dict[str, Json]:
-            own = [mute for mute in muted if mute.schedule == name]
-            return {"unhandled": unhandled.get(name, 0), "set_aside": failed.get(name, 0), "mutes": own}
-
-        return [each.model_copy(update=of_watch(each.schedule.name)) for each in every]
+    @reads
+    def at_a_beat(self, db: Connection) -> tuple[list[StoredSchedule], bool]:
+        """All of them, and whether any tick, event, alert or notice waits. An idle beat reads no more."""
+        return _all(db), bool(db.scalar(HAS_WORK))
 
     @reads
     def get(self, db: Connection, name: str) -> StoredSchedule | None:
@@ -291,10 +304,11 @@ class ScheduleStore(Queries):
     def add(self, db: Connection, tick: Tick) -> None:
         self._add(db, [tick])
 
-    async def gather(self, schedule: Schedule, time: datetime) -> None:
-        """Give a watch's waiting events one tick. It takes them when its turn comes."""
-        if await self._lacks_tick(schedule.name):
+    async def gather(self, schedule: Schedule, time: datetime) -> bool:
+        """Give a watch's waiting events one tick, if they lack it. It takes them when its turn comes."""
+        if lacks_tick := await self._lacks_tick(schedule.name):
             await self._gather(schedule, time)
+        return lacks_tick
 
     @reads
     def _lacks_tick(self, db: Connection, name: str) -> bool:
@@ -438,6 +452,19 @@ class ScheduleStore(Queries):
     @reads
     def draft(self, db: Connection, id: str) -> Schedule:
         return Schedule.model_validate(db.scalar(select(drafts.c.schedule).where(drafts.c.id == id)))
+
+
+def _all(db: Connection) -> list[StoredSchedule]:
+    every = readable(StoredSchedule.from_row, db.execute(STORED.order_by(schedules.c.name)))
+    if not any(each.schedule.watch for each in every):
+        return every
+    unhandled, failed, muted = count_in(db, "unhandled"), count_in(db, "failed"), mutes_in(db)
+
+    def of_watch(name: str) -> dict[str, Json]:
+        own = [mute for mute in muted if mute.schedule == name]
+        return {"unhandled": unhandled.get(name, 0), "set_aside": failed.get(name, 0), "mutes": own}
+
+    return [each.model_copy(update=of_watch(each.schedule.name)) for each in every]
 
 
 def _lacks_tick(db: Connection, name: str) -> bool:

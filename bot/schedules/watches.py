@@ -24,6 +24,8 @@ class Watches:
         self.webhooks, self.muting = webhooks, Muting(store)
         webhooks.on_event = self.hurry
         self.is_busy = False
+        """Whether an event or an alert still waited at the last move."""
+        self.on_news: Callable[[], None] = lambda: None
         self._behind: set[str] = set()
         """The watches on posts that have not read their channel since this process started."""
         self._patience_ends = 0.0
@@ -40,17 +42,19 @@ class Watches:
 
     def hurry(self) -> None:
         self.is_busy = True
+        self.on_news()
 
     def caught_up(self, name: str) -> None:
         self._behind.discard(name)
         self.hurry()
 
-    async def tidy(self, schedules: Sequence[StoredSchedule]) -> None:
+    async def tidy(self, schedules: Sequence[StoredSchedule]) -> bool:
+        """Whether a mute has ended."""
         await self.webhooks.save_refusals()
-        for stored in schedules:
-            for mute in stored.mutes:
-                if mute.until <= self._clock():
-                    await self.muting.end(stored.schedule, [mute])
+        over = [(each, mute) for each in schedules for mute in each.mutes if mute.until <= self._clock()]
+        for stored, mute in over:
+            await self.muting.end(stored.schedule, [mute])
+        return bool(over)
 
     async def move(self, watches: Sequence[Schedule], jobs: Periodic) -> None:
         self.is_busy = False
@@ -65,17 +69,24 @@ class Watches:
         for watch in watches:
             needs = unshown.get(watch.name, set())
             if "post" in needs:
-                jobs.start(f"posting the alerts of {watch.name}", partial(self._showing.post_new, watch))
+                jobs.start(f"posting the alerts of {watch.name}", partial(self._post_new, watch))
             if needs - {"post"}:
                 jobs.start(f"changing the alerts of {watch.name}", partial(self._showing.show_changes, watch))
         if any(watch.name in pending or watch.name in unshown for watch in watches):
-            self.hurry()
+            self.is_busy = True
 
     def _is_behind(self, name: str) -> bool:
         return name in self._behind and time.monotonic() < self._patience_ends
 
     async def _take_in(self, watch: Schedule, has_new: bool) -> None:
         """All are sorted before any fires, since a later one may resolve it."""
-        while has_new:
-            has_new = await self._store.alerts.sort_new(watch)
-        await self._store.gather(watch, self._clock())
+        while has_new and await self._store.alerts.sort_new(watch):
+            pass
+        if await self._store.gather(watch, self._clock()) or has_new:
+            self.hurry()
+
+    async def _post_new(self, watch: Schedule) -> None:
+        """An alert's fire waits for its message."""
+        await self._showing.post_new(watch)
+        if await self._store.gather(watch, self._clock()):
+            self.hurry()

@@ -31,6 +31,7 @@ class Note(Value):
 
 class Memory(Builtin):
     summary = "Notes kept for this channel, or for the whole workspace"
+    is_housekeeping = True
     offers_data = False
     reach = "workspace"
 

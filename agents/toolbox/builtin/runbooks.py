@@ -33,6 +33,7 @@ class Trial:
 
 class RunbookTools(Builtin):
     summary = "Scripts that people run by name"
+    is_housekeeping = True
     offers_data = False
     supplies_links = False
     reach = "workspace"

@@ -27,6 +27,7 @@ Users = Callable[[str], Awaitable[list[tuple[str, str]]]]
 
 class SkillTools(Builtin):
     summary = 'On "learn this", save the procedure as a skill'
+    is_housekeeping = True
     offers_data = False
     supplies_links = False
     reach = "workspace"

@@ -43,6 +43,8 @@ class Intake:
         self._runs, self._outbox, self._people = runs, outbox, people
         self._mention = re.compile(rf"<@{people.me.user}(?:\|[^>]*)?>")
         self._turned_away: deque[str] = deque(maxlen=1000)
+        self._taken: deque[str] = deque(maxlen=100)
+        """A mention comes twice, as an `app_mention` and as a `message`."""
         self._speakers: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def register(self, app: AsyncApp) -> None:
@@ -101,6 +103,8 @@ class Intake:
     async def _accept(self, event: dict[str, Json], direct: bool, plain_reply: bool = False) -> None:
         channel, ts, user = event["channel"], event["ts"], event["user"]
         id = f"{channel}-{ts}"
+        if id in self._taken and not event.get("edited"):
+            return
         try:
             person = await self._people.admit(user)
         except NotAllowed as refusal:
@@ -121,6 +125,7 @@ class Intake:
             text=await self._text(event) or shared_files(event),
         )
         if await self._runs.submit(request):
+            self._taken.append(id)
             self._outbox.later(self._react(channel, ts))
         elif event.get("edited"):  # An app with no `message` events hears of an edit only as a mention.
             await self._edit(event)

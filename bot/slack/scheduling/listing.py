@@ -90,6 +90,7 @@ class ScheduleList:
                 return f"{name} fires on events, and has no unhandled ones to run."
             case "run":
                 await store.add(Tick.by_hand(stored.schedule, self.scheduler.clock()))
+                self.scheduler.wake()
                 return f"Running {name} now."
             case "pause":
                 await store.change(name, paused=f"{person.name} paused it")
