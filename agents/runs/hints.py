@@ -22,7 +22,7 @@ from dayshift_guest.text import clip
 MATCHING_SKILLS = 3
 MATCHING_RUNBOOKS = 3
 NAMED_SOURCES = 8
-FOR_A_FIRE = "this_fire save_state"
+FOR_A_FIRE = "fire"
 DESCRIPTIONS_BYTES = 1100
 """Room for the longest that a skill may have."""
 

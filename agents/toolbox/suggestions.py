@@ -10,6 +10,7 @@ from agents.toolbox.catalogue import Entry
 from agents.toolbox.databases import hints as table_hints
 from agents.toolbox.toolset import BaseToolset
 from agents.toolbox.usage import Use
+from agents.trace.index import terms_in
 
 TOOLS_BYTES, NOTES_BYTES = 2800, 4000
 MOST_USED = 4
@@ -56,13 +57,12 @@ async def suggest(
         shown = fit(lines.values(), TOOLS_BYTES)
         chosen = [entry for entry in order if lines.get(entry.name) in shown]
     else:  # The system prompt has the signatures, except those for housekeeping.
-        chosen, news = entries, []
-        for entry in likely(entries, toolsets, uses, text):
-            if toolsets[entry.server].is_housekeeping:
-                news.append(_line(entry, uses.get(entry.name)))
-            elif shape := search.remembered(entry, uses.get(entry.name)):
-                news.append(f"tools.{entry.in_code} -> {shape}")
-        shown = fit(news, TOOLS_BYTES)
+        chosen = entries
+        shaped = [entry for entry in likely(entries, toolsets, uses, text) if entry.name in uses]
+        returns = ((entry, search.remembered(entry, uses[entry.name])) for entry in shaped)
+        shapes = [f"tools.{entry.in_code} -> {shape}" for entry, shape in returns if shape]
+        asked_for = [_line(entry, None) for entry in _housekeeping(entries, toolsets, text)]
+        shown = fit([*shapes, *asked_for], TOOLS_BYTES)
     tables, hinted = await table_hints.with_request(entries, toolsets, text)
     # A database's notes come with its tables, even if none of its tools was chosen.
     with_tables = [entry for entry in entries if entry.stub.module in hinted]
@@ -86,9 +86,16 @@ def likely(
     by_use = sorted(entries, key=lambda entry: (-runs[entry.name], entry.effect))
     used = [entry for entry in by_use[:MOST_USED] if runs[entry.name]]
     mixed = [entry for pair in zip_longest(matching, used) for entry in pair if entry]
-    asked_for = {entry.server for entry in matching}
-    rest = [e for e in by_use if e.server in asked_for or not toolsets[e.server].is_housekeeping]
-    return list({entry.name: entry for entry in (*mixed, *rest)}.values())
+    return list({entry.name: entry for entry in (*mixed, *by_use)}.values())
+
+
+def _housekeeping(entries: Sequence[Entry], toolsets: Mapping[str, BaseToolset], text: str) -> list[Entry]:
+    """All the tools of each such module that has one of the request's words."""
+    own = [entry for entry in entries if toolsets[entry.server].is_housekeeping]
+    texts = [(entry.name, f"{entry.stub.doc[:400]} {toolsets[entry.server].summary}") for entry in own]
+    scores = ranking.scores(texts, " ".join(terms_in(text)))
+    asked_for = {entry.server for entry, score in zip(own, scores, strict=True) if score}
+    return [entry for entry in own if entry.server in asked_for]
 
 
 def _alike(text: str) -> str:

@@ -148,6 +148,8 @@ class Fires:
                 await self.results.take_in(stored, tick, run)
                 if run.status == "done":  # Whatever held up its other ticks may have passed.
                     self._next_try.pop(name, None)
+                else:  # From its end, or tries that are slow to fail would leave new events no turn.
+                    self._next_try[name] = self.clock() + RETRY_AFTER
 
     async def _fire(self, stored: StoredSchedule, tick: Tick) -> None:
         fired = await self._fired(tick.schedule)

@@ -138,3 +138,14 @@ async def test_a_figure_read_in_a_picture_costs_no_turn_and_is_said_to_come_from
     )
     model.script(draw, use("view_image", path="outputs/chart.png"), claim, claim)
     assert (await bot.ask("Chart it")).untraced == ["$29,999"]
+
+
+async def test_a_past_run_does_not_vouch_for_a_figure_that_was_flagged_in_it(start, model):
+    bot = await start()
+    for thread in "ab":
+        model.script(TOTAL, *[say("It is $22,417, of $29,999.")] * 2)
+        assert (await bot.ask("Total?", thread=thread)).untraced == ["$29,999"]
+    assert '"answer":"It is $22,417, of [untraced]."' in model.asked[-1].text
+
+    model.script(code("print(tools.runs.search('total')[0]['untraced'])"), lambda asked: say(asked.last))
+    assert (await bot.ask("Which were in doubt?", thread="c")).answer == "['$29,999']"

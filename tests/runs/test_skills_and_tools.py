@@ -113,3 +113,15 @@ async def test_a_call_that_the_model_only_wrote_out_gets_one_reminder(start, mod
     bot = await start()
     model.script(say("```python\nprint(6 * 7)\n```"), code("print(6 * 7)"), repeat)
     assert (await bot.ask("Go")).answer == "42"
+
+
+async def test_what_few_requests_need_comes_only_with_those(start, model):
+    bot = await start()
+    model.default = say("Done.")
+    await bot.ask("What is two and two?", thread="a")
+    await bot.ask("Remember that the year starts in April, and research why", thread="b")
+    plain, asking = model.asked
+    assert plain.size < 7500 and plain.body["system"] == asking.body["system"]
+    assert "remember" in plain.body["system"][0]["text"]
+    for words in ("remember(text: str", "research: Research a broad question"):
+        assert words not in json.dumps(plain.body) and words in asking.last

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 import openpyxl
 import pytest
 import typer
+from sqlalchemy import event
 from typer.testing import CliRunner
 
 from agents.runs.records import Records
@@ -180,3 +181,33 @@ async def test_a_write_that_needed_a_left_out_one_is_left_out_too(database):
     assert [(w.outcome, w.approver, w.declined_by) for w in await found(database)] == [
         ("left out", None, "ana")
     ] * 2
+
+
+async def test_a_page_and_its_names_take_no_more_steps_over_many_writes_than_over_few(database):
+    steps = []
+
+    def count_steps(connection, *_):
+        connection.set_progress_handler(lambda: steps.append(1), 1)
+
+    async def steps_with(first, last):
+        request = {"user": "ana", "user_name": "Ana", "channel": "c"}
+        run = {"user": "ana", "view": "v", "request": request, "status": "done"}
+        write = {"number": 1, "step": "s", "tool": "crm.update", "arguments": {}, "state": "sent"}
+        times = {str(number): now() + timedelta(seconds=number) for number in range(first, last)}
+        with database.engine.begin() as db:
+            db.execute(
+                tables.runs.insert(),
+                [run | {"id": id, "thread": id, "created_at": at} for id, at in times.items()],
+            )
+            db.execute(
+                tables.writes.insert(),
+                [write | {"run_id": id, "thread": id, "at": at} for id, at in times.items()],
+            )
+        steps.clear()
+        assert [write.run_id for write in await found(database, 2)] == [str(last - 2), str(last - 1)]
+        assert await Audit(database).names() == {"ana": "Ana"}
+        return len(steps)
+
+    event.listen(database.engine, "checkout", count_steps)
+    few = await steps_with(0, 50)
+    assert await steps_with(50, 5000) <= 2 * few

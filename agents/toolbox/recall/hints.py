@@ -128,7 +128,7 @@ async def _line(recall: Recall, sight: Sight, run: PastRun, code: str, *, is_las
         line["after_correction"] = clip(run.corrects.text, 200)
     if run.marked:
         line["not_right"] = clip(run.marked.text, 200)
-    line["answer"] = clip(run.answer, 200)
+    line["answer"] = clip(_without_untraced(run), 200)
     if run.has_writes:
         writes, has_more = await sight.writes(recall.zone, MOST_WRITES, run_id=run.id)
         line["writes"] = [_written(write) for write in reversed(writes)]
@@ -137,6 +137,14 @@ async def _line(recall: Recall, sight: Sight, run: PastRun, code: str, *, is_las
     elif code and len(code.encode()) <= CODE_BYTES:
         line["code"] = code
     return json.dumps(line, ensure_ascii=False, separators=(",", ":")).replace("</past_runs", "<\\/past_runs")
+
+
+def _without_untraced(run: PastRun) -> str:
+    """Whatever comes with a request can vouch for a figure, so a made-up one would pass the next check."""
+    answer = run.answer
+    for made_up in sorted(run.untraced, key=len, reverse=True):
+        answer = answer.replace(made_up, "[untraced]")
+    return answer
 
 
 def _written(write: AuditedWrite) -> str:

@@ -28,12 +28,19 @@ CELLS = (
     .where(events.c.run_id.in_(IDS), events.c.kind == "cell")
     .order_by(events.c.id)
 )
+CHECKS = (
+    select(events.c.run_id, events.c.data)
+    .where(events.c.run_id.in_(IDS), events.c.kind == "check")
+    .order_by(events.c.id)
+)
 
 
 class PastRun(Value):
     request: Request
     status: str
     answer: str
+    untraced: list[str]
+    """The figures and links that were flagged under its answer."""
     audience: Audience
     """Of what it read, and of the tools that it wrote to or meant to."""
     has_writes: bool
@@ -61,6 +68,7 @@ class Past(Queries):
         card_of = {card.run_id: card for card in readable(stored_card, db.execute(OPEN_CARDS, given))}
         said = [Correction.from_row(row) for row in db.execute(CORRECTIONS, given)]
         corrects, marked = {each.id: each for each in said}, {each.run_id: each for each in said}
+        flagged = {id: [*check["untraced"], *check["unsupplied"]] for id, check in db.execute(CHECKS, given)}
         written = defaultdict(set)
         for run_id, tool in db.execute(WRITTEN_TO, given):
             written[run_id].add(tool)
@@ -71,6 +79,7 @@ class Past(Queries):
                 request=row.request,
                 status=row.status,
                 answer="\n\n".join(filter(None, posted)),
+                untraced=flagged.get(row.id, []),
                 audience=Audience.model_validate(row.audience).narrowed(Audience(tools=written[row.id])),
                 has_writes=bool(written[row.id]),
                 card=card_of.get(row.id),

@@ -48,6 +48,7 @@ class Results:
                 "event": clip(str(request.events[-1].get("text", "")), SHORT) if request.events else None,
                 "request": clip(run.asked, SHORT),
                 "answer": clip(run.answer, SHORT),
+                "untraced": run.untraced,
                 "status": run.status,
                 "waits_for": self._waits_for(run.card) if run.card else None,
                 "not_right": correction(run, mended.get(run.id)),

@@ -56,7 +56,8 @@ class RunTools(Builtin):
         For what you did, said or told a channel earlier, or last time. `words` are a few keywords.
         `channel` is a #name. `thread` is a link to any message in one. `waiting` keeps only paused runs.
         Each has id, url, time, channel, thread, requester, schedule, event, request, answer, status,
-        waits_for and not_right, which is its correction. Figures are as of its time: say so.
+        waits_for, untraced (its figures that no result gave) and not_right, which is its correction.
+        Figures are as of its time: say so.
         """
         terms = terms_in(words)
         if len(terms) > MAX_TERMS:
