@@ -1,12 +1,6 @@
-"""Reading a large xlsx against the first release's reader, and the cost of a long PDF. Linux only.
+"""The cost of reading a large xlsx and a long PDF. All times are CPU times inside the jail. Linux only."""
 
-All times are CPU times inside the jail. The old reader comes from git, so this needs the project's history.
-"""
-
-import io
 import re
-import subprocess
-import tarfile
 import tempfile
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -22,25 +16,12 @@ from agents.sandbox.sandbox import Sandbox, no_tools
 from agents.sandbox.settings import SandboxSettings
 from benchmarks.sizes import megabytes, write_sales
 
-RELEASE = "19815c1"
 ROWS = 50_000
 PAGES = (50, 500)
-COMPARE = """
-import sys, time, pandas
-sys.path.insert(0, "skills")
-import release.tables.table, dayshift_guest.tables.table
-frames = []
-for package in release, dayshift_guest:
-    started = time.process_time()
-    frames.append(package.tables.read_table({path!r}))
-    print("cpu", time.process_time() - started)
-pandas.testing.assert_frame_equal(*frames)
-assert len(frames[0]) == {rows} and frames[0].attrs == frames[1].attrs
-"""
 READ = """
 import time, pandas
 started = time.process_time()
-assert read_document({path!r}).count("| Item | Units | Price |") == {pages}
+assert {check}
 print("cpu", time.process_time() - started, open("/proc/self/status").read())
 """
 
@@ -67,20 +48,14 @@ def write_pdf(path: Path, pages: int) -> None:
     SimpleDocTemplate(str(path)).build(story)
 
 
-def released_guest() -> dict[str, bytes]:
-    command = ["git", "archive", f"{RELEASE}:agents/sandbox/guest"]
-    packed = subprocess.run(command, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE, check=True).stdout
-    with tarfile.open(fileobj=io.BytesIO(packed)) as tar:
-        return {member.name: file.read() for member in tar if (file := tar.extractfile(member))}
-
-
-async def timed(sandbox: Sandbox, cell: str, file: Path, **values: int) -> tuple[list[float], str]:
-    """On a new kernel, whose peak memory is this cell's."""
+async def timed(sandbox: Sandbox, file: Path, check: str) -> dict[str, float]:
+    """On a new kernel, whose peak memory is this cell's. In `check`, `path` is the file's."""
     await sandbox.end_kernel()
     (path,) = await sandbox.put([file])
-    result = await sandbox.run(cell.format(path=path, **values), [], no_tools)
+    result = await sandbox.run(f"path = {path!r}{READ.format(check=check)}", [], no_tools)
     assert not result.error, result.error
-    return [round(float(seconds), 2) for seconds in re.findall(r"cpu ([\d.]+)", result.output)], result.output
+    [seconds] = re.findall(r"cpu ([\d.]+)", result.output)
+    return {"kernel cpu s": round(float(seconds), 2), "kernel peak MB": megabytes(result.output, "VmHWM")}
 
 
 async def measure() -> dict[str, Any]:
@@ -91,21 +66,12 @@ async def measure() -> dict[str, Any]:
             Sandboxes(settings, folder / "boxes") as pool,
             pool.lease("bench", user="bench") as sandbox,
         ):
-            await sandbox.workspace.install_skill("release", released_guest())
             for kind, write in ("text", write_sales), ("typed", write_typed_sales):
                 write(file := folder / f"{kind}.xlsx", ROWS)
-                (before, now), _ = await timed(sandbox, COMPARE, file, rows=ROWS)
-                ratio = round(before / now, 1)
-                figures[f"xlsx, {ROWS:,} rows, {kind}"] = {
-                    "release cpu s": before,
-                    "cpu s": now,
-                    "times faster": ratio,
-                }
+                check = f"len(read_table(path)) == {ROWS}"
+                figures[f"xlsx, {ROWS:,} rows, {kind}"] = await timed(sandbox, file, check)
             for pages in PAGES:
                 write_pdf(file := folder / f"{pages}.pdf", pages)
-                (seconds,), status = await timed(sandbox, READ, file, pages=pages)
-                figures[f"pdf, {pages} pages"] = {
-                    "kernel cpu s": seconds,
-                    "kernel peak MB": megabytes(status, "VmHWM"),
-                }
+                check = f"read_document(path).count('| Item | Units | Price |') == {pages}"
+                figures[f"pdf, {pages} pages"] = await timed(sandbox, file, check)
     return figures

@@ -29,7 +29,8 @@ def act(asked):
     first, *later = (json.dumps(message["content"]) for message in asked.body["messages"])
     if later:
         return say(asked.body["messages"][-1]["content"][0]["content"])
-    return code(next(cell for words, cell in CELLS.items() if words in first))
+    request = first.partition("<request")[2]
+    return code(next(cell for words, cell in CELLS.items() if words in request))
 
 
 async def test_each_case_gets_a_verdict_and_no_write_is_sent(tmp_path, model):
