@@ -3,19 +3,27 @@
 from bot.playground import stops
 
 TOTALS = """
+from pathlib import Path
+
 import matplotlib.pyplot as plt
 from tools.sample import get_targets
 
-totals = read_table("inputs/sales.csv").groupby("City")["Total"].sum().to_frame()
-totals["Target"] = [row["target"] for row in get_targets(cities=list(totals.index))]
-totals.plot.bar(rot=0, title="Sales against target (generated data)", ylabel="Dollars", xlabel="")
-plt.legend(loc="upper left", bbox_to_anchor=(1, 1))
-plt.savefig("outputs/sales_by_city.png")
+newest = max(Path("inputs").iterdir(), key=lambda file: file.stat().st_mtime)
+sales = read_table(str(newest))
+if "City" in sales and "Total" in sales.select_dtypes("number"):
+    totals = sales.groupby("City")["Total"].sum().to_frame()
+    totals["Target"] = [row["target"] for row in get_targets(cities=list(totals.index))]
+    totals.plot.bar(rot=0, title="Sales against generated targets", ylabel="Dollars", xlabel="")
+    plt.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    plt.savefig("outputs/sales_by_city.png")
 
-print(f"**{totals.Total.idxmax()}** sold the most.\\n")
-print("| City | Total | Of target |\\n|---|--:|--:|")
-for city, row in totals.iterrows():
-    print(f"| {city} | {row.Total:,.2f} | {row.Total / row.Target:.0%} |")
+    print(f"**{totals.Total.idxmax()}** sold the most.\\n")
+    print("| City | Total | Of target |\\n|---|--:|--:|")
+    for city, row in totals.iterrows():
+        print(f"| {city} | {row.Total:,.2f} | {row.Total / row.Target:.0%} |")
+else:
+    print(f"My script needs a City column and numbers under Total, which {newest.name} lacks.")
+    print("Other columns take a model. Without one, ask for `data-analysis` to get a report on it.")
 """
 CLOSES = """
 import pandas as pd
@@ -100,7 +108,7 @@ from tools.sample_db import query
 
 rows = query(
     "SELECT product, count(*) AS orders, sum(total) AS revenue FROM orders"
-    " WHERE placed >= date('now', '-30 days') GROUP BY product ORDER BY revenue DESC"
+    " WHERE placed > date('now', '-30 days') GROUP BY product ORDER BY revenue DESC"
 )
 print(f"**{rows[0]['product']}** brought in the most (generated data).\\n")
 print("| Product | Orders | Revenue |\\n|---|--:|--:|")
@@ -117,7 +125,7 @@ from tools.sample_db import query
 
 [row] = query(
     "SELECT count(DISTINCT customer) AS active FROM orders JOIN customers ON customers.id = customer"
-    " WHERE placed >= date('now', '-30 days') AND NOT is_test"
+    " WHERE placed > date('now', '-30 days') AND NOT is_test"
 )
 print(f"**{row['active']} customers are active** (generated data).")
 print("As I was taught, I counted those with a recent order, and left out test accounts.")
@@ -127,26 +135,4 @@ from tools.sample_db import query
 
 [row] = query("SELECT count(*) AS orders FROM orders")
 print(f"There are **{row['orders']:,} orders** (generated data).")
-"""
-TRIAGE = "Find the cause in the sample database."
-WATCH = f"""
-from tools.schedules import create
-
-create(
-    name="triage",
-    when={{"message": {{"from": ["Monitor"], "matching": "Triggered"}}}},
-    prompt={TRIAGE!r},
-    notify=["Ben"],
-)
-"""
-FIND_CAUSE = """
-from tools.sample_db import query
-
-worst, *others = query(
-    "SELECT provider, sum(failed) AS failed, count(*) AS tried FROM payments"
-    " GROUP BY provider ORDER BY avg(failed) DESC"
-)
-failed, tried = (sum(row[key] for row in others) for key in ("failed", "tried"))
-print(f"The likely cause is the payment provider **{worst['provider']}** (generated data).")
-print(f"{worst['failed']} of its {worst['tried']} payments failed, against {failed} of {tried} elsewhere.")
 """

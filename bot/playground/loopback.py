@@ -1,5 +1,6 @@
 """Loopback is no defence against a browser: any page may send requests there, or point its own name at it."""
 
+import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -8,12 +9,15 @@ from aiohttp.typedefs import Handler
 
 
 @asynccontextmanager
-async def served(app: web.Application, port: int = 0) -> AsyncIterator[str]:
-    """Yields its address."""
+async def served(app: web.Application, port: int | socket.socket = 0) -> AsyncIterator[str]:
+    """Yields its address. `port` may be a socket that already holds one."""
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
     await runner.setup()
     try:
-        await web.TCPSite(runner, "127.0.0.1", port).start()
+        if isinstance(port, int):
+            await web.TCPSite(runner, "127.0.0.1", port).start()
+        else:
+            await web.SockSite(runner, port).start()
         yield f"http://127.0.0.1:{runner.addresses[0][1]}"
     finally:
         await runner.cleanup()

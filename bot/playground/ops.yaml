@@ -36,6 +36,24 @@ paths:
               schema:
                 type: object
                 properties: {name: {type: string}, version: {type: string}, previous: {type: string}}
+  /deploys:
+    get:
+      operationId: listDeploys
+      summary: Every deploy to a web server, oldest first
+      responses:
+        "200":
+          description: The deploys
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    name: {type: string}
+                    version: {type: string}
+                    previous: {type: string}
+                    at: {type: string, format: date-time}
   /services/{name}:
     get:
       operationId: getService

@@ -33,18 +33,11 @@ CHATTER = (
 """Days ago, who, and what."""
 CHANGES = ("Speed up", "Add tests for", "Fix a crash in", "Simplify", "Translate")
 AREAS = ("checkout", "search", "invoices", "refunds", "carts")
-ALERTS, MONITOR = "C0ALERTS", "U0MONITOR"
-PAST_ALERTS = (
-    (2.1, "Triggered: payments are slow (a generated alert)"),
-    (2.0, "Recovered: payments are quick again (a generated alert)"),
-    (0.1, "Triggered: some payments failed (a generated alert)"),
-)
+ALERTS = "C0ALERTS"
 TABLES = """
 CREATE TABLE customers (id INTEGER PRIMARY KEY, is_test BOOLEAN);
 CREATE TABLE orders (customer INTEGER REFERENCES customers, placed DATE, product TEXT, total REAL);
-CREATE TABLE payments (provider TEXT, failed BOOLEAN);
 """
-FAILURE_RATES = {"Acorn Pay": 0.02, "Birch Bank": 0.6, "Cedar Cards": 0.03}
 
 
 def sales_csv() -> bytes:
@@ -61,18 +54,14 @@ def sales_csv() -> bytes:
 
 def add_chatter(workspace: Workspace) -> None:
     shop = workspace.add_channel("shop")
-    workspace.add_user("Monitor", app=True)
     workspace.add_channel("alerts")
-    posts = [(shop, *post) for post in CHATTER] + [
-        (ALERTS, days, MONITOR, text) for days, text in PAST_ALERTS
-    ]
-    for channel, days, user, text in posts:
-        message = workspace.state.add_message(channel, user, text=text)
+    for days, user, text in CHATTER:
+        message = workspace.state.add_message(shop, user, text=text)
         message.ts = f"{(now() - timedelta(days=days)).timestamp():.6f}"
 
 
 def make_database(file: Path) -> None:
-    """A shop's customers, 90 days of their orders, and payments of which one provider fails many."""
+    """A shop's customers, and 90 days of their orders."""
     dice, today = Random("database"), now().date()
     customers = [(id, id % 20 == 0) for id in range(400)]
     orders = [
@@ -84,12 +73,10 @@ def make_database(file: Path) -> None:
         )
         for _ in range(1284)
     ]
-    payments = [(name, dice.random() < FAILURE_RATES[name]) for name in dice.choices([*FAILURE_RATES], k=240)]
     with closing(sqlite3.connect(file)) as db, db:
         db.executescript(TABLES)
         db.executemany("INSERT INTO customers VALUES (?, ?)", customers)
         db.executemany("INSERT INTO orders VALUES (?, ?, ?, ?)", orders)
-        db.executemany("INSERT INTO payments VALUES (?, ?)", payments)
 
 
 def make_repository(folder: Path) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Stop:
     title: str
     text: str
-    """A slash command, or the words of a mention."""
+    """A slash command, or the words of a mention. For the incident, the prompt of its watch."""
     hint: str
     then: "Stop | None" = None
     """A second step, whose title is the label of its button."""
@@ -19,27 +19,45 @@ SALES = Stop(
     "The bot writes Python, runs it in a sandbox and gets the targets from an MCP tool. "
     "Press Details to see the code.",
 )
-DATABASE = Stop(
-    "Ask a database",
-    "Which products brought in the most in the past 30 days?",
-    "The code sends SQL to a generated SQLite database, which it can only read. Details shows the query.",
+POSTMORTEM = Stop(
+    "Write the postmortem",
+    "Write the postmortem",
+    "A skill builds the timeline from this thread, the alert, the writes and the commits.",
 )
-DEFINITION = "An active customer has ordered in the past 30 days, test accounts left out."
-RECALL = Stop(
-    "Ask in a new thread",
-    "How many active customers do we have?",
-    "Once the note is approved, it comes with requests in every channel. `/dayshift taught` lists it.",
+INCIDENT = Stop(
+    "Handle an incident",
+    "Find the cause. If a deploy caused it, roll that back and wait until the errors stop.",
+    "A bad deploy has set off an alert. The rollback needs two people: approve it as Ana, "
+    "then switch *You are* to Ben and approve again.",
+    POSTMORTEM,
 )
-TEACH = Stop(
-    "Teach it a term",
-    f"Remember, for everyone: {DEFINITION}",
-    "Only an admin or a teacher, such as Ana, can approve this. Press Approve, then ask in a new thread.",
-    RECALL,
+RUNBOOK = Stop(
+    "Run a runbook",
+    "/dayshift run restart minutes=1",
+    "A runbook is a script with a form, and needs no model. Press Approve. Check now ends a wait early.",
 )
 FIGURE = Stop(
     "Catch a figure",
     "How many orders are there, and what is the average order worth?",
     "Each figure is looked for in what the code printed. The scripted model makes one up, and is caught.",
+)
+DATABASE = Stop(
+    "Ask a database",
+    "Which products brought in the most in the past 30 days?",
+    "The code sends SQL to a generated SQLite database, which it can only read. Details shows the query.",
+    FIGURE,
+)
+DEFINITION = "An active customer has ordered in the past 30 days, test accounts left out."
+RECALL = Stop(
+    "Ask in a new thread",
+    "How many active customers do we have?",
+    "Once the note is approved, it comes with requests in every channel.",
+)
+TEACH = Stop(
+    "Teach it a term",
+    f"Remember, for everyone: {DEFINITION}",
+    "Only a teacher or an admin can approve this. Press Approve as Ana, then ask in a new thread.",
+    RECALL,
 )
 STOCKS = Stop(
     "Research, with a PDF",
@@ -61,21 +79,10 @@ REPORT = Stop(
     "/report weekly",
     "A skill reads the git history and the channels, and computes every figure.",
 )
-ALERT = Stop(
-    "Send an alert",
-    "Triggered: payments are failing (a generated alert)",
-    "Once the watch is approved, the bot answers each alert in its thread, with no mention.",
-)
-WATCH = Stop(
-    "Triage an alert",
-    "When Monitor posts Triggered here, find the cause in the sample database and tell Ben",
-    "The card shows a rehearsal on the latest alert. Press Approve, then send an alert.",
-    ALERT,
-)
 FIRE = Stop(
     "Fire the routine",
     "/dayshift schedules",
-    "Once a routine is pinned, press Run now. It posts here with no model call, so it costs nothing.",
+    "Press Run now. The routine posts here with no model call, so it costs nothing.",
 )
 PIN = Stop(
     "Pin a routine",
@@ -83,8 +90,6 @@ PIN = Stop(
     "Press Repeat this, then Rehearse, then Approve. Then fire the routine.",
     FIRE,
 )
-STOPS = (SALES, DATABASE, TEACH, FIGURE, STOCKS, WRITES, BUDGET, REPORT, WATCH, PIN)
-STEPS = {
-    step.title: (number, step) for number, stop in enumerate(STOPS, 1) for step in (stop, stop.then) if step
-}
-"""In order, by title, each with the number of its stop."""
+STOPS = (SALES, INCIDENT, RUNBOOK, DATABASE, TEACH, STOCKS, WRITES, BUDGET, REPORT, PIN)
+ON_OPS = (INCIDENT, RUNBOOK)
+"""These need the sample company's service, with its watch, its rule and its runbooks."""

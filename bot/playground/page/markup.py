@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 
 from bot.playground.slack.state import State
 from bot.slack.markdown import unescape
+from dayshift_guest.reports.markup import with_emoji
 
 TOKENS = re.compile(
     r"```\n?(?P<block>.*?)\n?```\n?|`(?P<code>[^`\n]+)`|<(?P<angle>[^<>\n]+)>"
@@ -33,9 +34,17 @@ class Texts:
     def mrkdwn(self, text: str) -> Markup:
         parts, done = [], 0
         for match in TOKENS.finditer(text):
-            parts += [_plain(text[done : match.start()]), self._token(match)]
+            parts += [_prose(text[done : match.start()]), self._token(match)]
             done = match.end()
-        return Markup().join([*parts, _plain(text[done:])])
+        return Markup().join([*parts, _prose(text[done:])])
+
+    def with_ids(self, typed: str) -> str:
+        """Turn each @person, @group and #channel into what Slack sends once it is chosen from its list."""
+        state = self.state
+        known = {f"#{it.name}": f"<#{it.id}|{it.name}>" for it in state.channels.values() if not it.dm_with}
+        known |= {f"@{group['handle']}": f"<!subteam^{group['id']}>" for group in state.groups}
+        known |= {f"@{user.name.lower()}": f"<@{user.id}>" for user in state.users.values()}
+        return re.sub(r"(?<![\w/])[@#][\w-]+", lambda name: known.get(name[0].lower(), name[0]), typed)
 
     def _token(self, match: re.Match[str]) -> Markup:
         if match["block"] is not None:
@@ -62,6 +71,10 @@ class Texts:
         if found := re.match(rf"{re.escape(self.state.url)}/archives/(\w+)/p(\d+)(\d{{6}})", url):
             return {"href": f"#{found[1]}/{found[2]}.{found[3]}", "target": "_self"}
         return {"href": url, "target": "_blank"}
+
+
+def _prose(text: str) -> Markup:
+    return _plain(with_emoji(text))
 
 
 def _plain(text: str) -> Markup:

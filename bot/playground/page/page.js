@@ -20,8 +20,10 @@ function show(region, parts) {
   while (region.children.length > parts.length) region.lastElementChild.remove();
 }
 
+// Scroll down to what is new, but never past the first line of the latest message that has words.
 function follow() {
-  if (following && place() !== "home") $("log").scrollTop = $("log").scrollHeight;
+  const newest = [...$("log").querySelectorAll("article:has(.text, .markdown)")].at(-1);
+  if (following && newest) $("log").scrollTop = Math.max($("log").scrollTop, newest.offsetTop);
 }
 
 async function refresh() {
@@ -52,7 +54,7 @@ async function send(path, body) {
   return answer;
 }
 
-const act = (what) => send("act", JSON.stringify({ user, ...what }));
+const act = (what) => send("act", JSON.stringify({ user, place: place(), ...what }));
 
 function arrive() {
   following = true;
@@ -61,13 +63,17 @@ function arrive() {
   place() === "home" ? act({ do: "home" }) : refresh();
 }
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", async ({ target, detail }) => {
   if (target.id === "menu") return document.body.classList.toggle("menu");
   if (target.closest("nav a, nav button")) document.body.classList.remove("menu");
+  // The second click of a double click may land on the button that has taken the first one's place.
+  if (!target.dataset.do || detail > 1) return;
   if (target.dataset.confirm && !confirm(target.dataset.confirm)) return;
-  if (target.dataset.do) act({ ...target.dataset, ts: target.closest("article")?.dataset.ts });
+  target.disabled = true;
+  await act({ ...target.dataset, ts: target.closest("article")?.dataset.ts });
+  target.disabled = false;
 });
-$("nav").onchange = ({ target }) => {
+$("who").onchange = ({ target }) => {
   user = target.value;
   sessionStorage.setItem("user", user);
   if (place().startsWith("D")) location.hash = `D${user.slice(1)}`;

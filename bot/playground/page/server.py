@@ -2,9 +2,9 @@
 
 import html
 import mimetypes
-import re
 import secrets
 import shlex
+import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -19,7 +19,7 @@ from bot.playground.loopback import is_named_as_local, served
 from bot.playground.page.markup import Texts
 from bot.playground.slack import rules
 from bot.playground.slack.state import BOT_USER, Message
-from bot.playground.stops import STEPS, STOPS
+from bot.playground.stops import INCIDENT
 from bot.playground.tour import Tour
 from bot.slack.markdown import escape
 
@@ -32,10 +32,10 @@ MAX_MB = 100
 
 
 @asynccontextmanager
-async def open_page(tour: Tour, notes: list[str]) -> AsyncIterator[str]:
+async def open_page(tour: Tour, notes: list[str], port: int | socket.socket = 0) -> AsyncIterator[str]:
     """Yields the page's address, which holds its token."""
     page = Page(tour, notes)
-    async with served(page.app) as url:
+    async with served(page.app, port) as url:
         yield f"{url}/{page.token}/"
 
 
@@ -70,7 +70,8 @@ class Page:
         self._templates = Environment(
             loader=FileSystemLoader(HERE), autoescape=True, trim_blocks=True, lstrip_blocks=True
         )
-        self._templates.globals.update(texts=Texts(self._state), files=files, notes=notes, stops=STOPS)
+        self._templates.globals.update(texts=Texts(self._state), files=files, notes=notes)
+        self._templates.globals.update(stops=tour.stops, incident=tour.monitor and INCIDENT)
         self.app = web.Application(client_max_size=MAX_MB * 2**20, middlewares=[_guard])
         self.app.add_routes(
             [
@@ -116,8 +117,9 @@ class Page:
             items = [parts.home(state.homes.get(user))]
         people = [person for person in state.users.values() if not person.bot_id]
         regions = {
-            "nav": [parts.nav(channels, people)],
-            "head": [parts.head(*STEPS.get(self._stops.get(place, ""), (0, None)))],
+            "nav": [parts.nav(channels)],
+            "who": [parts.who(people)],
+            "head": [parts.head(*self._tour.steps.get(self._stops.get(place, ""), (0, None)))],
             "log": items,
             "modal": [self._pointed(parts.modal(view, channels))] if (view := state.modals.get(user)) else [],
         }
@@ -141,12 +143,12 @@ class Page:
         if not (text or files):
             raise ValueError("Type a message, or attach a file.")
         self._stops.pop(id, None)
+        text = Texts(self._state).with_ids(text)
         if text.startswith("/"):
             if ts or files:
                 raise ValueError("As in Slack, a slash command takes no file and does not work in a thread.")
             first = await self._workspace.thread_from(text, user=user, channel=id)
             return web.json_response({"place": _place(first) if first else place})
-        text = re.sub(r"(?<!\w)@dayshift\b", f"<@{BOT_USER}>", text, flags=re.IGNORECASE)
         thread = self._message(ts) if ts else None
         said = await self._workspace.say(text, user=user, channel=id, thread=thread, files=files)
         opens_thread = f"<@{BOT_USER}>" in text and not channel.dm_with
@@ -157,9 +159,10 @@ class Page:
         user = self._state.users[act["user"]].id
         match act["do"]:
             case "stop":
-                _, step = STEPS[act["title"]]
-                first = await self._tour.begin(step, user)
-                answer["place"] = _place(first) if first else await self._tour.channel(step)
+                _, step = self._tour.steps[act["title"]]
+                _, _, ts = act["place"].partition("/")
+                first = await self._tour.begin(step, user, self._message(ts) if ts else None)
+                answer["place"] = _place(first) if first else await self._tour.channel(step, user)
                 self._stops[answer["place"]] = step.title
             case "press":
                 message, wanted = self._message(act["ts"]), (act["action"], act["value"])
@@ -168,15 +171,27 @@ class Page:
                 ]
                 await workspace.press(message, found[0], user=user)
             case "submit":
-                inputs = [block for block in self._state.modals[user]["blocks"] if block["type"] == "input"]
-                values = {b["label"]["text"]: _given(b, act["values"].get(b["block_id"], [])) for b in inputs}
-                delivery = await workspace.submit(values, user=user)
-                answer["errors"] = (delivery.reply or {}).get("errors")
+                answer = await self._submit(user, act["values"], act["place"])
             case "close":
                 self._state.modals.pop(user, None)
             case "home":
                 await workspace.open_home(user)
         return web.json_response(answer)
+
+    async def _submit(self, user: str, filled: dict[str, list[str]], place: str) -> dict[str, Json]:
+        """A form that starts a run leads to its thread, and the tour's hint goes along."""
+        inputs = [block for block in self._state.modals[user]["blocks"] if block["type"] == "input"]
+        values = {
+            block["label"]["text"]: _given(block, filled.get(block["block_id"], [])) for block in inputs
+        }
+        earlier = len(self._state.messages)
+        delivery = await self._workspace.submit(values, user=user)
+        answer = {"errors": (delivery.reply or {}).get("errors")}
+        for message in self._state.messages[earlier:]:
+            if message.kind == "dayshift_request" and not message.thread_ts:
+                answer["place"] = _place(message)
+                self._stops[_place(message)] = self._stops.pop(place, "")
+        return answer
 
     def _message(self, ts: str) -> Message:
         return {message.ts: message for message in self._state.messages}[ts]
