@@ -34,9 +34,12 @@ def init(
     path = config_file(config)
     if path.is_dir():
         raise SetupError(f"{path} is a folder. Name the file: --config {path / 'dayshift.yaml'}")
-    for file, is_new in starter.write(path).items():
+    written = starter.write(path)
+    for file, is_new in written.items():
         print(f"Wrote {file}" if is_new else f"Kept {file}, which was there already")
         if file.name == ".gitignore" and not is_new:
             print("  Make sure that it lists .env and .dayshift/.")
     secret = HTTP if request_url else SOCKET
     print(STEPS.format(link=create_link(request_url), secret=secret, env=path.with_name(".env")))
+    if any(file.name == "hello.py" for file in written):
+        print("\nThe example runbook needs none of that. Try `dayshift run hello name=Ana`.")

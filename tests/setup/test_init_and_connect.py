@@ -9,7 +9,7 @@ import pytest
 
 from agents.types import SetupError
 from bot import config
-from bot.setup import presets
+from bot.setup import presets, starter
 from bot.setup.config_edit import add_server
 from tests.processes import dayshift
 
@@ -30,6 +30,20 @@ async def test_init_writes_files_that_load_and_prints_the_link(tmp_path):
     assert config.load(tmp_path / "dayshift.yaml").schedules_file.is_file()
     assert (tmp_path / ".env").stat().st_mode & 0o077 == 0
     assert ".env" in (tmp_path / ".gitignore").read_text().split()
+
+
+@pytest.mark.slow
+async def test_the_example_runbook_runs_with_no_model_and_no_slack(tmp_path):
+    assert "dayshift run hello name=Ana" in (await dayshift(tmp_path, "init")).out
+    greeted = await dayshift(tmp_path, "run", "hello", "name=Ana", "seconds=0")
+    assert greeted.code == 0 and "Hello, Ana." in greeted.out
+
+
+def test_the_example_runbook_does_not_come_back_once_it_is_deleted(tmp_path):
+    starter.write(tmp_path / "dayshift.yaml")
+    (tmp_path / "runbooks" / "hello.py").unlink()
+    starter.write(tmp_path / "dayshift.yaml")
+    assert list((tmp_path / "runbooks").iterdir()) == []
 
 
 async def test_init_overwrites_and_shadows_nothing(tmp_path):

@@ -19,6 +19,9 @@ def write(config: Path) -> dict[Path, bool]:
         config.with_name(".env"): here / "env",
         config.with_name(".gitignore"): here / "gitignore",
     }
+    runbooks = config.with_name("runbooks")
+    if not os.path.lexists(runbooks):  # Or the example would come back once it was deleted.
+        sources[runbooks / "hello.py"] = here / "runbooks" / "hello.py"
     contents = {path: source.read_bytes() for path, source in sources.items()}
     contents[config.with_name(".env")] += f"DAYSHIFT_SECRET_KEY={secrets.token_hex(32)}\n".encode()
     return {path: _create(path, content) for path, content in contents.items()}
