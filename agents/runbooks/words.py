@@ -60,6 +60,8 @@ def typed(value: Json) -> str:
         return ",".join(map(typed, value))
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
     return str(value)
 
 

@@ -32,7 +32,7 @@ async def test_restart_wait_until_healthy_and_check_again_takes_one_card_and_fou
     later = await bot.outcome(waiting.run_id)
     assert (waiting.card.question.describe("ten"), later.card.question.describe("ten")) == (
         "Looks every 1 second, until ten.",
-        "Checks at ten.",
+        "Waits until ten, and then checks.",
     )
     looks = len(reads)
     done = await bot.decide(later)

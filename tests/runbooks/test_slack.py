@@ -112,7 +112,7 @@ async def test_a_mention_that_lacks_an_argument_offers_the_form_and_runs_in_its_
     await workspace.click("Fill in")
     await workspace.submit({"service": "worker"})
     assert 'name: "worker"' in content(await workspace.card(asked))
-    assert "started `restart service=worker minutes=2.0`" in content(workspace.replies(asked, "request")[0])
+    assert "started `restart service=worker minutes=2`" in content(workspace.replies(asked, "request")[0])
 
     assert "`run rollout version=TEXT" in content(await workspace.answer(await workspace.mention("run")))
     model.script(say("Numbers."))

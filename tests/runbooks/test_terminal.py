@@ -20,4 +20,6 @@ async def test_a_runbook_in_the_terminal_asks_at_its_card_and_stays_through_its_
     )
     done = await dayshift(tmp_path, "run", "rollout", "version=1.5", "minutes=0.02", typed="y\n")
     assert (done.code, len(ops.changes), model.asked) == (0, 8, [])
-    assert "Watching the first servers. Goes on at" in done.err and "Rolled out 1.5 to 8 servers." in done.out
+    assert (
+        "Watching the first servers. Waits until" in done.err and "Rolled out 1.5 to 8 servers." in done.out
+    )

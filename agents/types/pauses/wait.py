@@ -86,9 +86,9 @@ class WaitPause(Question):
     def describe(self, end: str) -> str:
         """For how long it waits, given its end in the View's words."""
         if self.every is None:
-            return f"Goes on at {end}."
+            return f"Waits until {end}."
         if not self.has_looked:
-            return f"Checks at {end}."
+            return f"Waits until {end}, and then checks."
         return f"Looks every {spoken(round(self.every))}, until {end}."
 
     def verdict(self, decision: Decision, name: str) -> str:

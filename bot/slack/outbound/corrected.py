@@ -25,7 +25,7 @@ async def mark(destination: Destination, wrong: Wrong, outcome: Outcome) -> None
         if right and marked:
             link = destination.me.link(destination.channel, right[0]["ts"], destination.thread_ts)
             await _add_line(
-                destination, marked[0], f"*Marked not right.* <{escape(link)}|See the corrected answer>."
+                destination, marked[0], f"*Marked not right.* <{escape(link)}|See the new answer>."
             )
     except Refused as refusal:
         log.warning("could not mark an answer as corrected", run_id=wrong.run_id, reason=str(refusal))

@@ -14,7 +14,7 @@ def content(run_id: str, wait: WaitPause, status_line: str) -> tuple[str, list[J
     """The message's text and its blocks."""
     small_print = how_long(wait)
     if wait.has_looked:
-        small_print += f" Not yet at {_moment(wait.looked_at, '{time_secs}')}"
+        small_print += f" Not yet at {_moment(wait.looked_at, '{time_secs}', '%H:%M:%S %Z')}"
         small_print += f": {escape(wait.problem)}" if wait.problem else "."
     return f"{escape(wait.title)}…", [
         *([section(escape(status_line))] if status_line else []),
@@ -26,13 +26,13 @@ def content(run_id: str, wait: WaitPause, status_line: str) -> tuple[str, list[J
 
 def how_long(wait: WaitPause) -> str:
     """Escaped."""
-    return wait.describe(_moment(wait.ends_at, "{date_short_pretty} at {time}"))
+    return wait.describe(_moment(wait.ends_at, "{date_short_pretty} at {time}", "%b %-d at %H:%M %Z"))
 
 
 def buttons(run_id: str) -> Json:
     return {"type": "actions", "elements": [button("Check now", CHECK, run_id), button("Stop", STOP, run_id)]}
 
 
-def _moment(time: datetime, layout: str) -> str:
+def _moment(time: datetime, layout: str, fallback: str) -> str:
     """Slack shows it in each reader's own zone."""
-    return f"<!date^{time.timestamp():.0f}^{layout}|{time:%b %-d at %H:%M %Z}>"
+    return f"<!date^{time.timestamp():.0f}^{layout}|{time:{fallback}}>"

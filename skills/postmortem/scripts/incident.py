@@ -17,6 +17,8 @@ LINK = re.compile(
 )
 RECEIPT = re.compile(r"\n\$[\d.,]+ [^\n]*· \d+s · .*", re.DOTALL)
 """Under each of the bot's answers."""
+REASON = re.compile(r"^In the model's own words:\n((?:>.*\n?)+)", re.MULTILINE)
+"""On a card. A triage that proposes a change is posted nowhere else."""
 MOST_MESSAGES, MOST_BEFORE = 1000, 15
 BEFORE = timedelta(hours=24)
 NEARBY = timedelta(minutes=30)
@@ -137,7 +139,7 @@ def _thread(job: Job, link: str) -> tuple[Incident, list[dict[str, Any]]]:
     for post in posts:
         kind = "Dayshift" if post["mine"] else "App" if post["bot"] else "Message"
         text = note(_words(post), *(f"file {name}" for name in post["files"]))
-        if text and not (post["mine"] and post is not posts[0] and not _is_answer(post)):
+        if text and not (post["mine"] and post is not posts[0] and not (_is_answer(post) or _reason(post))):
             incident.said.append(
                 Entry(
                     datetime.fromtimestamp(float(post["ts"]), job.now.tzinfo),
@@ -159,8 +161,15 @@ def _is_answer(post: dict[str, Any]) -> bool:
     return bool(RECEIPT.search(post["text"]))
 
 
+def _reason(post: dict[str, Any]) -> str:
+    found = REASON.search(post["text"])
+    return re.sub(r"(?m)^>", "", found[1]) if found else ""
+
+
 def _words(post: dict[str, Any]) -> str:
-    text = RECEIPT.sub("", post["text"]).replace("**", "") if post["mine"] else post["text"]
+    text = post["text"]
+    if post["mine"]:
+        text = (_reason(post) or RECEIPT.sub("", text)).replace("**", "")
     return " ".join(text.split())
 
 
