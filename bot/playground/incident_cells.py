@@ -1,61 +1,71 @@
 """The code that the scripted model sends during the incident."""
 
+import textwrap
+
 from bot.playground.monitor import ALERT_NAME
 from bot.playground.ops import MOST_ERRORS
 
 LOOK = f"""
-from tools import ops
-
 servers = ops.list_servers()
 failing = {{server["name"]: server for server in servers if server["error_rate"] > {MOST_ERRORS}}}
 last_deploy = {{deploy["name"]: deploy for deploy in ops.list_deploys()}}
 suspects = [last_deploy[name] for name in failing]
 """
 NOTHING_FAILS = "No server is failing now, so there is nothing to roll back."
-EXPLAIN = f"""
-if suspects:
-    version, previous = suspects[0]["version"], suspects[0]["previous"]
-    worst = max(server["error_rate"] for server in failing.values())
-    print(f"**Version {{version}} is the likely cause.** It has just gone to", end=" ")
-    print(f"{{len(failing)}} servers, which now fail {{worst:.0%}} of requests.", end=" ")
-    if others := [server["error_rate"] for server in servers if server["name"] not in failing]:
-        print(f"The other {{len(others)}} fail {{max(others):.1%}}.", end=" ")
-    print(f"I propose to roll back to {{previous}}.")
-else:
-    print({NOTHING_FAILS!r})
+EXPLAIN = """
+worst = max(server["error_rate"] for server in failing.values())
+finding = (
+    f"**Version {suspects[0]['version']} is the likely cause.** It has just gone to "
+    f"{len(failing)} of the {len(servers)} servers, and those now fail {worst:.0%} of requests. "
+    f"I propose to roll them back to {suspects[0]['previous']}."
+)
 """
-STAGE = """
+DEPLOY_PREVIOUS = """
 for deploy in suspects:
     ops.deploy(deploy["name"], body={"version": deploy["previous"]})
 """
-FIND_CAUSE = LOOK + EXPLAIN
-ROLL_BACK = LOOK + STAGE
-ERRORS_HAVE_STOPPED = f"""
-from tools import ops
-
-all(server["error_rate"] <= {MOST_ERRORS} for server in ops.list_servers())
-"""
-CONFIRM = f"""
-from tools import ops
-
+IS_WELL = f'all(server["error_rate"] <= {MOST_ERRORS} for server in ops.list_servers())'
+REPORT = f"""
 servers = ops.list_servers()
 versions = " or ".join(sorted({{server["version"] for server in servers}}))
 worst = max(server["error_rate"] for server in servers)
 print("**The errors have stopped.**" if worst <= {MOST_ERRORS} else "**The errors go on.**", end=" ")
 print(f"All {{len(servers)}} servers run {{versions}}, and the worst fails {{worst:.1%}} of requests.")
 """
+WAITING = "Waiting for the errors to stop"
 
 
 def _indented(source: str) -> str:
-    return "\n".join(f"    {line}" for line in source.strip().splitlines())
+    return textwrap.indent(source.strip(), "    ")
 
 
-WATCH_SCRIPT = f"""{LOOK.lstrip().replace("import ops", "import ops, schedules")}
-if all({ALERT_NAME!r} in event["text"] for event in schedules.this_fire()["events"]):
+FIND_CAUSE = f"""from tools import ops
+{LOOK}
+if suspects:
 {_indented(EXPLAIN)}
-{_indented(STAGE)}
+    print(finding)
 else:
+    print({NOTHING_FAILS!r})
+"""
+ROLL_BACK = f"from tools import ops\n{LOOK}{DEPLOY_PREVIOUS}"
+ERRORS_HAVE_STOPPED = f"from tools import ops\n\n{IS_WELL}"
+CONFIRM = f"from tools import ops\n{REPORT}"
+WATCH_SCRIPT = f"""from tools import ops, run, schedules
+{LOOK}
+if any({ALERT_NAME!r} not in event["text"] for event in schedules.this_fire()["events"]):
     schedules.wake("This is not a known alert.")
+elif suspects:
+{_indented(EXPLAIN)}
+    run.approve(finding, allow={{"ops.deploy": len(suspects)}})
+{_indented(DEPLOY_PREVIOUS)}
+    run.wait_until(
+        lambda: {IS_WELL},
+        every=2,
+        title={WAITING!r},
+    )
+{_indented(REPORT)}
+else:
+    print({NOTHING_FAILS!r})
 """
 GATHER = """
 from dayshift_guest.reports import load, reply
@@ -80,5 +90,5 @@ if incident.alerts:
     if sent := [change for change in incident.changes if not change.trouble]:
         narrative["fix"] = f"{len(sent)} servers were rolled back [{', '.join(rows)}]."
     narrative["summary"] = " ".join(narrative[part] for part in ("cause", "fix") if part in narrative)
-reply(report.render(**narrative) + "\\n\\n_Scripted model. The skill works out every time._")
+reply(report.render(**narrative) + "\\n\\n_Scripted model. The times come from the skill's code._")
 """

@@ -102,8 +102,8 @@ class Tour:
         if not (cards := self.workspace.replies(alert, "card")):
             is_firing = self.monitor and self.monitor.firing_since
             return bool(is_firing and not self.workspace.replies(alert, "answer"))
-        run = await self.bot.runs.run(cards[0].metadata["event_payload"]["run_id"])
-        return run is not None and run.status in UNFINISHED
+        runs = [await self.bot.runs.run(card.metadata["event_payload"]["run_id"]) for card in cards]
+        return any(run.status in UNFINISHED for run in runs if run and run.request.is_watch_fire)
 
     async def _ask_with_one_cent(self, text: str, user: str) -> Message:
         ledger = self.bot.services.ledger

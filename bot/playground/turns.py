@@ -31,7 +31,7 @@ NO_TABLE = f"Attach a table with the columns City and Total, as the stop “{sto
 FAILED = "My scripted code failed here, and mending it takes a model. Details shows the error."
 HOME_EXAMPLE = "Total by city, with a chart"
 HANDLED = (
-    "From now on a script triages this alert, at no cost. Its rollback still needs two people. "
+    "From now on a script handles this alert, at no cost. Its rollback still needs two people. "
     f"Start “{stops.INCIDENT.title}” again to see it."
 )
 
@@ -79,7 +79,7 @@ PLAYS: dict[str, Play] = {
             seconds=300,
             until=incident_cells.ERRORS_HAVE_STOPPED,
             every=2,
-            title="Waiting for the errors to stop",
+            title=incident_cells.WAITING,
         ),
         code(incident_cells.CONFIRM, "Checking the servers"),
     ],

@@ -5,6 +5,7 @@ import re
 import signal
 from dataclasses import dataclass
 
+import aiohttp
 import pytest
 
 from tests.harness import until
@@ -20,6 +21,12 @@ class Demo:
     async def interrupt(self):
         self.process.send_signal(signal.SIGINT)
         return await self.process.wait()
+
+
+@pytest.fixture
+async def session():
+    async with aiohttp.ClientSession() as session:
+        yield session
 
 
 @pytest.fixture

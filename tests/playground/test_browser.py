@@ -26,7 +26,7 @@ async def page():
         await browser.close()
 
 
-@pytest.mark.timeout(240)
+@pytest.mark.timeout(300)
 async def test_a_visitor_clicks_through_the_tour(demo, page, tmp_path):
     running, errors, requested = await demo(), [], []
     page.on("pageerror", errors.append)
@@ -57,8 +57,33 @@ async def test_a_visitor_clicks_through_the_tour(demo, page, tmp_path):
     showing = asyncio.create_task(dayshift(tmp_path, *hint[1:]))
     await press("Close")
 
+    await page.get_by_role("button", name="Next stop").dblclick(delay=150)
+    await see("Version 1.6 is the likely cause")
+    await press("Write the postmortem")
+    await see("not over yet", page.get_by_role("alert"))
+    await press("Approve")
+    await see("Waiting for 1 more of @oncall")
+    await page.get_by_label("You are").select_option("Ben")
+    await press("Approve")
+    await see("Waiting for the errors to stop")
+    await see("The errors have stopped")
+    await see("✅ Resolved after")
+    await page.get_by_label("You are").select_option("Ana")
+    await press("Write the postmortem")
+    await see(".docx")
+
     await press("Next stop")
+    await modal.get_by_label("service").select_option("worker")
+    await press("Run", modal)
+    await press("Approve")
+    await see("Waiting to check again")
+    await press("Check now")
+    await see("Restarted worker")
+
+    await page.get_by_role("button", name="Next stop").dblclick(delay=150)
     await expect(log.get_by_role("row", name="Honey")).to_contain_text("$")
+    await press("Catch a figure")
+    await see("Not traced to any result: $412.37")
 
     await press("Next stop")
     await see("Add a note for the whole workspace")
@@ -66,9 +91,6 @@ async def test_a_visitor_clicks_through_the_tour(demo, page, tmp_path):
     await see("Learned.")
     await press("Ask in a new thread")
     await see("customers are active")
-
-    await press("Next stop")
-    await see("Not traced to any result: $412.37")
 
     await press("Next stop")
     await see("QUIL news")
@@ -93,18 +115,12 @@ async def test_a_visitor_clicks_through_the_tour(demo, page, tmp_path):
     await press("Add budget")
     await see("was the most volatile")
 
-    await press("Weekly report")
-    await see("Commits:")
+    await page.set_viewport_size({"width": 390, "height": 700})
+    await press("Next stop")
     await see("Refunds are blocked")
-
-    await press("Triage an alert")
-    await see("would have fired 2 times")
-    await see("Birch Bank")
-    await press("Approve")
-    await see("I am watching")
-    await press("Send an alert")
-    await see("payments are failing")
-    await see("The likely cause is the payment provider Birch Bank")
+    await expect(log.get_by_role("img")).not_to_have_js_property("naturalWidth", 0)
+    await expect(log.get_by_text("Weekly report (generated data)")).to_be_in_viewport()
+    await expect(log.get_by_role("img")).not_to_be_in_viewport()
 
     await press("Next stop")
     await see("issues are open")
@@ -115,7 +131,6 @@ async def test_a_visitor_clicks_through_the_tour(demo, page, tmp_path):
     await press("Approve")
     await see("Pinned.")
 
-    await page.set_viewport_size({"width": 390, "height": 800})
     await press("Fire the routine")
     await expect(page.get_by_role("heading", name="#shop")).to_be_visible()
     await expect(log.get_by_role("button", name="Run now")).to_be_in_viewport()
@@ -143,6 +158,7 @@ async def test_a_visitor_clicks_through_the_tour(demo, page, tmp_path):
     await press("Menu")
     await page.get_by_role("link", name="#general").click()
     await expect(page.get_by_role("heading", name="#general")).to_be_visible()
+    await expect(log.get_by_text("Which products brought in the most")).to_have_count(1)
 
     await page.get_by_label("Message").fill("@Dayshift <b>Why</b> is the sky blue?")
     file = {"name": "a b#.html", "mimeType": "text/html", "buffer": SCRIPTED_FILE}

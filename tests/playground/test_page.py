@@ -6,41 +6,17 @@ import aiohttp
 import pytest
 from yarl import URL
 
-from bot.playground import stops, turns
-from bot.playground.model import Asked, code, say
+from bot.playground import stops
+from bot.playground.autoplay import Autoplay, Derailed
+from bot.playground.model import code, say
 from bot.playground.page.markup import Texts
 from bot.playground.page.server import open_page
 from bot.playground.slack.state import State
 from bot.playground.slack.workspace import ADMIN, ANA, GENERAL
-from bot.playground.tour import Derailed, Tour
-from tests.harness import received_writes, until
-
-
-class Visitor:
-    def __init__(self, session, url):
-        self.session, self.url = session, url
-        self.headers = {"Origin": str(URL(url).origin())}
-
-    async def say(self, text, place=GENERAL, user=ANA):
-        form = {"user": user, "place": place, "text": text}
-        async with self.session.post(f"{self.url}say", data=form, headers=self.headers) as sent:
-            return (await sent.json())["place"] if sent.ok else await sent.text()
-
-    async def look(self, place=GENERAL, user=ANA):
-        async with self.session.get(f"{self.url}view", params={"user": user, "place": place}) as seen:
-            return "".join(html for parts in (await seen.json()).values() for html in parts)
-
-    async def see(self, words, place=GENERAL):
-        async def shown():
-            return words in (html := await self.look(place)) and html
-
-        return await until(shown)
-
-
-@pytest.fixture
-async def session():
-    async with aiohttp.ClientSession() as session:
-        yield session
+from bot.playground.tour import Tour
+from tests.harness import received_writes
+from tests.playground.visitor import Visitor
+from tests.processes import dayshift
 
 
 async def test_only_the_page_itself_can_drive_the_playground(serve, workspace, model, session):
@@ -83,15 +59,11 @@ def test_html_and_script_links_in_a_message_stay_text():
     )
 
 
-@pytest.mark.parametrize("after_the_answer", [False, True])
-def test_a_mention_during_a_scripted_run_leaves_no_markup_in_the_answer(after_the_answer):
-    added = {"type": "text", "text": '<added_while_you_work from="Ana">\nAnd?\n</added_while_you_work>'}
-    result = {"type": "tool_result", "tool_use_id": "1", "content": "Yangon sold the most."}
-    said = [f'<request from="Ana">\n{stops.SALES.text}\n</request>', "Adding up"]
-    said += [[result], "Yangon.", [added]] if after_the_answer else [[result, added]]
-    messages = [{"role": ("user", "assistant")[at % 2], "content": it} for at, it in enumerate(said)]
-    reply = turns.Turns({})(Asked({"messages": messages, "tools": [{"name": "execute_code"}]}, 0))
-    assert reply.text.split("\n\n") == ["Yangon sold the most.", turns.NOT_HEEDED, turns.LABEL]
+def test_typed_names_become_what_slack_would_send(workspace):
+    workspace.set_group("oncall", ANA)
+    assert Texts(workspace.state).with_ids(
+        "@Ana, @oncall in #general; not @Zed or ben@ana or x.org/#general"
+    ) == ("<@U0ANA>, <!subteam^S0ONCALL> in <#C0GENERAL|general>; not @Zed or ben@ana or x.org/#general")
 
 
 async def test_the_unattended_tour_never_approves_a_write_to_another_server(
@@ -102,7 +74,7 @@ async def test_the_unattended_tour_never_approves_a_write_to_another_server(
     tour = Tour(workspace, await serve(mcpServers={"mine": mine}))
     model.script(code("import tools.mine\ntools.mine.close_issue(1)"))
     with pytest.raises(Derailed, match="did not approve"):
-        _ = [messages async for messages in tour.play(stops.WRITES)]
+        _ = [messages async for messages in Autoplay(tour).play(stops.WRITES)]
     assert received_writes(tmp_path) == []
 
 
@@ -135,6 +107,7 @@ async def test_with_a_config_it_runs_the_users_tools_skills_and_schedules(projec
     await session.post(f"{running.url}say", data=upload, headers=visitor.headers, raise_for_status=True)
     await visitor.see("Analysis of fruit.csv", await visitor.say("/report data-analysis"))
     nav = await visitor.look()
+    assert stops.INCIDENT.title not in nav and stops.PIN.title in nav
     assert "#C0FINANCE" in nav and "U0LEAD" in nav
     ops = nav.partition(">#ops<")[0].rpartition('href="#')[2].partition('"')[0]
     await visitor.say("/dayshift schedules run count", user="U0LEAD")
@@ -142,14 +115,27 @@ async def test_with_a_config_it_runs_the_users_tools_skills_and_schedules(projec
     assert await running.interrupt() == 0 and not (tmp_path / ".dayshift").exists()
 
 
+@pytest.mark.slow
 async def test_without_the_flag_it_takes_only_the_model_and_answers_any_question(
     project, demo, session, model, tmp_path
 ):
     config = json.loads((tmp_path / "dayshift.yaml").read_text()) | {"model": {"base_url": model.url}}
     (tmp_path / "dayshift.yaml").write_text(json.dumps(config))
-    visitor = Visitor(session, (await demo()).url)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    visitor = Visitor(session, (await demo("--port", str(port))).url)
+    assert URL(visitor.url).port == port
     model.script(say("Because of scattering."))
     shown = await visitor.see("scattering", await visitor.say("@dayshift Why is the sky blue?"))
     assert "Scripted" not in shown and "#ops" not in shown and "REAL" not in shown
     prompt = model.asked[0].system
     assert "tools.sample" in prompt and "tools.own" not in prompt and "Mine." not in prompt
+
+
+@pytest.mark.slow
+async def test_a_port_that_is_taken_is_refused_with_the_fix(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        refused = await dayshift(tmp_path, "demo", "--port", str(port))
+    assert refused.code == 2 and f"Port {port} is in use. Give another --port" in refused.err
+    assert "Traceback" not in refused.err and refused.out == ""
