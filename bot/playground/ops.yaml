@@ -21,7 +21,7 @@ paths:
   /servers/{name}/deploy:
     post:
       operationId: deploy
-      summary: Put a version on one web server
+      summary: Deploy a version
       parameters: [{name: name, in: path, required: true, schema: {type: string}}]
       requestBody:
         required: true

@@ -29,6 +29,7 @@ NOT_HEEDED = "I saw the message that came while I worked, but acting on it takes
 NOT_TAUGHT = f"I have no note on what an active customer is. The stop “{stops.TEACH.title}” teaches me one."
 NO_TABLE = f"Attach a table with the columns City and Total, as the stop “{stops.SALES.title}” does."
 FAILED = "My scripted code failed here, and mending it takes a model. Details shows the error."
+NO_INCIDENT = f"Ask in an incident's thread. The stop “{stops.INCIDENT.title}” starts one."
 HOME_EXAMPLE = "Total by city, with a chart"
 HANDLED = (
     "From now on a script handles this alert, at no cost. Its rollback still needs two people. "
@@ -134,7 +135,9 @@ class Turns:
 def _why_not(words: str, prompt: Prompt) -> str | None:
     """Why a play cannot go on."""
     if prompt.turns_taken:
-        return FAILED if prompt.has_failed else None
+        if not prompt.has_failed:
+            return None
+        return NO_INCIDENT if "NoIncident" in prompt.printed else FAILED
     is_taught = stops.DEFINITION in prompt.notes
     if words == stops.RECALL.text and not is_taught:
         return NOT_TAUGHT

@@ -90,19 +90,10 @@ async def test_with_no_terminal_jail_or_git_the_demo_plays_its_tour_and_nothing_
         "Approved by Ana",
         "Ana added $1.00",
     ]
-    shown += ["Slack posts: **7**", "New routine", "$0.00 (the first run cost"]
-    shown += [
-        "| Honey |",
-        "customers are active",
-        "Not traced to any result: `$412.37`",
-    ]
-    shown += [
-        "**Version 1.6 is the likely cause.**",
-        "Approved by Ana and Ben",
-        "*Resolved after",
-        "Postmortem:",
-    ]
-    shown += ["Restarted api"]
+    shown += ["Refunds are blocked", "New routine", "$0.00 (the first run cost"]
+    shown += ["| Honey |", "customers are active", "Not traced to any result: `$412.37`"]
+    shown += ["Version 1.6 is the likely cause", "Approved by Ana and Ben", "*Resolved after"]
+    shown += ["Postmortem:", "Restarted api"]
     assert played.out.count("Not traced") == 1
     assert (tmp_path / ".dayshift/demo/moss_and_quil.pdf").read_bytes().startswith(b"%PDF")
     assert [words for words in shown if words not in played.out] == []

@@ -117,6 +117,8 @@ async def test_a_visitor_who_strays_from_the_tour_is_told_what_to_do(tour, visit
         "My scripted code failed", await visitor.say(question, files={"a.bin": bytes(range(256))})
     )
 
+    await visitor.see("Ask in an incident", await visitor.say(f"@Dayshift {stops.POSTMORTEM.text}"))
+
     assert "Ana has no routine yet" in await visitor.begin(stops.FIRE)
     await play(tour, stops.PIN)
     assert "Ben has no routine yet" in await visitor.begin(stops.FIRE, user=BEN)

@@ -7,6 +7,7 @@ let sending = false;
 let following = true;
 let latest = 0;
 let scrolled = 0;
+let newestAtPress = null;
 
 // Only what changed is replaced, so that typing, scrolling and selections survive.
 function show(region, parts) {
@@ -20,18 +21,26 @@ function show(region, parts) {
   while (region.children.length > parts.length) region.lastElementChild.remove();
 }
 
+const newest = () => [...$("log").querySelectorAll("article:has(.text, .markdown)")].at(-1);
+const isAtEnd = (log) => log.scrollHeight - log.scrollTop - log.clientHeight < 4;
+
 // Scroll down to what is new, but never past the first line of the latest message that has words.
 function follow() {
-  const newest = [...$("log").querySelectorAll("article:has(.text, .markdown)")].at(-1);
-  if (following && newest) $("log").scrollTop = Math.max($("log").scrollTop, newest.offsetTop);
+  const message = newest();
+  if (!message) return;
+  // Someone who scrolled up to press a button wants to see the reply.
+  if (newestAtPress && newestAtPress !== message.dataset.ts) {
+    following = true;
+    newestAtPress = null;
+  }
+  if (following) $("log").scrollTop = Math.max($("log").scrollTop, message.offsetTop);
 }
 
 async function refresh() {
   const mine = ++latest;
   const regions = await call(`view?${new URLSearchParams({ user, place: place() })}`);
   if (!regions || mine !== latest) return;
-  const log = $("log");
-  following ||= log.scrollHeight - log.scrollTop - log.clientHeight < 4;
+  following ||= isAtEnd($("log"));
   for (const [id, parts] of Object.entries(regions)) show($(id), parts);
   regions.modal.length ? $("modal").open || $("modal").showModal() : $("modal").close();
   follow();
@@ -69,6 +78,7 @@ document.addEventListener("click", async ({ target, detail }) => {
   // The second click of a double click may land on the button that has taken the first one's place.
   if (!target.dataset.do || detail > 1) return;
   if (target.dataset.confirm && !confirm(target.dataset.confirm)) return;
+  newestAtPress = newest()?.dataset.ts;
   target.disabled = true;
   await act({ ...target.dataset, ts: target.closest("article")?.dataset.ts });
   target.disabled = false;
@@ -115,7 +125,7 @@ $("modal").oncancel = (event) => {
   act({ do: "close" });
 };
 $("log").onscroll = ({ target }) => {
-  if (target.scrollTop < scrolled) following = false;
+  if (target.scrollTop < scrolled && !isAtEnd(target)) following = false;
   scrolled = target.scrollTop;
 };
 $("log").addEventListener("load", follow, true);
