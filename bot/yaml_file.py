@@ -30,7 +30,8 @@ SECRET_PLACES = (
     "schedules.*.when.webhook.secret",
 )
 """The keys whose values reach neither the model nor a cell. Only they take a variable that holds a secret."""
-VARIABLE = re.compile(r"\$\$\{|\$\{([^}]*)\}")
+VARIABLE = re.compile(r"\$\$\{|\$\{(?!:)([^}]*)\}")
+"""No variable's name starts with a colon, so a format such as ${:,.0f} is left as it is."""
 SYNTAX_FIXES = (
     (r"^```", "Remove the lines of backticks."),
     (r"\t", "Use spaces, not tabs."),

@@ -161,3 +161,9 @@ def test_a_file_that_is_missing_or_in_another_encoding_is_reported():
         load(Path("other.yaml"))
     with pytest.raises(SetupError, match=r":2: .* Save the file as UTF-8"):
         read("\ndata_dir: café", "cp1252")
+
+
+def test_a_format_for_dollars_is_no_variable():
+    config = read('skills:\n  weekly-report:\n    args: {figures: [{format: "${:,.0f}"}]}')
+
+    assert config.skills["weekly-report"].args == {"figures": [{"format": "${:,.0f}"}]}
