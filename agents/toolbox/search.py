@@ -17,7 +17,8 @@ ALSO_NAMED = 15
 WRITE_MARK = "[write]"
 OVERVIEW_BYTES, DIRECTORY_BYTES = 4000, 900
 """For every signature, and, where they do not fit, for the servers' names."""
-LONGEST_SIGNATURE = 240
+LONGEST_SIGNATURE, LONGEST_DOC = 240, 1500
+SHORT_COMMENT = 60
 
 
 def find(
@@ -57,8 +58,13 @@ def notes(entries: Iterable[Entry], toolsets: Mapping[str, BaseToolset]) -> list
 
 
 def remembered(entry: Entry, use: Use | None) -> str:
-    """The shape of its results so far, unless its own schema names their fields."""
-    return use.shape.text() if use and use.shape and "{" not in entry.signature.rpartition(")")[2] else ""
+    """The shape of its results so far, unless its own schema says as much."""
+    declared = entry.signature.rpartition(")")[2]
+    if not (use and use.shape) or "{" in declared:
+        return ""
+    if use.shape.kind == "str" and declared == " -> str":
+        return ""
+    return use.shape.text()
 
 
 def short_signature(entry: Entry) -> str:
@@ -74,9 +80,19 @@ def comment(entry: Entry, width: int = 100) -> str:
     return f"  # {note}" if note else ""
 
 
+def description(entry: Entry) -> str:
+    """Its whole description on one line, or nothing if `comment` already has all of it."""
+    whole = " ".join(entry.stub.doc.split())
+    if whole.removesuffix(".") == _one_line(whole, SHORT_COMMENT):
+        return ""
+    return f"About tools.{entry.in_code}: {keep_ends(whole, LONGEST_DOC)}"
+
+
 def _details(entry: Entry, use: Use | None) -> str:
     mark = f"  # {WRITE_MARK}" if entry.effect == "write" else ""
-    doc = "".join(f"\n    {line}" for line in keep_ends(entry.stub.doc, 1500).splitlines() if line.strip())
+    doc = "".join(
+        f"\n    {line}" for line in keep_ends(entry.stub.doc, LONGEST_DOC).splitlines() if line.strip()
+    )
     doc += f"\n    Has returned: {shape}" if (shape := remembered(entry, use)) else ""
     return f"from tools.{entry.stub.module} import {entry.stub.function}\n{entry.signature}{mark}{doc}"
 

@@ -13,6 +13,9 @@ from agents.toolbox.usage import Use
 
 TOOLS_BYTES, NOTES_BYTES = 2800, 4000
 MOST_USED = 4
+MOST_DESCRIBED, DESCRIPTIONS_BYTES = 3, 2000
+CLOSE_TO_BEST = 0.6
+"""A tool is described in full only if it scores this share of the best score."""
 ALIKE = (
     "issue ticket bug task todo",
     "pull pr merge review",
@@ -50,16 +53,18 @@ async def suggest(
 ) -> str:
     """`entries` are those that the caller may use. A line that is `known` to the model is not repeated."""
     entries = [entry for entry in entries if not toolsets[entry.server].problem]
+    scores = _scores(entries, toolsets, uses, text)
+    order = _likely(entries, uses, scores)
     if search.all_signatures(entries, toolsets, search.OVERVIEW_BYTES) is None:
-        order = likely(entries, toolsets, uses, text)
         lines = {entry.name: _line(entry, uses.get(entry.name)) for entry in order[:60]}
         shown = fit(lines.values(), TOOLS_BYTES)
         chosen = [entry for entry in order if lines.get(entry.name) in shown]
     else:  # The system prompt has the signatures.
         chosen = entries
-        shaped = [entry for entry in likely(entries, toolsets, uses, text) if entry.name in uses]
+        shaped = [entry for entry in order if entry.name in uses]
         returns = ((entry, search.remembered(entry, uses[entry.name])) for entry in shaped)
         shown = fit((f"tools.{entry.in_code} -> {shape}" for entry, shape in returns if shape), TOOLS_BYTES)
+    shown += _descriptions(chosen, scores)
     tables, hinted = await table_hints.with_request(entries, toolsets, text)
     # A database's notes come with its tables, even if none of its tools was chosen.
     with_tables = [entry for entry in entries if entry.stub.module in hinted]
@@ -67,18 +72,36 @@ async def suggest(
     return "\n".join(line for line in shown if line not in known)
 
 
-def likely(
+def _descriptions(entries: Sequence[Entry], scores: Mapping[str, float]) -> list[str]:
+    """Of the best matches, since a model that has only the start of a description asks for the rest."""
+    least = CLOSE_TO_BEST * max(scores.values(), default=0)
+    best = sorted(entries, key=lambda entry: -scores[entry.name])[:MOST_DESCRIBED]
+    matching = [entry for entry in best if scores[entry.name] > least]
+    return fit(filter(None, map(search.description, matching)), DESCRIPTIONS_BYTES)
+
+
+def _scores(
     entries: Sequence[Entry], toolsets: Mapping[str, BaseToolset], uses: Mapping[str, Use], text: str
-) -> list[Entry]:
-    """Those that match, with the most used among the first, and then the rest by use."""
+) -> dict[str, float]:
+    """How well each tool matches, by its name."""
     texts = [(entry.name, f"{entry.stub.doc[:400]} {toolsets[entry.server].summary}") for entry in entries]
     own, alike = ranking.scores(texts, text), ranking.scores(texts, _alike(text))
-    runs = {entry.name: uses[entry.name].runs if entry.name in uses else 0 for entry in entries}
     scores = {entry.name: own[at] + 0.6 * alike[at] for at, entry in enumerate(entries)}
     for entry in entries:
-        scores[entry.name] *= 1.3 if runs[entry.name] else 1
+        scores[entry.name] *= 1.3 if entry.name in uses and uses[entry.name].runs else 1
         if entry.effect == "write" and "?" in text:  # A question seldom writes.
             scores[entry.name] *= 0.4
+    best = max(scores.values(), default=0)
+    for entry in entries:
+        cue = toolsets[entry.server].cues.get(entry.tool.name)
+        if cue and re.search(cue, text, re.IGNORECASE):
+            scores[entry.name] = best + 0.01
+    return scores
+
+
+def _likely(entries: Sequence[Entry], uses: Mapping[str, Use], scores: Mapping[str, float]) -> list[Entry]:
+    """Those that match, with the most used among the first, and then the rest by use."""
+    runs = {entry.name: uses[entry.name].runs if entry.name in uses else 0 for entry in entries}
     matching = sorted((entry for entry in entries if scores[entry.name]), key=lambda e: -scores[e.name])
     by_use = sorted(entries, key=lambda entry: (-runs[entry.name], entry.effect))
     used = [entry for entry in by_use[:MOST_USED] if runs[entry.name]]
@@ -95,7 +118,7 @@ def _line(entry: Entry, use: Use | None) -> str:
     returns = f" -> {shape}" if (shape := search.remembered(entry, use)) else ""
     signature = search.short_signature(entry)
     signature = signature.partition(" -> ")[0] + returns if returns else signature
-    return f"tools.{entry.stub.module}.{signature}{search.comment(entry, 60)}"
+    return f"tools.{entry.stub.module}.{signature}{search.comment(entry, search.SHORT_COMMENT)}"
 
 
 def fit(lines: Iterable[str], room: int) -> list[str]:

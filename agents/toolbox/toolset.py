@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from contextvars import ContextVar
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from agents.findings import Finding
 from agents.toolbox.validation import faults
@@ -21,6 +21,8 @@ class BaseToolset(ABC):
 
     summary = ""
     """One line on what it is for."""
+    cues: ClassVar[dict[str, str]] = {}
+    """By tool, a regular expression for the requests that need it, where keywords would not find it."""
     usage_notes = ""
     """What the model should know. It comes with the tools."""
     problem: str | None = None

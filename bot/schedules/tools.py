@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
-from typing import Annotated
+from typing import Annotated, ClassVar
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
@@ -46,6 +46,12 @@ LISTED = {
 STORED = {"type": "object", "properties": {"name": {"type": "string"}, "next": {"type": "array"}}}
 WRITES: dict[str, Json] = {"create": STORED, "change": STORED, "delete": {"type": "string"}}
 """Each with what it returns once approved."""
+ASKS_FOR_ONE = (
+    r"\bevery (?:other |\d+ )?(?:\w*day|morning|evening|night|minute|hour|week|month)s?\b"
+    r"|\bremind\b|\bschedule (?:an?|the|this|that|it)\b|\bwhen(?:ever)? [^.?]{1,60} posts\b"
+    r"|\b(?:tell|ping|notify|alert|warn) (?:me|us) (?:when|whenever|if)\b"
+)
+"""People ask for a schedule by saying when, in words that are in no tool's name."""
 Names = Annotated[list[str], OneOrMore, Field(max_length=MAX_NOTIFIED)]
 
 
@@ -78,6 +84,7 @@ def _what_follows(schedule: Schedule, changes: dict[str, Json]) -> dict[str, Jso
 
 class ScheduleTools(FireTools):
     summary = "Schedules, reminders, watches on posts, and 'tell me when'"
+    cues: ClassVar[dict[str, str]] = {"create": ASKS_FOR_ONE}
 
     proposals: Proposals
     """A rehearsal is a run. Set once the app is put together, which needs its toolsets first."""

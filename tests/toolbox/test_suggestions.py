@@ -103,3 +103,28 @@ async def test_a_search_for_several_things_gives_the_best_for_each_and_says_what
     assert found("something to pay with, and get_whos_out")[0] == ("bamboohr", "get_whos_out")
     assert "No tool matches 'zxqvy'." in find(entries, "refund, zxqvy")
     assert found("frobnicate the zxqvy") == []
+
+
+async def with_built_in_tools():
+    built_in = {name: object.__new__(kind) for name, kind in suggestions.BUILT_IN.items()}
+    catalogue = Catalogue(catalogues.toolsets(30) | built_in, {})
+    return await catalogue.entries(), catalogue.toolsets
+
+
+async def test_the_best_matches_come_with_their_whole_descriptions_and_other_tools_do_not():
+    known = await with_built_in_tools()
+    for request in ("Every Monday at 8, send the open issues", "remind me at 3", "Tell me when it passes 50"):
+        shown = await suggest(*known, {}, request, "")
+        assert "tools.schedules.create(" in shown and "Never convert them" in shown
+        assert await suggest(*known, {}, request, shown) == ""
+    assert "Messages have `file_ids`" in await suggest(*known, {}, "Download the file that Ben posted", "")
+    for request in ("Hi", "Total by city"):
+        assert "About tools." not in await suggest(*known, {}, request, "")
+
+
+async def test_a_tool_that_says_it_returns_text_is_not_said_to_need_parsing(database):
+    usage = Usage(database)
+    usage.note("slack.download", 1, {}, "inputs/sales.csv")
+    await usage.save()
+    shown = await suggest(*await with_built_in_tools(), await Usage(database).all(), "Download it", "")
+    assert "channel: str = '') -> str  # Save" in shown and "to be parsed" not in shown
