@@ -10,7 +10,7 @@ from agents.driver.loop import Agent
 from agents.driver.script import run_script, run_started_runbook
 from agents.endings import Ending
 from agents.model import history
-from agents.types import SetupError, jobs
+from agents.types import SetupError, ToolError, jobs
 
 RUN_FILE = "import runpy\n_ = runpy.run_path({path!r}, run_name='__main__')"
 
@@ -24,6 +24,8 @@ async def execute(job: jobs.Work, context: RunContext) -> Ending:
         job = jobs.Ask()
     state.scripted = isinstance(job, jobs.Script) or state.runbook is not None
     if not state.heard:
+        if context.request.named_skill and not context.request.plan:
+            await _offer_skill(context.request.named_skill, context)
         if context.request.is_watch_fire:  # Only now, since after a card it cannot be tried again.
             context.model = patience.for_a_watch(context.model)
         await context.read_request()
@@ -59,3 +61,19 @@ async def _load_skill(job: jobs.Skill, context: RunContext) -> jobs.Ask | jobs.S
     if code is None:
         return jobs.Ask()
     return job.script or jobs.Script(code)
+
+
+async def _offer_skill(name: str, context: RunContext) -> None:
+    """The request may not need it, so one that cannot be loaded is left for `load_skill` to explain."""
+
+    async def load() -> str:
+        try:
+            skill = (await context.skills.seen_by(context.caller)).get(name)
+            if await skills.unmet_need(context, skill):
+                return ""
+            return await skills.install(context, skill)
+        except (LookupError, SetupError, ToolError):
+            return ""
+
+    if instructions := await context.steps.run("named skill", str, load, context.guard):
+        history.pin(context.messages, instructions)

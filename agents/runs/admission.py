@@ -40,8 +40,8 @@ class Admission:
             changes["refusal"] = CARD_WAITS.format(word=request.keyword)
         elif for_runbook := await runbooks.settle(self.parts.runbooks, request, has_model=has_model):
             changes |= for_runbook
-        elif request.is_talk and not request.keyword and not has_model:
-            changes["skill"] = await self._named_skill(request)
+        elif request.is_talk and not request.keyword:
+            changes["named_skill" if has_model else "skill"] = await self._named_skill(request)
         if refusal := self._over_rate_limit(request):
             changes |= {"refusal": refusal, "runbook": None}
         return request.model_copy(update=changes)

@@ -59,6 +59,8 @@ class Request(Value):
     """A runbook to run. When the request is stored, `script` gets its code as it is then."""
     skill: str | None = None
     """A skill to follow. With no model, its own script runs."""
+    named_skill: str | None = None
+    """A skill that its words name. The model is given its instructions, and need not follow them."""
     args: dict[str, Json] = Field(default_factory=dict)
     """For the skill's scripts."""
     since: datetime | None = None

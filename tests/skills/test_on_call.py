@@ -9,7 +9,7 @@ import docx
 import pytest
 
 from agents.types import Caller, now
-from bot.playground.model import code, say, use
+from bot.playground.model import code, say
 from bot.playground.slack.render import content
 from bot.playground.slack.workspace import ANA, BEN, GENERAL
 from tests.alerts import alerting
@@ -122,13 +122,13 @@ async def test_a_postmortem_has_each_write_at_the_time_when_it_was_sent(night, w
     _, alert, _ = night
     render = "reply(report.render(title='Checkout errors', summary='Payments failed [3].', cause=%r))"
     model.script(
-        use("load_skill", name="postmortem"),
         code(LOAD + "report = load('postmortem').gather()"),
         code(render % "See [99]"),
         code(render % "Not established. Ana suspects the pool [5]."),
     )
-    await workspace.mention("Write the postmortem", thread=alert)
+    await workspace.mention("Write the post-mortem", thread=alert)
     [file] = await workspace.until(lambda: workspace.files(alert))
+    assert '<skill name="postmortem"' in model.asked[-3].text  # No turn went on loading it.
     assert "There is no entry [99]" in model.asked[-1].last
     document = docx.Document(io.BytesIO(file.content))
     before, timeline = (
@@ -137,7 +137,7 @@ async def test_a_postmortem_has_each_write_at_the_time_when_it_was_sent(night, w
     text = "\n".join(paragraph.text for paragraph in document.paragraphs)
     assert "Shrink the *connection* pool" in before[-1][3] and "Long ago" not in str(before)
     assert "Ben: One in five payments fails. <b>Looking</b>." in timeline[1][3]
-    assert "Write the postmortem" not in str(timeline) and "worker" not in str(timeline)
+    assert "Write the post-mortem" not in str(timeline) and "worker" not in str(timeline)
     [change] = [row for row in timeline if row[2] == "Change"]
     sent = datetime.strptime(change[1][-8:], "%H:%M:%S")
     assert (now().replace(tzinfo=None) - sent).seconds < 120  # Its card is 24 minutes old.
@@ -164,9 +164,12 @@ async def test_both_follow_a_watch_on_posts_whose_fire_wrote_with_no_model(serve
     _, post = await report(workspace, "/report handover")
     assert "Alerts fired: **1**" in post and "[API latency triggered](" in post
     assert "asked by the schedule triage, with a standing grant" in post
-    _, post = await report(
+    asked, post = await report(
         workspace, f"/report postmortem {workspace.state.url}/archives/{GENERAL}/p{alert.ts.replace('.', '')}"
     )
     assert "**Postmortem: API latency triggered**" in post and "First change: " in post
+    [file] = await workspace.until(lambda: workspace.files(asked))
+    cells = [row.cells[3].text for row in docx.Document(io.BytesIO(file.content)).tables[-1].rows]
+    assert "Dayshift: api" in cells  # Without the small print that names the watch.
     assert "fill in: summary, impact, cause, fix, action items" in post
     assert "Ask in the incident's thread" in (await report(workspace, "/report postmortem"))[1]

@@ -17,6 +17,9 @@ LINK = re.compile(
 )
 RECEIPT = re.compile(r"\n\$[\d.,]+ [^\n]*· \d+s · .*", re.DOTALL)
 """Under each of the bot's answers."""
+BYLINE = re.compile(r"\n(?:Watch|Routine) `[\w-]+`(?:, on \d+ events)?$")
+ASKS = re.compile(r"^\*\*(?:Watch|Schedule) `[\w-]+`\*\* (?:asked for|needs) approval", re.MULTILINE)
+"""What a fire says above its card."""
 MOST_MESSAGES, MOST_BEFORE = 1000, 15
 BEFORE = timedelta(hours=24)
 NEARBY = timedelta(minutes=30)
@@ -156,11 +159,13 @@ def _thread(job: Job, link: str) -> tuple[Incident, list[dict[str, Any]]]:
 
 def _is_answer(post: dict[str, Any]) -> bool:
     """Of the bot's messages, only an answer has a receipt. A card's time is not that of its writes."""
-    return bool(RECEIPT.search(post["text"]))
+    return bool(RECEIPT.search(post["text"])) and not ASKS.search(post["text"])
 
 
 def _words(post: dict[str, Any]) -> str:
-    text = RECEIPT.sub("", post["text"]).replace("**", "") if post["mine"] else post["text"]
+    text = post["text"]
+    if post["mine"]:
+        text = BYLINE.sub("", RECEIPT.sub("", text)).replace("**", "").replace("`", "")
     return " ".join(text.split())
 
 
