@@ -156,3 +156,26 @@ for name in ('a.xlsx', 'a.docx'):
     assert (first[4], total[4]) == (timedelta(hours=7.5), timedelta(hours=37.5))
     assert "12345678901234567.89 7:30 " in await text_of(office, "a.docx")
     assert "37:30" in await text_of(office, "a.docx")
+
+
+async def test_a_tab_has_a_whole_name_and_a_top_ten_has_no_total(office):
+    printed = await office.cell("""
+sales = pd.DataFrame({"City": list("ABCDE"), "Revenue": [10, 50, 30, 20, 40]})
+parts = [
+    "# Revenue rose by 12% in the north, and fell elsewhere", sales,
+    "# Leaders: the cities that sold the most this year", sales.nlargest(3, "Revenue"),
+    "# Top two by margin", pd.DataFrame({"Shop": ["x", "y"], "Revenue": [1, 2]}),
+    "# The north", sales[sales.City < "C"],
+    "# Nothing here has a table to be named after", "Words.",
+]
+documents.save("a.xlsx", parts, totals=["Revenue"])""")
+    book = openpyxl.load_workbook(await opened(office, "a.xlsx"))
+    has_total = {sheet.title: "Total" in [cell.value for cell in sheet["A"]] for sheet in book}
+    assert has_total == {
+        "Revenue by City": True,
+        "Leaders": False,
+        "Top two by margin": False,
+        "The north": True,
+        "Nothing here has a table to be\u2026": False,
+    }
+    assert "the top or bottom 3 got no total" in printed

@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from PIL import Image, ImageOps
 
+from .excerpts import is_excerpt
 from .style import clean
 from .tables import Table, table_of
 
@@ -76,14 +77,30 @@ class Content:
         return found
 
 
+def _summed(
+    frame: pd.DataFrame, totals: Sequence[str], above: Sequence[Block], frames: Sequence[pd.DataFrame]
+) -> Sequence[str]:
+    """The columns of this table that get a total."""
+    if set(map(str, totals)).isdisjoint(map(str, frame.columns)):
+        return totals
+    nearest = next((block for block in reversed(above) if isinstance(block, Heading | Table)), None)
+    if not is_excerpt(frame, nearest.text if isinstance(nearest, Heading) else "", frames):
+        return totals
+    print(f"A table of the top or bottom {len(frame)} got no total, which would pass for that of all rows.")
+    return ()
+
+
 def blocks_of(parts: Sequence[object], formats: Mapping[str, str], totals: Sequence[str]) -> list[Block]:
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
     blocks: list[Block] = []
+    frames = [pd.DataFrame(part) for part in parts if isinstance(part, pd.DataFrame | pd.Series)]
     for part in parts:
         if isinstance(part, str):
             blocks += _blocks(SyntaxTreeNode(markdown.parse(clean(part))))
         elif isinstance(part, pd.DataFrame | pd.Series):
-            if (table := table_of(pd.DataFrame(part), formats, totals)).columns:
+            frame = pd.DataFrame(part)
+            summed = _summed(frame, totals, blocks, frames)
+            if (table := table_of(frame, formats, summed)).columns:
                 blocks.append(table)
             if not table.length:
                 blocks.append(Text([Span("No rows.", italic=True)]))

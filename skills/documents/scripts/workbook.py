@@ -17,6 +17,7 @@ from .style import ACCENT, FONT, INK, LINE, SOFT, TINT, ems, lines
 from .tables import FORMAT, Column, Table, is_number
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL_LENGTH = 1_048_000, 16_000, 32_767
+MAX_NAME = 31
 SIZE, PIXELS = 10, 13.4
 """PIXELS is the width of an em."""
 
@@ -27,7 +28,8 @@ def write(content: Content, file: BinaryIO) -> str:
     with xlsxwriter.Workbook(file, options) as book:
         book.set_properties({"title": content.title})
         for heading, blocks in _sheets(content):
-            sheet = Sheet(book, _name(heading or content.title, [each.name for each in book.worksheets()]))
+            taken = [each.name for each in book.worksheets()]
+            sheet = Sheet(book, _name(_short(heading or content.title, blocks), taken))
             above = [content.title if heading else "", content.subtitle]
             rows = sheet.fill(heading or content.title, " · ".join(filter(None, above)), blocks)
             said.append(f"{sheet.sheet.name} ({rows})" if rows else sheet.sheet.name)
@@ -163,9 +165,21 @@ def _sheets(content: Content) -> Iterator[tuple[str, list[Block]]]:
         yield heading, sheet
 
 
+def _short(heading: str, blocks: list[Block]) -> str:
+    """A name that fits a tab. A headline that is cut no longer says what it said, so that comes last."""
+    names = [heading, re.split(r": | [-\u2013\u2014] | \(", heading)[0]]
+    if table := next((block for block in blocks if isinstance(block, Table)), None):
+        first, *others = table.columns
+        measures = [column.name for column in others if any(map(is_number, column.values))]
+        names += [f"{measure} by {first.name}" for measure in measures[:1] if first.name]
+        names += [first.name] if first.name else []
+    fitting = (name for name in names if len(name) <= MAX_NAME)
+    return next(fitting, heading[:MAX_NAME].rsplit(" ", 1)[0][: MAX_NAME - 1] + "\u2026")
+
+
 def _name(heading: str, taken: list[str]) -> str:
     wanted = " ".join(re.sub(r"[\[\]:*?/\\]", " ", heading).split())
-    name = stem = wanted[:31].strip("' ") or "Sheet"
+    name = stem = wanted[:MAX_NAME].strip("' ") or "Sheet"
     number = 1
     while name.lower() in map(str.lower, [*taken, "History"]):  # Excel keeps that name for itself
         number += 1
