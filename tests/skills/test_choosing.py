@@ -32,6 +32,19 @@ def test_a_file_is_named_only_by_its_whole_name(words, found, missing):
 
 
 @in_shared_kernel
+async def test_an_analysis_with_no_model_follows_the_words_or_says_that_it_cannot(host):
+    rows = [f"2026-0{1 + n % 3}-01,{'AB'[n % 2]},item {n},{n},{10 * n}" for n in range(1, 7)]
+    await host.upload("shop.csv", "\n".join(["Date,Shop,Item,Unit_count,Total", *rows]))
+    words = "run data analysis on shop.csv please: average unit count by item"
+    followed = await host.without_model("data-analysis", words=words)
+    assert "Average Unit_count" in followed.replace("\\", "") and "item 6" in followed
+    assert "not understood" not in followed
+    unknown = await host.without_model("data-analysis", words="shop.csv by Colour")
+    assert "not understood: \u201cby Colour\u201d" in unknown and "Date, Shop, Item" in unknown
+    await host.cell("import os; os.remove('inputs/shop.csv')")
+
+
+@in_shared_kernel
 async def test_the_named_file_is_analysed_or_said_to_be_missing(host):
     await host.upload("money.csv", "amount\n5\n")
     await host.upload("people.csv", "age\n30\n")

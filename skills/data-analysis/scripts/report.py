@@ -3,7 +3,7 @@
 import io
 import math
 from contextlib import redirect_stdout
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from dayshift_guest.reports.job import Job
 from dayshift_guest.reports.parts import Figure, clip, count, note, number
 from dayshift_guest.tables import read_table
 
+from . import wishes
 from .choices import ROWS, Choices, as_dates, as_numbers, choose
 from .figures import Step, find_outliers, period_for, profile, trend
 from .focus import focus_figures, span_of, unit_of
@@ -40,6 +41,10 @@ class Report:
     has_model: bool = False
     focus: str = ""
     """The period that was asked about. The figures, groups and outliers are then its own."""
+
+    @property
+    def is_by_asked(self) -> bool:
+        return "by" in self.job.args
 
     @property
     def whole_steps(self) -> list[Step]:
@@ -121,19 +126,28 @@ def gather(table: str | Path | pd.DataFrame | None = None, **settings: Any) -> R
 
 def main() -> None:
     try:
-        print(_analyse(Job.of(__file__, {}), None).render())
+        print(_analyse(Job.of(__file__, {}), None, reads_words=True).render())
     except ValueError as error:
         print(error)
 
 
-def _analyse(job: Job, source: str | Path | pd.DataFrame | None, *, has_model: bool = False) -> Report:
+def _analyse(
+    job: Job, source: str | Path | pd.DataFrame | None, *, has_model: bool = False, reads_words: bool = False
+) -> Report:
     others: list[str] = []
     if source is None:
         source, others = _choose_file(job)
     name, table = _read(job, source)
+    not_understood: list[str] = []
+    if reads_words:
+        skill = job.folder.name
+        wished, not_understood = wishes.read(job.words, table, [*job.names_as_typed()[0], name, skill])
+        job = replace(job, args=job.args | wished)
     choices = choose(table, job.args)
     doubts = [note.removeprefix("CHECK ") for note in table.attrs.get("notes", []) if "CHECK" in note]
-    report = Report(job, name, table, choices, job.unknown(OWN_SETTINGS + READER_SETTINGS) + doubts)
+    report = Report(
+        job, name, table, choices, not_understood + job.unknown(OWN_SETTINGS + READER_SETTINGS) + doubts
+    )
     if others:
         report.warnings.append(f"Also here: {', '.join(others[:5])}. Name one to analyse it instead.")
     values = pd.Series(1.0, table.index) if choices.value == ROWS else as_numbers(table[choices.value])
