@@ -136,3 +136,9 @@ async def test_a_long_brief_of_the_last_report_is_no_gap_in_this_one(start, shop
     await bot.ask(skill="weekly-report", created_at=NOW - WEEK, args=args, thread="first")
     answer = (await script_run(bot, args=args)).answer
     assert "Tax waits" in answer and "Not everything was read" not in answer
+
+
+async def test_a_team_with_its_own_figures_and_no_repository_is_missing_none(start, shop):
+    unset = {"repositories": None, "github": None}
+    answer = (await script_run(await start(**shop), args=unset | {"figures": [REVENUE]})).answer
+    assert "Revenue: **$3,430**" in answer and "Not included" not in answer

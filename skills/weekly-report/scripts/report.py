@@ -14,7 +14,7 @@ from dayshift_guest.reports.parts import Figure, Item, clip, count
 from dayshift_guest.reports.periods import WEEK, Period
 from dayshift_guest.reports.reading import PAGE, Reading
 from dayshift_guest.reports.screening import Interest
-from dayshift_guest.reports.sources import Sources, transcript
+from dayshift_guest.reports.sources import Sources, server, transcript
 
 from . import chart, git, github, last, own, slack, tracker
 from .last import FollowUp, LastReport
@@ -198,12 +198,20 @@ def main() -> None:
     print(_collect({}).render())
 
 
+def _wants_code(job: Job) -> bool:
+    """A team that reports its own figures, and has set up no repository, is not missing any."""
+    has_own = job.args.get("figures") or job.args.get("sections")
+    is_named = job.names("repositories") or job.names("github")
+    return bool(not has_own or is_named or server("repositories", "log", name="git"))
+
+
 def _collect(settings: dict[str, Any], *, has_model: bool = False) -> Report:
     job = Job.of(__file__, settings)
     usual = Period(job.now - WEEK, job.now)
     period, misread = periods.requested(job, settings.get("period"), usual, has_model=has_model)
     week = Week(job, period, job.unknown(SETTINGS + OWN_SETTINGS), has_model=has_model)
-    github.collect(week, git.collect(week))
+    if _wants_code(job):
+        github.collect(week, git.collect(week))
     tracker.collect(week)
     by_period = own.collect(week)
     slack.collect(week)
