@@ -70,6 +70,8 @@ class CellCalls:
     made: list[Made] = field(default_factory=list)
     """The writes that were staged or have left, as the code gave them."""
     has_read: bool = False
+    has_succeeded: bool = False
+    """Whether any call has returned."""
     called: set[str] = field(default_factory=set)
     last: str = ""
     """The type and the start of the latest result, for when the code then fails."""
@@ -96,6 +98,7 @@ class CellCalls:
             await self.check()
             self.last = ""
             result = await self._call(name, arguments)
+            self.has_succeeded = True
             if not isinstance(result, Staged):
                 self.last = f"{name} returned a {type(result).__name__}: {_start(result)}"
             return result
@@ -107,6 +110,10 @@ class CellCalls:
             raise
         finally:
             call_extra_content.reset(token)
+
+    @property
+    def have_all_failed(self) -> bool:
+        return bool(self._failures) and not self.has_succeeded
 
     async def check(self) -> None:
         if self.halt:
@@ -185,7 +192,7 @@ class CellCalls:
             arguments=arguments,
             replaced={key: value for key, value in given.items() if key not in arguments},
             opens_made_up_url=await self.gate.opens_made_up_url(entry.name, arguments, caller),
-            **explained.model_dump(include={"summary", "label", "teaches"}),
+            **explained.model_dump(include={"summary", "shown", "before", "label", "teaches"}),
         )
         await self._refuse_if_denied(planned)
         await self._things.catch_up(self.gate.sightings.of(caller.run_id))

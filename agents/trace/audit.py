@@ -139,9 +139,11 @@ def _writes(db: Connection, which: list[ColumnElement[bool]], zone: ZoneInfo) ->
         run_ids = {row.run_id for row in rows}
         (shown_on, plans), granted = _cards(db, run_ids), _granted(db, run_ids)
         for row in rows:
+            arguments = row.arguments
             if card := shown_on.get((row.run_id, row.number)):
-                before = next(write.before for write in card.writes if write.number == row.number)
-                leave = _by_card(row, card)
+                on_card = next(write for write in card.writes if write.number == row.number)
+                arguments = on_card.shown or arguments
+                before, leave = on_card.before, _by_card(row, card)
             else:
                 event = granted.get((row.run_id, row.number), {})
                 before, leave = event.get("before"), _without_card(row, plans[row.run_id], event)
@@ -150,7 +152,7 @@ def _writes(db: Connection, which: list[ColumnElement[bool]], zone: ZoneInfo) ->
             yield AuditedWrite(
                 time=row.at.astimezone(zone),
                 tool=row.tool,
-                arguments=redact(row.arguments),
+                arguments=redact(arguments),
                 before=redact(before) or None,
                 requester=row.request["user"],
                 schedule=row.request.get("schedule"),

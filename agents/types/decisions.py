@@ -19,6 +19,8 @@ class Write(Value):
     arguments: dict[str, Json]
     summary: str = ""
     """What it will do, in Markdown, when its arguments do not say."""
+    shown: dict[str, Json] = Field(default_factory=dict)
+    """What people read in place of its arguments, when those only name something stored."""
     label: str = ""
     """Plain words beside its tool's name, such as the method and the path of a request."""
     teaches: bool = False

@@ -70,6 +70,10 @@ class Explanation(Value):
     arguments: dict[str, Json]
     """What is staged in place of the arguments that were given."""
     summary: str
+    shown: dict[str, Json] = Field(default_factory=dict)
+    """What cards and the audit show in place of `arguments`, when those only name something stored."""
+    before: dict[str, Json] = Field(default_factory=dict)
+    """The values that it changes, in the shape of what is shown."""
     label: str = ""
     """A few words for its row on a card. Unlike a summary, they leave it open to a grant."""
     grants: list[str] = Field(default_factory=list)

@@ -28,7 +28,8 @@ def list_schedules(as_json: AsJson = False, config: ConfigPath = None) -> None:
         print_json(rows)
         return
     for row in rows:
-        print(f"{row['name']} in {row['channel']}\n  {row['when']}; {row['state']}\n  Last: {row['last']}")
+        place = row["channel_name"] or row["channel"]
+        print(f"{row['name']} in {place}\n  {row['when']}; {row['state']}\n  Last: {row['last']}")
     if not rows:
         print("There are no schedules. Add one to schedules.yaml, or ask for one in Slack.")
 
@@ -195,6 +196,7 @@ async def _rows(config: "Config") -> list[dict[str, Json]]:
             rows.append(
                 schedule.model_dump(include={"name", "cron", "timezone", "channel", "owner", "enabled"})
                 | {
+                    "channel_name": schedule.channel_name or None,
                     "when": schedule.when,
                     "state": summaries.state(stored, now(), is_bot_paused=is_bot_paused),
                 }

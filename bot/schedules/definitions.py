@@ -71,6 +71,8 @@ class Schedule(Value):
     """For one that fires once."""
     timezone: str
     channel: str
+    channel_name: str = Field(default="", exclude_if=lambda name: not name)
+    """As its card showed it, for listings that cannot ask Slack."""
     prompt: str = ""
     skill: str | None = None
     args: dict[str, Json] = Field(default_factory=dict)

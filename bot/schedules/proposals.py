@@ -9,7 +9,7 @@ from agents.runs.records import Records
 from agents.skills.library import Library
 from agents.toolbox.catalogue import Catalogue
 from agents.types import Caller, Explanation, ToolError
-from bot.schedules import summaries
+from bot.schedules import differences, summaries
 from bot.schedules.definitions import WAKING, Schedule, never_wakes
 from bot.schedules.events import Event
 from bot.schedules.past_week import WEEK, PastWeek, try_on_past_week
@@ -57,9 +57,14 @@ class Proposals:
             rehearsal=rehearsal,
             past_week=past_week,
         )
-        draft = await self.store.keep_draft(schedule.model_copy(update={"channel": written}))
-        arguments = {"name": schedule.name, "draft": draft}
+        kept = schedule.model_copy(update={"channel": written})
+        if preview.place.startswith("#") and not kept.in_file:
+            kept = kept.model_copy(update={"channel_name": preview.place})
+        arguments = {"name": kept.name, "draft": await self.store.keep_draft(kept)}
+        shown, old_values = differences.of(kept, before)
         return Explanation(
+            shown=shown,
+            before=old_values,
             arguments=arguments | ({"replaces": before.digest} if before else {}),
             summary=summaries.proposal(schedule, before, preview, time),
             grants=list(schedule.allow | schedule.script_allow),

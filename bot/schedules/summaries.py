@@ -47,7 +47,7 @@ def proposal(schedule: Schedule, before: Schedule | None, preview: Preview, time
     kind, rehearsal = "watch" if schedule.watch else kind, preview.rehearsal
     lines = [
         f"**{'Change the' if before else 'New'} {kind} `{schedule.name}`**",
-        f"- When: {schedule.when}" + ("" if schedule.enabled else ", switched off"),
+        f"- When: {_timing(schedule)}",
         f"- Next: {'; '.join(schedule.local(due) for due in schedule.next_times(time, 3))}"
         if schedule.cron
         else "",
@@ -71,6 +71,8 @@ def proposal(schedule: Schedule, before: Schedule | None, preview: Preview, time
     parts = ["\n".join(filter(None, lines))]
     if words := schedule.reminder or schedule.prompt:
         parts.append(_fenced(words))
+    if before:
+        parts += _until_now(schedule, before)
     if preview.past_week:
         parts.append(_past_week(preview.past_week))
     if example := preview.example:
@@ -94,6 +96,35 @@ def proposal(schedule: Schedule, before: Schedule | None, preview: Preview, time
             f"until that changes, and `dayshift schedules export {schedule.name}` saves it for the file."
         )
     return "\n\n".join(parts)
+
+
+def _timing(schedule: Schedule) -> str:
+    return schedule.when + ("" if schedule.enabled else ", switched off")
+
+
+def _until_now(schedule: Schedule, before: Schedule) -> list[str]:
+    """What a change replaces. A script has its own diff."""
+    lines = [
+        f"- {label}: {describe(before)}"
+        for label, describe in (("When", _timing), ("Budget", _budgets), ("Writes without asking", _grants))
+        if describe(before) != describe(schedule)
+    ]
+    if before.replace != schedule.replace:
+        lines.append("- Each fire edited one message" if before.replace else "- Each fire made a new post")
+    if dropped := set(before.notify) - set(schedule.notify):
+        lines.append(f"- Pings: {len(dropped)} who will no longer be pinged")
+    parts = ["\n".join(lines)] if lines else []
+    words = before.reminder or before.prompt
+    if words and words != (schedule.reminder or schedule.prompt):
+        parts.append(_fenced(words))
+    return ["Until now:", *parts] if parts else []
+
+
+def _budgets(schedule: Schedule) -> str:
+    fire = "the usual" if schedule.budget is None else f"{dollars(micros(schedule.budget))} a fire"
+    if schedule.daily_budget is None:
+        return fire
+    return f"{fire}, and at most {dollars(micros(schedule.daily_budget))} a day"
 
 
 def _runbook(schedule: Schedule) -> str:

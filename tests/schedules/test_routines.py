@@ -87,7 +87,9 @@ async def test_a_routine_pinned_through_the_buttons_fires_30_times_with_no_model
     )
     [exported] = definitions.read(tmp_path / "kept.yaml", "UTC")
     assert (
-        exported.model_copy(update={"in_file": False, "first_cost": kept.schedule.first_cost})
+        exported.model_copy(
+            update={"in_file": False, "first_cost": kept.schedule.first_cost, "channel_name": "#general"}
+        )
         == kept.schedule
     )
 

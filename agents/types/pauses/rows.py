@@ -15,6 +15,7 @@ BLANK = re.compile(
 """Python calls these printable, but they show as nothing. One selector after a symbol only makes an emoji."""
 MAX_OLD_VALUE = 200
 """Characters that a row shows of what a write replaces. The audit has the whole."""
+MAX_GIST = 150
 
 
 def count(writes: int) -> str:
@@ -24,6 +25,16 @@ def count(writes: int) -> str:
 def write_rows(writes: list[Write]) -> list[str]:
     """One line for each write, with nothing left out. Rows are counted from 1."""
     return [_line(writes, _labelled(write.tool, write.label), _pairs(write)) for write in writes]
+
+
+def gist_of(writes: list[Write]) -> str:
+    """The start of the first write, and how many follow it."""
+    if not writes:
+        return ""
+    first = _line(writes, writes[0].tool, _pairs(writes[0]))
+    if len(first) > MAX_GIST:
+        first = f"{first[:MAX_GIST]}\u2026"
+    return f"{first}, and {len(writes) - 1} more" if writes[1:] else first
 
 
 def apart(writes: list[Write], *, name_each: bool = False) -> tuple[list[str], list[str]]:
@@ -87,7 +98,7 @@ def _line(writes: list[Write], lead: str, pairs: dict[str, str]) -> str:
 def _pairs(write: Write) -> dict[str, str]:
     """Each argument as it is shown. The host's remarks stand outside its quotes, where no value can."""
     pairs = {}
-    for key, value in write.arguments.items():
+    for key, value in (write.shown or write.arguments).items():
         names = write.names.get(key, {})
         remarks = [name if id == str(value) else f"{_json(id)} is {name}" for id, name in names.items()]
         if key in write.before:
