@@ -47,6 +47,8 @@ class Observation(Value):
     """Text that must stay in the conversation, word for word."""
     question: Question | None = None
     """Pauses the run."""
+    all_calls_failed: bool = False
+    """Whether its cell called tools and got only errors, even if the code caught them."""
     prose: str = ""
     """Words of the model's that people will read outside the answer. They are checked with it."""
     answer: str = ""

@@ -40,6 +40,7 @@ class Cell(Value):
     extra_content: str = Field(default="", exclude=True)
     cuts: list[Cut] = Field(default_factory=list, exclude=True)
     called: set[str] = Field(default_factory=set, exclude=True)
+    all_calls_failed: bool = Field(default=False, exclude=True)
 
 
 async def open_calls(context: RunContext, via: str) -> CellCalls | str:
@@ -106,6 +107,7 @@ async def perform_cell(
         attempted=await context.gate.journal.attempted_in(calls.step) if calls.has_sent else [],
         stale_reads=sorted(calls.stale_reads),
         called=calls.called,
+        all_calls_failed=calls.have_all_failed,
         last_result=calls.last,
         extra_content=str(calls.extra_content),
         cuts=calls.extra_content.cuts,
@@ -164,7 +166,7 @@ class ExecuteCode(Action):
             )
         observation = await super().take(context)
         context.has_variables = True
-        context.state.ran_code = not observation.failure
+        context.state.ran_code = not (observation.failure or observation.all_calls_failed)
         return observation
 
     async def perform(self, context: RunContext) -> Observation:
@@ -191,6 +193,7 @@ class ExecuteCode(Action):
         return Observation(
             text=f"{text}\n{cell.extra_content}" if cell.extra_content else text,
             failure=cell.result.failure,
+            all_calls_failed=cell.all_calls_failed,
             question=cell.question and cell.question.explained(self.reason),
             prose=skill.prose,
             status_line=cell.status_line,
