@@ -37,6 +37,8 @@ class Address(Value):
     """The host's own markup, to stand unescaped before the answer. It is how a schedule pings."""
     byline: str = Field(default="", exclude=True)
     """Small print under the answer."""
+    subject: str = Field(default="", exclude=True)
+    """Escaped. What the answer is about, for a notification, which is read without its thread."""
     buttons: tuple[dict[str, Json], ...] = Field(default=(), exclude=True)
     """To stand beside the answer's own."""
 
@@ -96,13 +98,14 @@ class Destination:
     """Set when `since` is a person's question. Called when that turns out to be deleted."""
     lead: str = ""
     byline: str = ""
+    subject: str = ""
     buttons: tuple[Json, ...] = ()
 
     @classmethod
     def of(cls, request: Request, outbox: Outbox, me: Identity) -> "Destination":
         address = Address.of(request)
         since = request.position or f"{request.created_at.timestamp() - CLOCK_SKEW:.6f}"
-        frame = {name: getattr(address, name) for name in ("lead", "byline", "buttons")}
+        frame = {name: getattr(address, name) for name in ("lead", "byline", "subject", "buttons")}
         return cls(outbox, me, address.channel, address.thread_ts, since, **frame)
 
     @classmethod

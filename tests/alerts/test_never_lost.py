@@ -149,7 +149,7 @@ async def test_while_the_model_is_down_alerts_say_so_known_ones_are_answered_and
         await send(bot, {"name": name})
     api, blip, disk = [await alert_number(workspace, number) for number in (1, 2, 3)]
     await shows(workspace, blip, "Not looked into yet: the model is down")
-    assert (await workspace.answer(disk)).text == "Known."
+    assert (await workspace.answer(disk)).text == "`disk`: Known."
     await send(bot, {"name": "blip", "state": "ok"})
 
     async def only_one_is_open():
@@ -289,7 +289,7 @@ async def test_a_flood_under_a_paused_watch_shares_its_notes_and_each_post_gets_
     assert shared.thread_ts == posts[9].ts and len(said(workspace, GENERAL)) == 1 + 11
     await whisper(workspace, "/dayshift schedules resume pages")
     await whisper(workspace, "/dayshift schedules run pages")
-    assert (await workspace.answer(posts[-1])).text == "Seen 30"
+    assert (await workspace.answer(posts[-1])).text == "`Triggered: 29`: Seen 30"
     await settle(bot)
     assert all(
         ["see the reply" in each.text for each in workspace.replies(post)] == [True] for post in posts[:-1]
@@ -314,7 +314,7 @@ async def test_an_app_that_answers_every_reply_is_slowed_down_and_never_skipped(
 
     await until(both_wait)
     ahead = pace.LONGEST_GAP
-    assert (await workspace.answer(last)).text == "Seen 2"
+    assert (await workspace.answer(last)).text == "`Triggered`: Seen 2"
 
 
 async def test_a_script_that_hears_of_an_alert_only_after_its_end_sends_nothing_unasked(

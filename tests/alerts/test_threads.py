@@ -48,7 +48,10 @@ async def test_an_alert_fires_repeats_resolves_and_fires_again_with_one_thread_a
     assert first.text == "<!subteam^S0ONCALL> :red_circle: *Firing:* `DiskFull: The disk is full`"
     assert "instance=db1" in content(first) and "Open on prometheus.example" in content(first)
     card = await workspace.card(first)
-    assert workspace.replies(first)[0].text.startswith(f"<@{ANA}> **Watch `pages`** needs approval")
+    title, asked = "`DiskFull: The disk is full`:", '`sample.create_issue title: "Restart"`'
+    ping = f"<@{ANA}> {title} **Watch `pages`** asked for approval of {asked}."
+    assert workspace.replies(first)[0].text.strip() == ping
+    assert card.text.startswith(f"Approve 1 write? {asked} Waiting for")
 
     await send(bot, group())
     await send(bot, group())
@@ -58,7 +61,7 @@ async def test_an_alert_fires_repeats_resolves_and_fires_again_with_one_thread_a
     await send(bot, group("db1", "db2"))
     news = await posted(workspace, "Now firing too")
     assert news.thread_ts == first.ts and "db2" in content(news) and "db1" not in content(news)
-    assert workspace.calls("chat.postMessage")[-1].args["reply_broadcast"]
+    assert workspace.calls("chat.postMessage")[-1].args["reply_broadcast"] and title in news.text
 
     await send(bot, resolved("db1", "db2"))
     await shows(workspace, first, "Resolved after 12 min")

@@ -70,7 +70,7 @@ async def test_a_watch_in_the_file_learns_a_script_which_lasts_until_the_files_o
     write(tmp_path, KEYED, prompt="Find the cause, briefly.")
     bot, asked = await serve(sample=True), len(model.asked)
     known = await triage("disk-3")
-    assert known.text == "The disk again." and BUTTON not in content(known)
+    assert known.text == "`disk-3`: The disk again." and BUTTON not in content(known)
     assert len(model.asked) == asked and len(received_writes(tmp_path)) == 1
     assert BUTTON in content(await triage("web", say("A deploy.")))
     assert "approved in Slack" in await whisper(workspace, "/dayshift schedules")
@@ -82,7 +82,7 @@ async def test_a_watch_in_the_file_learns_a_script_which_lasts_until_the_files_o
     }
     write(tmp_path, KEYED, script="print('From the file.')")
     await bot.scheduler.beat()
-    assert (await triage("disk-4")).text == "From the file."
+    assert (await triage("disk-4")).text == "`disk-4`: From the file."
     assert "no longer runs" in told(workspace)[0]
 
 

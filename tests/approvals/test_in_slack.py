@@ -34,8 +34,14 @@ async def test_two_of_the_on_call_group_approve_and_every_copy_says_who_is_still
     [copy] = copies(workspace, BEN)
     assert "The rule `shop.restart` when env is prod asks for 2 approvals, not counting the" in content(card)
     assert "Waiting for 2 of <!subteam^S0ONCALL>, until" in content(card)
-    assert await told(workspace, "Approve", card, ANA) == "You cannot approve your own request."
-    assert await told(workspace, "Approve", card, di) == "You are not an approver for this."
+    assert (
+        await told(workspace, "Approve", card, ANA)
+        == "You cannot approve your own request. It is waiting for 2 of @oncall."
+    )
+    assert (
+        await told(workspace, "Approve", card, di)
+        == "You are not an approver for this. It is waiting for 2 of @oncall."
+    )
     assert "Approve 1 write?" in await home(workspace, cy)
 
     await workspace.click("Approve", copy, user=BEN)
@@ -47,7 +53,10 @@ async def test_two_of_the_on_call_group_approve_and_every_copy_says_who_is_still
     assert "No approvals are waiting" in await home(workspace, BEN) and shop.writes == []
 
     workspace.set_group("oncall", di)  # The rota turns.
-    assert await told(workspace, "Approve", card, cy) == "You are not an approver for this."
+    assert (
+        await told(workspace, "Approve", card, cy)
+        == "You are not an approver for this. It is waiting for 1 more of @oncall."
+    )
     await workspace.click("Approve", card, user=di)
     assert [await closed(workspace, shown) for shown in (card, copy)] == ["Approved by Ben and Di."] * 2
     await workspace.answer(asked)
@@ -122,7 +131,10 @@ async def test_a_group_can_be_the_users_the_admins_and_the_teachers(
     )
     model.script(code("tools.memory.remember('A rate', scope='workspace')"), say("Kept."))
     card = await workspace.card(await workspace.mention("Keep it"))
-    assert await told(workspace, "Approve", card, ADMIN) == "You are not an approver for this."
+    assert (
+        await told(workspace, "Approve", card, ADMIN)
+        == "You are not an approver for this. It is waiting for @tutors or an admin."
+    )
     await workspace.click("Approve", card, user=cy)
     assert await closed(workspace, card) == "Approved by Cy."
 
@@ -145,7 +157,10 @@ async def test_a_reminder_can_be_ones_own_to_approve_where_nothing_else_is(serve
     create = "tools.schedules.create(name='{0}', cron='0 9 * * *', {0}='Stand up')"
     model.script(code(create.format("prompt")), code(create.format("reminder")), say("Set."))
     card = await workspace.card(await workspace.mention("Every day"))
-    assert await told(workspace, "Approve", card) == "You cannot approve your own request."
+    assert (
+        await told(workspace, "Approve", card)
+        == "You cannot approve your own request. It is waiting for an admin."
+    )
     card = await workspace.card(asked := await workspace.mention("Remind me"))
     await workspace.click("Approve", card)
     assert "1 write sent" in content(await workspace.answer(asked))
@@ -179,7 +194,9 @@ async def test_an_edit_applies_with_no_restart_and_a_bad_one_keeps_the_rules(
     save(access=access, tools={"shop.note": {"effect": "allow"}})
     await until(lambda: rule("shop.note").effect == "allow")
     assert (await bot.slack.people.admit(workspace.add_user("Gus", guest=True))).guest
-    assert await told(workspace, "Approve", card) == "You are not an approver for this."
+    assert (
+        await told(workspace, "Approve", card) == "You are not an approver for this. It is waiting for @ops."
+    )
 
     def notices():
         return [content(m) for m in workspace.state.visible(workspace.state.dm(BEN).id)]

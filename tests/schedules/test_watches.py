@@ -56,7 +56,7 @@ async def test_a_script_answers_what_it_knows_wakes_the_model_for_the_rest_and_c
     )
     await workspace.events.announce(known)
     answer = await workspace.answer(known)
-    assert answer.text == f"<@{BEN}> <!subteam^S0ONCALL> Known: the disk."
+    assert answer.text == f"<@{BEN}> <!subteam^S0ONCALL> `Triggered disk is full`: Known: the disk."
     assert "Watch `triage`" in content(answer) and model.asked == []
     await settle(bot)
 
@@ -155,7 +155,9 @@ async def test_a_watch_made_in_words_shows_its_week_a_rehearsal_and_its_cost(
     await workspace.click("Approve")
     await workspace.answer(mention)
     alert = await workspace.say("Triggered: queue", user=monitor)
-    assert (await workspace.answer(alert)).text == f"<!subteam^S0ONCALL> <@{ANA}> It is the queue."
+    assert (
+        await workspace.answer(alert)
+    ).text == f"<!subteam^S0ONCALL> <@{ANA}> `Triggered: queue`: It is the queue."
 
     made = (await bot.scheduler.store.get("triage")).schedule
     (tmp_path / "out.yaml").write_text(yaml.safe_dump({"schedules": yaml.safe_load(routines.export(made))}))

@@ -20,6 +20,7 @@ class AskPause(Question):
     """The answers that it offers."""
 
     buttons: ClassVar[dict[str, str]] = {}
+    refusal_says_who = True
     goes_on_at = "answer"
     hears_plain_replies = True
 

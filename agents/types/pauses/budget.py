@@ -17,6 +17,7 @@ class BudgetPause(HoldsWrites):
     """How much budget to offer to add."""
 
     buttons: ClassVar[dict[str, str]] = {"approve": "Add budget", "reject": "Stop"}
+    refusal_says_who = True
     button_styles: ClassVar[dict[str, str]] = {"approve": "primary"}
 
     @property

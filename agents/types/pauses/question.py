@@ -63,6 +63,8 @@ class Question(Pause):
     """Whether it is answered in words, which need not be addressed to the bot."""
     approves_writes: ClassVar[bool] = False
     """Whether approving it is what gives its writes leave to be sent."""
+    refusal_says_who: ClassVar[bool] = False
+    """Whether its `refusal` itself says who may decide. If not, a view adds their names."""
     replaces_unsent: ClassVar[bool] = False
     """Whether it takes the place of writes that an earlier card left unsent. If not, they wait for it."""
 
@@ -104,6 +106,11 @@ class Question(Pause):
     @property
     def rows(self) -> list[str]:
         return []
+
+    @property
+    def gist(self) -> str:
+        """What it asks for, in one plain line for a notification."""
+        return ""
 
     @property
     def rows_repeat_prose(self) -> bool:

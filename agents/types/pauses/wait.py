@@ -42,6 +42,7 @@ class WaitPause(Question):
     looked_at: datetime = Field(default_factory=now)
 
     buttons: ClassVar[dict[str, str]] = {"approve": "Check now", "reject": "Stop"}
+    refusal_says_who = True
     button_styles: ClassVar[dict[str, str]] = {}
 
     @classmethod

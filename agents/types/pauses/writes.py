@@ -12,7 +12,7 @@ from agents.types.decisions import Decision, Write
 from agents.types.origins import Origin
 from agents.types.pauses.base import PausedRun
 from agents.types.pauses.question import Question
-from agents.types.pauses.rows import apart, count
+from agents.types.pauses.rows import apart, count, gist_of
 
 MAX_SAID = 1000
 MADE_UP_URL = "No person or tool gave a web address here. Opening it sends all that it holds to that site."
@@ -59,6 +59,10 @@ class HoldsWrites(Question):
     @property
     def rows(self) -> list[str]:
         return [f"{number}. {row}" for number, row in enumerate(apart(self.writes)[1], 1)]
+
+    @property
+    def gist(self) -> str:
+        return gist_of(self.writes)
 
 
 class WritesPause(HoldsWrites):

@@ -56,7 +56,7 @@ class SlackBoard:
         place = self._place(alert, alert.thread_ts)
         tag = Tag("notice", "", f"alert/{alert.id}/{alert.told}")
         is_loud = any(news.is_loud for news in alert.telling) and not alert.muted_until
-        message = messages.of_news(alert.telling, watch.notify if is_loud else [])
+        message = messages.of_news(alert, watch.notify if is_loud else [])
         with _refusals():
             if not tag.among(await place.posted(RETRY_SECONDS)):
                 await self._post(place, tag, message, reply_broadcast=is_loud or None)

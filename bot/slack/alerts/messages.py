@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from agents.types import Json
 from agents.types.pauses.rows import visible
-from bot.schedules.alerts.alert import Alert, News, as_code
+from bot.schedules.alerts.alert import Alert, as_code
 from bot.schedules.alerts.life import how_it_ended
 from bot.schedules.definitions import Schedule
 from bot.slack.blocks import button, mrkdwn, section, small_print
@@ -18,6 +18,7 @@ HANDLE = "alert:handle"
 """Its value is the id of the run that made the triage."""
 MAX_LINES = 20
 ROOM = 2800
+SUBJECT_LENGTH = 80
 Message = tuple[str, list[Json]]
 """Its escaped text, which notifications show, and its blocks."""
 
@@ -38,12 +39,19 @@ def first(alert: Alert, watch: Schedule) -> Message:
     return " ".join([headline, *_standing(alert)]), [*blocks, *_buttons(alert)]
 
 
+def subject(title: str) -> str:
+    """Escaped. It opens the notification of a reply, which a phone shows without the alert above it."""
+    words = [word for word in title.split() if word != ">"]  # An attachment's lines are read as quotations.
+    return f"{escape(as_code(clip(' '.join(words), SUBJECT_LENGTH)))}:"
+
+
 def _under_a_post(alert: Alert, lead: str) -> Message:
     """The post is the alert, so this says only what became of it."""
     text = lead + (" ".join(_standing(alert)) or "Taken up again.")
     if alert.note and alert.events > 1:
         text += f" The same goes for {counted(alert.events - 1, 'later post')}."
-    return text, [section(text), *(_buttons(alert) if alert.note else [])]
+    notification = f"{lead}{subject(alert.title)} {text.removeprefix(lead)}"
+    return notification, [section(text), *(_buttons(alert) if alert.note else [])]
 
 
 def _headline(alert: Alert) -> str:
@@ -93,13 +101,15 @@ def _buttons(alert: Alert) -> list[Json]:
     return [{"type": "actions", "elements": buttons}] if buttons else []
 
 
-def of_news(news: list[News], pinged: list[str]) -> Message:
+def of_news(alert: Alert, pinged: list[str]) -> Message:
     lead = f"{pings(pinged)} " if pinged else ""
     texts = [
-        f"{escape(each.text)}\n{_code(each.lines)}" if each.lines else escape(each.text) for each in news
+        f"{escape(each.text)}\n{_code(each.lines)}" if each.lines else escape(each.text)
+        for each in alert.telling
     ]
+    notification = f"{lead}{subject(alert.title)} " + "\n".join(texts)
     texts[0] = lead + texts[0]
-    return clip("\n".join(texts), 3000), [section(text) for text in texts]
+    return clip(notification, 3000), [section(text) for text in texts]
 
 
 def _code(lines: list[str]) -> str:

@@ -9,7 +9,7 @@ from agents.types import Card, Json, Outcome, Request
 from bot.schedules.alerts.alert import Alert
 from bot.schedules.events import StoredEvent
 from bot.schedules.store import ScheduleStore, tick_id_of
-from bot.slack.alerts.messages import HANDLE, MUTE
+from bot.slack.alerts.messages import HANDLE, MUTE, subject
 from bot.slack.blocks import button
 from bot.slack.destination import Destination, payload
 from bot.slack.outbox import Outbox, Refused, Unreachable
@@ -42,6 +42,9 @@ class WatchReplies:
         still_on = [each for each in threads if not SOUNDS_OVER.match(each[0].event.headline[:100])]
         stored, alert = chosen = (still_on or threads)[-1]
         address: dict[str, Json] = {"thread_ts": _thread(chosen, request.channel), "buttons": []}
+        title = alert.title if alert else stored.event.headline
+        if outcome and (outcome.card or title not in (outcome.held or outcome.answer)):
+            address["subject"] = subject(title)
         if stored.event.resolved or (alert and (alert.has_pinged or alert.acknowledged_by)):
             address["notify"] = []
         if stored.event.ts and not stored.event.key:  # It has no message of the bot's to carry the button.

@@ -10,6 +10,7 @@ from agents.runs.desk import Runs
 from agents.types import Card, Decision, Json, Value
 from bot.slack import acks, modals
 from bot.slack.inbound import changes
+from bot.slack.inbound.approvers import who_may_approve
 from bot.slack.modals import Invalid
 from bot.slack.outbound.card_blocks import ANSWER, PREFIX, SEND
 from bot.slack.outbound.card_status import CardStatus
@@ -128,8 +129,11 @@ class Clicks:
         elif card and refusal is None:
             status = CardStatus(self.runs, self.outbox, self.people)
             self.outbox.later(status.show(card.id, clicked.channel, clicked.thread_ts))
-        elif card and card.refusal(decision) and (doubt := self._doubt(card)):
-            refusal = f"Your click did not count, because {doubt}. The card stays open."
+        elif card and card.refusal(decision):
+            if doubt := self._doubt(card):
+                refusal = f"Your click did not count, because {doubt}. The card stays open."
+            elif decision.action == "approve" and not card.question.refusal_says_who:
+                refusal = f"{refusal} {await who_may_approve(self.outbox, self.people, card)}"
         if clicked.on_home:
             self.redraw_home(decision.user)
         return refusal

@@ -78,10 +78,9 @@ async def _post_part(
             *([small_print(destination.byline)] if closing and destination.byline else []),
             *(footer(closing) if closing else []),
         ]
+        notification = " ".join(filter(None, [lead, destination.subject, escape(unescape(part))]))
         with tolerating(*BAD_BLOCKS):
-            return await destination.post(
-                tag, clip(f"{lead} " * bool(lead) + escape(unescape(part)), 3000), blocks
-            )
+            return await destination.post(tag, clip(notification, 3000), blocks)
     texts = [escape(unescape(text)) for text in split(part, PLAIN_SIZE)]
     texts[0] = f"{lead} " * bool(lead) + texts[0]
     receipt = f" {closing.receipt}" if closing and closing.receipt else ""

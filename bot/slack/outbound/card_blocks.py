@@ -1,7 +1,7 @@
 """How a card looks. Whatever does not fit is cut here, and is whole in `whole`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from agents.types import Card, Decision, Json
 from agents.types.approvals import Need, groups_among, joined
@@ -61,11 +61,8 @@ def buttons(card: Card, *, may_send: bool = False) -> list[Json]:
 
 def status(card: Card, names: Mapping[str, str]) -> str:
     """Escaped. `names` has the requester's, and those of the people who have approved."""
-    deciders = card.deciders
-    anyone = Need(approvers=deciders.approvers, admins_approve=deciders.admins_approve)
-    # With nothing missing, the rules have been eased since the last click, and one more completes it.
-    missing = card.missing or [(anyone, 1)]
-    who = "; and for ".join(dict.fromkeys(_wanted(card, need, count, names) for need, count in missing))
+    # Approvers are mentioned, as they may not be watching the thread.
+    who = awaited(card, lambda id: escape(names[id]) if id == card.requester else _mention(id))
     expiry = card.expires_at
     until = f"<!date^{expiry.timestamp():.0f}^{{date_short_pretty}} at {{time}}|{expiry:%b %-d at %H:%M %Z}>"
     how = " Pick one, or reply here." if card.options else " Reply here."
@@ -75,6 +72,17 @@ def status(card: Card, names: Mapping[str, str]) -> str:
     ]
     waiting = f"Waiting for {who}, until {until}.{how if card.question.hears_plain_replies else ''}"
     return clip(" ".join([*given, waiting]), 3000)
+
+
+def missing(card: Card) -> list[tuple[Need, int]]:
+    """With nothing missing, the rules have been eased since the last click, and one more completes it."""
+    anyone = Need(approvers=card.deciders.approvers, admins_approve=card.deciders.admins_approve)
+    return card.missing or [(anyone, 1)]
+
+
+def awaited(card: Card, name: Callable[[str], str]) -> str:
+    """Who must still approve. `name` writes the id of a person or a group."""
+    return "; and for ".join(dict.fromkeys(_wanted(card, need, count, name) for need, count in missing(card)))
 
 
 def status_block(text: str) -> Json:
@@ -88,11 +96,9 @@ def with_status(blocks: list[Json], text: str) -> list[Json]:
     return [*blocks[:-1], status_block(text), *blocks[-1:]]
 
 
-def _wanted(card: Card, need: Need, count: int, names: Mapping[str, str]) -> str:
-    """Approvers are mentioned, as they may not be watching the thread."""
+def _wanted(card: Card, need: Need, count: int, name: Callable[[str], str]) -> str:
     done = {each.user for each in card.approvals} if card.missing else set()
-    ids = [id for id in need.approvers if id not in done]
-    shown = [escape(names[id]) if id == card.requester else _mention(id) for id in ids]
+    shown = [name(id) for id in need.approvers if id not in done]
     if need.count == 1:
         return joined([*shown, "an admin"] if need.admins_approve else shown, "or")
     more = " more" if count < need.count else ""

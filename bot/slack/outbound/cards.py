@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from agents.runs.outcomes import next_id
 from agents.types import Card, Json
 from agents.types.approvals import Approval, joined
+from bot.schedules.alerts.alert import as_code
 from bot.slack.blocks import section, small_print
 from bot.slack.destination import Destination, Tag, payload
 from bot.slack.markdown import clip, escape, one_line
@@ -78,7 +79,10 @@ async def status(people: People, card: Card) -> str:
 
 def headline(card: Card) -> str:
     """What a notification shows."""
-    return one_line(card.summary, 300) if card.question.hears_plain_replies else card.question.title
+    question = card.question
+    if question.hears_plain_replies:
+        return one_line(card.summary, 300)
+    return f"{question.title} {escape(as_code(question.gist))}" if question.gist else question.title
 
 
 def was_decided_before(card: Card, posted: list[Json]) -> bool:

@@ -11,6 +11,7 @@ from agents.runbooks import words
 from agents.runs.records import Records
 from agents.toolbox.journal import Journal
 from agents.types import Card, Context, Outcome, Progress, Request, placeholders
+from bot.schedules.alerts.alert import as_code
 from bot.slack.alerts.replies import WatchReplies
 from bot.slack.destination import Destination, Tag
 from bot.slack.markdown import clip
@@ -49,7 +50,7 @@ class FireView:
         if not is_repair:
             outcome = await self._publish_if_finished(request, outcome)
         if outcome.card or outcome.answer:
-            lead = f"**Schedule `{request.schedule}`**{' needs approval.' if outcome.card else ':'}"
+            lead = f"**Schedule `{request.schedule}`**{_asked(outcome.card) if outcome.card else ':'}"
             for_owner = outcome.model_copy(update={"answer": f"{lead} {outcome.answer}"})
             await self.slack.deliver(await self._for_owner(request, outcome.card), for_owner)
 
@@ -74,7 +75,7 @@ class FireView:
         request = await self.watch.addressed(request, outcome)
         rest = await self._publish_if_finished(request, outcome)
         if rest.card or rest.answer:
-            why = f" needs approval. {await self.watch.why_it_asks(request)}" if rest.card else ": "
+            why = f"{_asked(rest.card)} {await self.watch.why_it_asks(request)}" if rest.card else ": "
             rest = rest.model_copy(update={"answer": f"**Watch `{request.schedule}`**{why}{rest.answer}"})
             await self.slack.deliver(self.watch.for_card(request, rest.card), rest)
         if outcome.card or outcome.answer or outcome.files:
@@ -139,6 +140,12 @@ class FireView:
             return request
         direct = await Destination.of(request, self.outbox, self.people.me).direct(request.user)
         return request.model_copy(update={"address": {"channel": direct.channel}})
+
+
+def _asked(card: Card) -> str:
+    """In the past tense, since these words stay after the card is decided."""
+    gist = card.question.gist
+    return f" asked for approval of {as_code(gist)}." if gist else " asked for approval."
 
 
 def _byline(request: Request) -> str:
