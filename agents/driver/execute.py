@@ -66,14 +66,16 @@ async def _load_skill(job: jobs.Skill, context: RunContext) -> jobs.Ask | jobs.S
 async def _offer_skill(name: str, context: RunContext) -> None:
     """The request may not need it, so one that cannot be loaded is left for `load_skill` to explain."""
 
-    async def load() -> str:
+    async def load() -> tuple[str, str | None]:
         try:
             skill = (await context.skills.seen_by(context.caller)).get(name)
             if await skills.unmet_need(context, skill):
-                return ""
-            return await skills.install(context, skill)
+                return "", None
+            return await skills.install(context, skill), None
         except (LookupError, SetupError, ToolError):
-            return ""
+            return "", None
 
-    if instructions := await context.steps.run("named skill", str, load, context.guard):
+    # The same step as in `_load_skill`, with no code to run. A request has only one of the two.
+    instructions, _ = await context.steps.run("skill", tuple[str, str | None], load, context.guard)
+    if instructions:
         history.pin(context.messages, instructions)
