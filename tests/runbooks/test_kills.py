@@ -3,6 +3,8 @@
 import asyncio
 import os
 import signal
+import sys
+import traceback
 from collections import Counter
 
 import pytest
@@ -20,6 +22,8 @@ from tests.harness import settings_for
 from tests.runs.test_crashes import FileView
 
 pytestmark = pytest.mark.slow
+TAKEN_FOR_DEAD, FAILED = 1, 2
+"""Exit codes. On a busy machine a replica can miss its beats, and it is then started again."""
 POINTS = {
     "a write has a number": (Journal, "enter"),
     "the record is stored": (ScriptEvents, "replace_from"),
@@ -49,17 +53,23 @@ def live(folder, settings, version, point, number):
     async def main():
         config = Config.model_validate(settings).rooted_at(folder.parent)
         async with running(config, {"test": FileView(folder)}, "test") as runs:
-            id, text = folder.name, f"run rollout version={version} first=2 minutes=0.001"
+            id, text = folder.name, f"run rollout version={version} first=2 minutes=60"
             await runs.submit(Request(id=id, thread=id, user="ana", channel="c", view="test", text=text))
             while (await runs.run(id)).status not in ("done", "failed", "stopped"):
                 for card in await runs.open_cards():
-                    if card.kind != "wait":
+                    if card.kind == "wait":
+                        await runs.check_now(id, "ana", admin=False)
+                    else:
                         (folder / f"card-{card.id}").touch()
                         await runs.decide(card.id, Decision(action="approve", user="ana"))
                 await asyncio.sleep(0.05)
 
     setattr(owner, name, then_die)
-    asyncio.run(main())
+    try:
+        asyncio.run(main())
+    except Exception:
+        traceback.print_exc()
+        sys.exit(FAILED)
 
 
 async def rollout(folder, settings, replicas, *plan):
@@ -75,6 +85,8 @@ async def rollout(folder, settings, replicas, *plan):
                 await asyncio.to_thread(process.join)
             finally:
                 process.kill()
+            if process.exitcode == TAKEN_FOR_DEAD:
+                continue
             if process.exitcode != -signal.SIGKILL:
                 assert process.exitcode == 0
                 return deaths

@@ -19,6 +19,9 @@ RECEIPT = re.compile(r"\n\$[\d.,]+ [^\n]*· \d+s · .*", re.DOTALL)
 """Under each of the bot's answers."""
 REASON = re.compile(r"^In the model's own words:\n((?:>.*\n?)+)", re.MULTILINE)
 """On a card. A triage that proposes a change is posted nowhere else."""
+BYLINE = re.compile(r"\n(?:Watch|Routine) `[\w-]+`(?:, on \d+ events)?$")
+ASKS = re.compile(r"^\*\*(?:Watch|Schedule) `[\w-]+`\*\* (?:asked for|needs) approval", re.MULTILINE)
+"""What a fire says above its card."""
 MOST_MESSAGES, MOST_BEFORE = 1000, 15
 BEFORE = timedelta(hours=24)
 NEARBY = timedelta(minutes=30)
@@ -158,7 +161,7 @@ def _thread(job: Job, link: str) -> tuple[Incident, list[dict[str, Any]]]:
 
 def _is_answer(post: dict[str, Any]) -> bool:
     """Of the bot's messages, only an answer has a receipt. A card's time is not that of its writes."""
-    return bool(RECEIPT.search(post["text"]))
+    return bool(RECEIPT.search(post["text"])) and not ASKS.search(post["text"])
 
 
 def _reason(post: dict[str, Any]) -> str:
@@ -169,7 +172,8 @@ def _reason(post: dict[str, Any]) -> str:
 def _words(post: dict[str, Any]) -> str:
     text = post["text"]
     if post["mine"]:
-        text = (_reason(post) or RECEIPT.sub("", text)).replace("**", "")
+        text = _reason(post) or BYLINE.sub("", RECEIPT.sub("", text))
+        text = text.replace("**", "").replace("`", "")
     return " ".join(text.split())
 
 
