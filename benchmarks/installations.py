@@ -72,12 +72,16 @@ class Served:
 async def served(
     program: Path, model: ScriptedModel, schedules: Sequence[Json] = (), **settings: Any
 ) -> AsyncIterator[Served]:
-    """A real `dayshift serve` on a workspace of its own. Slack's rate limits are off."""
+    """A real `dayshift serve` on a workspace of its own. Slack's rate limits are off.
+
+    A schedule can have `job.py` as its script.
+    """
     with tempfile.TemporaryDirectory() as name:
         async with open_workspace() as workspace:
             folder, port = Path(name), _free_port()
             configure(folder, model, slack={"port": port, "api_url": workspace.api_url}, **settings)
             (folder / "schedules.yaml").write_text(json.dumps({"schedules": schedules}))
+            (folder / "job.py").write_text("print('Sum:', 6 * 7)")
             with (log := folder / "serve.log").open("w") as file:
                 bot = await asyncio.create_subprocess_exec(
                     program, "serve", cwd=folder, env=os.environ | workspace.environ, stderr=file
@@ -86,7 +90,8 @@ async def served(
                 await workspace.until(lambda: workspace.events.sockets, "the bot", 60)
                 yield Served(workspace, psutil.Process(bot.pid), folder, port)
             finally:
-                bot.terminate()
+                if bot.returncode is None:
+                    bot.terminate()
                 await bot.wait()
                 lines = log.read_text().splitlines(keepends=True)
                 sys.stderr.writelines(line for line in lines if '"info"' not in line)

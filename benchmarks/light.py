@@ -24,7 +24,7 @@ from bot.playground.slack.workspace import ADMIN, ANA
 BEAT_SECONDS, MOMENTS = 2, 10
 DUE = 1000
 SECRET = "a-secret-for-the-benchmark-alone"
-JOB = {"channel": "#general", "owner": ANA, "script": "print('Sum:', 6 * 7)"}
+JOB = {"channel": "#general", "owner": ANA, "script": "job.py"}
 WATCH = JOB | {"name": "watch", "when": {"webhook": {"secret": SECRET}}}
 ANNUAL = JOB | {"name": "annual", "cron": "0 9 1 7 *"}
 _events = itertools.count()

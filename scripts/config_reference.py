@@ -19,7 +19,8 @@ INTRODUCTION = """\
 
 `dayshift.yaml` is read from the current folder, or from `--config`. Every key is optional. `${VAR}` and
 `${VAR:-default}` come from the environment or from `.env` beside it, and relative paths start from its
-folder. Money is in dollars. The secrets are `SLACK_BOT_TOKEN`, `SLACK_APP_TOKEN` (socket mode),
+folder. `${:`, as in the format `${:,.0f}`, is text. Money is in dollars.
+The secrets are `SLACK_BOT_TOKEN`, `SLACK_APP_TOKEN` (socket mode),
 `SLACK_SIGNING_SECRET` (http mode), `ANTHROPIC_API_KEY`, `DAYSHIFT_SECRET_KEY` (with `oauth`) and Modal's own.
 """
 

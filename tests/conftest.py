@@ -47,8 +47,11 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(autouse=True)
 def no_real_services(request, monkeypatch):
-    """Only a `live` test may see the developer's own keys."""
+    """Only a `live` test may see the developer's own keys, or trust the public certificates."""
     if not request.node.get_closest_marker("live"):
+        # Reading those takes each new client a twentieth of a second.
+        monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+        monkeypatch.setenv("SSL_CERT_DIR", str(Path(__file__).parent))
         for name in list(os.environ):
             if name.startswith(
                 ("ANTHROPIC_", "OPENAI_", "SLACK_", "MODAL_TOKEN", "LANGSMITH_", "LANGCHAIN_")

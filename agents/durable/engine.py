@@ -47,6 +47,7 @@ class Engine:
         self._tasks: dict[asyncio.Task[object], str | None] = {}
         self._done: set[str] = set()
         self._closing = False
+        self.is_draining = False
         self._dbos = DBOS(
             config={
                 "name": APPLICATION,
@@ -162,6 +163,7 @@ class Engine:
 
     async def drain(self, seconds: float) -> None:
         """Take no more from the queue, and give the workflows under way `seconds` to end."""
+        self.is_draining = True
         # DBOS has no call for this. These are the events that end its queue threads and nothing else.
         for stop in self._dbos.background_thread_stop_events:
             stop.set()

@@ -73,6 +73,8 @@ class RunQueue(Queries):
         """`slots` are each replica's. A process with workflows of its own has a `scope` of its own."""
         super().__init__(database)
         self.slots, self.scope = slots, scope
+        self.is_shared = not (scope or database.is_sqlite)
+        """Whether there may be other replicas."""
         self._ours = queue.c.scope == scope
 
     @transaction
@@ -162,8 +164,7 @@ class RunQueue(Queries):
         turns = [self._let_in(db, turn) for turn in _turns(db, waiting.where(free_to_go))]
         holding = select(queue.c.holder).where(self._ours, ~IS_WAITING, queue.c.needs == "slot")
         holders = list(db.scalars(holding))
-        is_shared = not (self.scope or self.database.is_sqlite)
-        slots = self.slots * ((is_shared and db.scalar(select(func.count()).select_from(replicas))) or 1)
+        slots = self.slots * ((self.is_shared and db.scalar(select(func.count()).select_from(replicas))) or 1)
         heads = waiting.where(queue.c.needs == "slot", IS_NEXT_IN_THREAD).limit(1)
         while len(holders) < slots and (turn := _next(db, heads, slots, holders, left)):
             turns.append(self._let_in(db, turn))

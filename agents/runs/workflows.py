@@ -101,12 +101,13 @@ class Workflows:
         await self._dispatch(await self.queue.leave(id))
 
     async def _dispatch(self, turns: Sequence[Turn]) -> None:
+        has_room = not (self.queue.is_shared or self.engine.is_draining)
         for turn in turns:
             with SetWorkflowID(turn.id):
-                if turn.needs != "slot":
+                if has_room or turn.needs != "slot":
                     await DBOS.start_workflow_async(self._workflow, turn.run_id, turn.card_id)
                     continue
-                # The queue finds a replica with room.
+                # DBOS's queue finds a replica with room, or keeps it for the next start.
                 with SetEnqueueOptions(queue_partition_key=turn.thread):
                     await DBOS.enqueue_workflow_async(QUEUE, self._workflow, turn.run_id, turn.card_id)
             self.engine.look_at_queue()

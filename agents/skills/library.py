@@ -140,6 +140,7 @@ def _matches(skills: list[Skill], wanted: str) -> list[Skill]:
     return (
         [skill for skill in skills if skill.name == wanted]
         or [skill for skill in skills if _folder_slug(skill.folder.name) == wanted]
+        or [skill for skill in skills if skill.name.replace("-", "") == wanted.replace("-", "")]
         or [skill for skill in skills if f"-{wanted}-" in f"-{skill.name}-"]
         or [skill for skill in skills if wanted and f"-{wanted}" in f"-{skill.name}"]
     )

@@ -55,7 +55,7 @@ async def suggest(
     """`entries` are those that the caller may use. A line that is `known` to the model is not repeated."""
     entries = [entry for entry in entries if not toolsets[entry.server].problem]
     scores = _scores(entries, toolsets, uses, text)
-    order = _likely(entries, uses, scores)
+    order = _likely(entries, toolsets, uses, scores)
     if search.all_signatures(entries, toolsets, search.OVERVIEW_BYTES) is None:
         lines = {entry.name: _line(entry, uses.get(entry.name)) for entry in order[:60]}
         shown = fit(lines.values(), TOOLS_BYTES)
@@ -102,11 +102,18 @@ def _scores(
     return scores
 
 
-def _likely(entries: Sequence[Entry], uses: Mapping[str, Use], scores: Mapping[str, float]) -> list[Entry]:
-    """Those that match, with the most used among the first, and then the rest by use."""
+def _likely(
+    entries: Sequence[Entry],
+    toolsets: Mapping[str, BaseToolset],
+    uses: Mapping[str, Use],
+    scores: Mapping[str, float],
+) -> list[Entry]:
+    """Those that match, with the most used among the first, and then the rest by use, housekeeping last."""
     runs = {entry.name: uses[entry.name].runs if entry.name in uses else 0 for entry in entries}
     matching = sorted((entry for entry in entries if scores[entry.name]), key=lambda e: -scores[e.name])
-    by_use = sorted(entries, key=lambda entry: (-runs[entry.name], entry.effect))
+    by_use = sorted(
+        entries, key=lambda entry: (-runs[entry.name], toolsets[entry.server].is_housekeeping, entry.effect)
+    )
     used = [entry for entry in by_use[:MOST_USED] if runs[entry.name]]
     mixed = [entry for pair in zip_longest(matching, used) for entry in pair if entry]
     return list({entry.name: entry for entry in (*mixed, *by_use)}.values())

@@ -47,11 +47,13 @@ STORED = {"type": "object", "properties": {"name": {"type": "string"}, "next": {
 WRITES: dict[str, Json] = {"create": STORED, "change": STORED, "delete": {"type": "string"}}
 """Each with what it returns once approved."""
 ASKS_FOR_ONE = (
-    r"\bevery (?:other |\d+ )?(?:\w*day|morning|evening|night|minute|hour|week|month)s?\b"
+    r"\b(?:ev\w{1,3}y|each) (?:other |\d+ )?(?:\w*day|morning|evening|night|minute|hour|week|month)s?\b"
     r"|\bremind\b|\bschedule (?:an?|the|this|that|it)\b|\bwhen(?:ever)? [^.?]{1,60} posts\b"
     r"|\b(?:tell|ping|notify|alert|warn) (?:me|us) (?:when|whenever|if)\b"
 )
 """People ask for a schedule by saying when, in words that are in no tool's name."""
+A_TIME = r"(?:\b\d\d?(?::\d\d| ?[ap]m)\b|\b(?:mon|tues|wednes|thurs|fri|satur|sun|week)days?\b)"
+CHANGES_ONE = rf"\b(?:pause|resume|reschedule) |\bmove [^.?]{{1,80}}{A_TIME}|{A_TIME}[^.?]{{0,80}} instead\b"
 Names = Annotated[list[str], OneOrMore, Field(max_length=MAX_NOTIFIED)]
 
 
@@ -84,7 +86,11 @@ def _what_follows(schedule: Schedule, changes: dict[str, Json]) -> dict[str, Jso
 
 class ScheduleTools(FireTools):
     summary = "Schedules, reminders, watches on posts, and 'tell me when'"
-    cues: ClassVar[dict[str, str]] = {"create": ASKS_FOR_ONE}
+    cues: ClassVar[dict[str, str]] = {
+        "create": ASKS_FOR_ONE,
+        "change": CHANGES_ONE,
+        "list_schedules": CHANGES_ONE,
+    }
 
     proposals: Proposals
     """A rehearsal is a run. Set once the app is put together, which needs its toolsets first."""
@@ -141,8 +147,8 @@ class ScheduleTools(FireTools):
     ) -> Explanation:
         """Schedule or remind; `script` is Python source, whose prints, if any, post and ping notify=["me"].
 
-        The job is a prompt, reminder, skill, script, or runbook with its `args`. For "tell me when", a script
-        that prints only then.
+        `name` is like morning-digest. The job is a prompt, reminder, skill, script, or runbook with its
+        `args`. For "tell me when", a script that prints only then.
         Give one of `cron`, `at` (an ISO time) or `when`. Times are in `timezone`, such as America/New_York:
         by default the requester's. Never convert them. `when={"message": {"from": [name or id], "matching":
         regex}}` fires on the channel's posts, and replies in their threads; `matching` is optional. So are

@@ -69,6 +69,8 @@ class Session:
             decision = decision.model_copy(update={"user": TERMINAL, "admin": True})
             if refusal := await self.runs.decide(outcome.card.id, decision):
                 print(refusal, file=sys.stderr)
+                if outcome.card.refusal(decision):
+                    print("Nobody else can approve it here. Reject it, and ask in Slack.", file=sys.stderr)
             elif (card := await self.runs.card(outcome.card.id)) and not card.decision:
                 print(
                     "That counts, and other people must approve too. Ask in Slack for that.", file=sys.stderr

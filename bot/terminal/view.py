@@ -89,7 +89,8 @@ def _card_text(outcome: Outcome) -> str:
     """The model's reason is quoted line by line, so that none of it can pass for one of the host's rows."""
     if not (card := outcome.card):
         return ""
-    asked = "\n".join([card.question.plain, *card.rules])
+    rows = [] if card.question.rows_repeat_prose else [card.question.plain]
+    asked = "\n".join([*(write.summary for write in card.writes if write.summary), *rows, *card.rules])
     if card.said in outcome.answer:
         return asked
     quoted = [f"> {line}" for line in card.said.splitlines()]

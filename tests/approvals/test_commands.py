@@ -7,6 +7,7 @@ import pytest
 from agents.types import SetupError
 from bot.cli import rules
 from bot.config import load
+from bot.playground.model import code
 from bot.playground.slack.workspace import ANA, BEN
 from bot.setup.doctor import examine
 from tests.approvals.shop import cell
@@ -108,3 +109,20 @@ async def test_the_terminal_is_one_person(save, tmp_path, model, shop):
     assert (
         "other people must approve too" in done.err and "already approved" in done.err and shop.writes == []
     )
+
+
+async def test_the_terminal_says_where_to_get_an_approval_that_it_cannot_give(save, tmp_path, model, shop):
+    save(RULES)
+    model.script(cell("restart(service='api', env='prod')"))
+    done = await dayshift(tmp_path, "ask", "Restart it", typed="a\nr\n")
+    assert "Reject it, and ask in Slack." in done.err and shop.writes == []
+
+
+async def test_the_terminals_card_shows_what_slacks_does(save, tmp_path, model):
+    save(RULES)
+    script = 'def main():\n    """Adds."""\n    print(40 + 2)\n'
+    model.script(code(f"tools.runbooks.save('add', {script!r})"))
+    runbook = (await dayshift(tmp_path, "ask", "Save it", typed="r\n")).out
+    assert "    print(40 + 2)" in runbook and "42" in runbook and "\\n" not in runbook
+    model.script(code("tools.memory.remember('Tea at 4')"))
+    assert "this conversation only" in (await dayshift(tmp_path, "ask", "Keep it", typed="r\n")).out

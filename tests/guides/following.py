@@ -27,6 +27,7 @@ from tests.processes import dayshift
 DOCS = Path(__file__).parents[2] / "docs"
 BLOCK = re.compile(r"(?ms)^( *)```(\w+)\n(.*?)^\1```$|^ *> ([^\n]+)")
 VARYING = [
+    r"\d\d:\d\d:\d\d UTC",
     r"\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun) (?=[A-Z][a-z]{2} \d)",
     r"\b[A-Z][a-z]{2} \d\d?(, \d{4}| at \d\d:\d\d(:\d\d)?| \d\d:\d\d)",
     r"(?<=Weekly report, ).*",

@@ -30,6 +30,7 @@ def test_the_bundled_packs_load_cleanly_and_fit_the_prompt_whole():
     assert [(skill.name, skill.warnings) for skill in library.all()] == [(name, []) for name in BUNDLED]
     assert all(skill.description in library.overview() for skill in library.all())
     assert library.get("weekly").script == library.get("digest").script == "scripts/run.py"
+    assert library.get("hand-over").name == "handover"
     assert library.get("research").needs == ["*search*"]
 
 

@@ -128,3 +128,17 @@ async def test_a_tool_that_says_it_returns_text_is_not_said_to_need_parsing(data
     await usage.save()
     shown = await suggest(*await with_built_in_tools(), await Usage(database).all(), "Download it", "")
     assert "channel: str = '') -> str  # Save" in shown and "to be parsed" not in shown
+
+
+@pytest.mark.parametrize(
+    ("words", "needed"),
+    [
+        ("remeber for everyone: net sales are paid orders", ["memory.remember"]),
+        ("evry monday 8am post net sales here", ["schedules.create"]),
+        ("make the monday thing 9:30 instead", ["schedules.change", "schedules.list_schedules"]),
+        ("pause the digest", ["schedules.change", "schedules.list_schedules"]),
+    ],
+)
+async def test_a_request_as_people_type_it_comes_with_its_tools(words, needed):
+    shown = await suggest(*await with_built_in_tools(), {}, words, "")
+    assert [tool for tool in needed if f"tools.{tool}(" not in shown] == []

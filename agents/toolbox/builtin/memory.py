@@ -29,6 +29,9 @@ class Note(Value):
     at: datetime
 
 
+ONLY_HERE = "A note for this conversation only"
+
+
 class Memory(Builtin):
     summary = "Notes kept for this channel, or for the whole workspace"
     is_housekeeping = True
@@ -92,7 +95,7 @@ class Memory(Builtin):
 
     async def explain(self, name: str, arguments: dict[str, Json], caller: Caller) -> Explanation:
         if not await self.is_write(name, arguments, caller):
-            return Explanation(arguments=arguments, summary="")
+            return Explanation(arguments=arguments, summary="", label=ONLY_HERE)
         given, known = self.parse(name, arguments), await self._teaching.admit(caller, "note", arguments)
         id = given.get("id", given.get("replaces"))
         if (old := known.get(str(id))) is None and id is not None:
