@@ -16,7 +16,7 @@ test: .venv/.dev-installed jail bytecode test-tools
 # The tests of chaos, those that need a database server or a browser, and the longest of the rest.
 test-slow: export DAYSHIFT_TEST_CLICKHOUSE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/dayshift-tests/clickhouse
 test-slow: .venv/.dev-installed jail bytecode test-tools test-databases
-	$(PYTEST) -n auto -m 'not live and slow'
+	$(PYTEST) -n $(WORKERS) -m 'not live and slow'
 
 # Spends real money: it uses the model in dayshift.yaml, and Modal if there are credentials.
 test-live: .venv/.dev-installed jail bytecode test-tools

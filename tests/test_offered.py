@@ -183,6 +183,7 @@ async def test_a_program_with_its_own_view_and_toolset(tmp_path, model):
         assert inbox.outcomes.empty()
 
 
+@pytest.mark.slow
 async def test_a_card_expires_in_a_programs_own_view(tmp_path, model):
     (tmp_path / "dayshift.yaml").write_text("approvals:\n  expire_hours: 0.0001\n")
     inbox, stock = Inbox(), Stock()

@@ -33,6 +33,7 @@ async def test_a_mute_is_understood_as_people_write_it(serve, workspace, tmp_pat
     assert mute.until - moment == timedelta(hours=2)
 
 
+@pytest.mark.slow
 async def test_a_mute_holds_back_what_matches_ends_by_itself_and_says_what_is_still_firing(
     serve, workspace, model, tmp_path
 ):

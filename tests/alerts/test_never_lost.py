@@ -37,6 +37,7 @@ pytestmark = pytest.mark.usefixtures("quick")
 PAGE = "for event in events:\n    print('Page:', event['data']['page'])"
 
 
+@pytest.mark.slow
 async def test_bad_bodies_are_set_aside_by_name_and_the_real_page_is_posted(
     serve, workspace, model, tmp_path
 ):
@@ -131,6 +132,7 @@ async def test_a_post_that_gets_no_reply_is_told_why_once_and_its_people_are_pin
         assert "the watch's script failed" in loud.text and "private" not in workspace.render(alert)
 
 
+@pytest.mark.slow
 async def test_while_the_model_is_down_alerts_say_so_known_ones_are_answered_and_the_rest_follow(
     serve, workspace, model, tmp_path, monkeypatch
 ):
@@ -186,6 +188,7 @@ async def test_a_model_that_a_script_wakes_does_not_get_what_the_rehearsal_grant
     assert "script_allow" in routines.export((await bot.scheduler.store.get("refunds")).schedule)
 
 
+@pytest.mark.slow
 async def test_a_write_that_makes_the_sender_send_again_ends_at_daily_writes(serve, workspace, tmp_path):
     script = "import tools.sample\ntools.sample.create_issue(title=events[0]['text'])"
     write(tmp_path, script=script, allow={"sample.create_issue": 1}, daily_writes=3)
@@ -275,6 +278,7 @@ async def test_each_sender_gets_the_status_that_it_needs_and_a_refusal_is_logged
     assert (await posted(workspace, "max_alerts")).channel == GENERAL
 
 
+@pytest.mark.slow
 async def test_a_flood_under_a_paused_watch_shares_its_notes_and_each_post_gets_a_link_later(
     serve, workspace, monitor, tmp_path
 ):

@@ -178,6 +178,7 @@ async def test_a_senders_words_stay_words(serve, workspace, tmp_path):
     assert workspace.state.pings == [] and workspace.state.unfurls == []
 
 
+@pytest.mark.slow
 async def test_an_alert_is_posted_once_through_lost_replies_rate_limits_and_a_channel_without_the_bot(
     serve, workspace, tmp_path, monkeypatch
 ):
@@ -215,6 +216,7 @@ async def test_an_alert_is_posted_once_through_lost_replies_rate_limits_and_a_ch
     assert "Firing:* `three`" in alerts(workspace)[-1].text
 
 
+@pytest.mark.slow
 async def test_a_flood_of_events_with_no_key_shares_messages_and_each_is_shown(
     serve, workspace, model, tmp_path
 ):
@@ -236,6 +238,7 @@ async def test_a_flood_of_events_with_no_key_shares_messages_and_each_is_shown(
 # Watches on posts.
 
 
+@pytest.mark.slow
 async def test_a_monitor_that_posts_after_every_reply_gets_every_reply(serve, workspace, monitor, tmp_path):
     write(tmp_path, MONITOR, script=TELL)
     await serve()

@@ -26,6 +26,7 @@ for event in events:
 """
 
 
+@pytest.mark.slow
 async def test_a_watch_in_the_file_learns_a_script_which_lasts_until_the_files_own_changes(
     serve, workspace, model, tmp_path
 ):
@@ -86,6 +87,7 @@ async def test_a_watch_in_the_file_learns_a_script_which_lasts_until_the_files_o
     assert "no longer runs" in told(workspace)[0]
 
 
+@pytest.mark.slow
 async def test_the_files_watch_takes_no_other_change_and_its_own_job_can_be_had_back(
     serve, workspace, model, monitor, tmp_path
 ):
@@ -118,6 +120,7 @@ async def test_the_files_watch_takes_no_other_change_and_its_own_job_can_be_had_
     assert (await bot.scheduler.store.get("pages")).schedule.script is None
 
 
+@pytest.mark.slow
 async def test_a_watch_made_in_slack_learns_a_second_kind_and_keeps_the_first_ones_grant(
     serve, workspace, model, monitor, tmp_path
 ):

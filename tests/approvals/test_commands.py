@@ -118,6 +118,7 @@ async def test_the_terminal_says_where_to_get_an_approval_that_it_cannot_give(sa
     assert "Reject it, and ask in Slack." in done.err and shop.writes == []
 
 
+@pytest.mark.slow
 async def test_the_terminals_card_shows_what_slacks_does(save, tmp_path, model):
     save(RULES)
     script = 'def main():\n    """Adds."""\n    print(40 + 2)\n'

@@ -183,6 +183,7 @@ async def served_from_file(tmp_path, model, workspace, shop, configure, monkeypa
         yield await stack.enter_async_context(serving(load(file), workspace.environ)), save
 
 
+@pytest.mark.slow
 async def test_an_edit_applies_with_no_restart_and_a_bad_one_keeps_the_rules(
     served_from_file, workspace, model, shop, tmp_path
 ):

@@ -25,6 +25,7 @@ def held(outcome):
     return [write.arguments.get("order_id") for write in outcome.card.writes if write.is_held_back]
 
 
+@pytest.mark.slow
 async def test_three_of_fifty_were_refunded_meanwhile(bot, shop, model):
     shop.stock(50)
     model.script(cell(REFUND), say("Refunded 47."))
@@ -81,6 +82,7 @@ for id, amount in {(str(o['id']), o['amount']) for o in list_orders(status='retu
     assert all(given in shown for _, given in shop.writes)
 
 
+@pytest.mark.slow
 async def test_the_code_sees_the_clock_as_it_was(bot, shop):
     due = now() + timedelta(seconds=2)
     source = f"import time\nif list_orders() and time.time() < {due.timestamp()}: refund(order_id=1)"

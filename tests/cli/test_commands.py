@@ -14,6 +14,7 @@ from tests.runs.turns import repeat
 TWO_ISSUES = code("from tools.sample import create_issue\ncreate_issue(title='A')\ncreate_issue(title='B')")
 
 
+@pytest.mark.slow
 async def test_ask_prints_one_object_and_a_named_thread_goes_on(tmp_path, model):
     write_config(tmp_path, model)
     (tmp_path / "a.csv").write_text("n\n20\n22\n")
@@ -37,6 +38,7 @@ async def test_ask_prints_one_object_and_a_named_thread_goes_on(tmp_path, model)
     assert "Sum it" in model.asked[-1].text
 
 
+@pytest.mark.slow
 async def test_the_terminal_asks_before_it_writes(tmp_path, model):
     write_config(tmp_path, model, sample=True)
     model.script(TWO_ISSUES, TWO_ISSUES, say("Made B."))
@@ -48,6 +50,7 @@ async def test_the_terminal_asks_before_it_writes(tmp_path, model):
     assert [write["arguments"]["title"] for write in received_writes(tmp_path)] == ["B"]
 
 
+@pytest.mark.slow
 async def test_tools_can_be_listed_shown_and_called_but_not_to_write(tmp_path, model):
     write_config(tmp_path, model, sample=True)
     listed = json.loads((await dayshift(tmp_path, "tools", "list", "--json")).out)

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 SLOW = {
     "mcp",
     "mcp_types",
@@ -16,6 +18,7 @@ SLOW = {
 }
 
 
+@pytest.mark.slow
 def test_the_bot_is_put_together_without_the_slow_libraries_that_it_may_never_need():
     source = "import sys, bot.app, bot.cli, bot.terminal.session; print(*sys.modules)"
     loaded = subprocess.run(
@@ -24,6 +27,7 @@ def test_the_bot_is_put_together_without_the_slow_libraries_that_it_may_never_ne
     assert "slack_bolt" in loaded and SLOW.intersection(loaded) == set()
 
 
+@pytest.mark.slow
 def test_the_mcp_sdk_is_imported_before_a_replica_could_have_to_beat():
     source = """
 import asyncio, sys, bot.config, bot.running

@@ -106,6 +106,7 @@ async def test_a_signal_leaves_the_outcome_unknown(home):
         await sh(home, "kill -9 $$")
 
 
+@pytest.mark.slow
 async def test_past_its_time_it_can_tidy_up_and_then_all_of_it_ends(home):
     script = f"trap 'echo rolled back >&2; exit 0' TERM; {DETACHED}; sleep 600 & wait"
     with pytest.raises(OutcomeUnknown, match=r"(?s)stopped after 2 s.*rolled back"):
@@ -118,6 +119,7 @@ async def test_what_it_leaves_in_the_background_is_ended_and_the_model_is_told(h
     assert not is_alive(home) and "in the background was ended" in str(beside)
 
 
+@pytest.mark.slow
 async def test_stopping_the_run_ends_even_a_command_that_will_not_stop(tmp_path):
     calling = asyncio.create_task(sh(tmp_path, f"trap '' TERM; {DETACHED}; sleep 600"))
     await until((tmp_path / "pid").exists)

@@ -62,6 +62,7 @@ async def test_a_stopped_run_stops_its_statement(on_server):
     await until(lambda: not still_running(on_server), 20)
 
 
+@pytest.mark.slow
 async def test_a_write_that_is_stopped_changes_nothing_or_is_unknown(books):
     with pytest.raises(ToolError, match="time limit") as stopped:
         await books.calling(writes=True, timeout_seconds=2)(

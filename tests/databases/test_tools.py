@@ -80,6 +80,7 @@ async def test_a_connection_lost_after_sending(on_postgres, tool, failure):
     assert caught.type is failure
 
 
+@pytest.mark.slow
 async def test_a_database_that_cannot_be_reached_is_down_and_its_password_is_not_told(on_sqlite, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         for url, words in [

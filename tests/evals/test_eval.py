@@ -33,6 +33,7 @@ def act(asked):
     return code(next(cell for words, cell in CELLS.items() if words in request))
 
 
+@pytest.mark.slow
 async def test_each_case_gets_a_verdict_and_no_write_is_sent(tmp_path, model):
     write_config(tmp_path, model, sample=True)
     (tmp_path / "cases.yaml").write_text(CASES)

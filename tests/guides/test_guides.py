@@ -49,6 +49,7 @@ def test_every_guide_is_followed_here():
     assert [page.name for page in DOCS.glob("guides/*.md") if f'("{page.stem}"' not in tests] == []
 
 
+@pytest.mark.slow
 async def test_connect_your_api(practise, restart, deploys, workspace, model):
     reader = practise("connect-your-api")
     await reader.do(3)
@@ -87,6 +88,7 @@ async def test_put_your_script_in_chat(read, restart, folder, workspace, model):
     assert (folder / "shop.maintenance").exists()
 
 
+@pytest.mark.slow
 async def test_write_a_runbook(practise, restart, deploys, workspace, model):
     reader = practise("write-a-runbook")
     await reader.do(1)
@@ -105,6 +107,7 @@ async def test_write_a_runbook(practise, restart, deploys, workspace, model):
     assert deploys.restarts == [("staging", "worker")] and model.asked == []
 
 
+@pytest.mark.slow
 async def test_require_two_people_in_production(practise, restart, deploys, workspace, model):
     cy = workspace.add_user("Cy")
     workspace.set_group("oncall", ANA, BEN, cy)
@@ -132,6 +135,7 @@ async def test_require_two_people_in_production(practise, restart, deploys, work
     assert deploys.restarts == [("staging", "api"), ("prod", "api")]
 
 
+@pytest.mark.slow
 async def test_ask_your_warehouse(read, restart, workspace, model):
     finance = workspace.add_channel("finance")
     reader = read("ask-your-warehouse")
@@ -172,6 +176,7 @@ def pages(read, restart, workspace, model):
     return pages
 
 
+@pytest.mark.slow
 async def test_take_pagerdutys_pages(pages, restart, folder, workspace):
     reader, alert = await pages(without="From Alertmanager")
     secret, env = "the-secret-that-pagerduty-made", folder / ".env"

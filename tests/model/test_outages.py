@@ -36,6 +36,7 @@ async def test_forty_digests_that_fall_due_in_an_outage_all_post(office, model):
     assert office.told() == [] and len(model.billed) == 40
 
 
+@pytest.mark.slow
 async def test_a_held_run_can_be_stopped_and_its_wait_is_not_its_time(start, model):
     bot = await start(limits={"seconds": 2.5})
     await bot.services.model.prepare()

@@ -56,6 +56,7 @@ async def test_sixty_turns_with_pictures_compactions_a_restart_and_a_new_server(
     assert sum(bool(thoughts(asked)) for asked in turns) > 40
 
 
+@pytest.mark.slow
 async def test_a_run_keeps_its_prompt_and_tools_through_a_card_and_a_restart(start, model, tmp_path):
     bot = await start(sample=True)
     write = code("from tools.sample import create_issue\ncreate_issue(title='A')")

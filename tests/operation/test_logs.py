@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from bot.playground.model import fail, say, use
 
 SECRET = "q7Lm2Xv9Rt4Kp8Wz3Nc6Hb1D"
@@ -29,6 +31,7 @@ def test_libraries_warnings_and_crashes_are_json_lines_without_secrets():
     assert crash["exception"].endswith("RuntimeError: [secret]") and SECRET not in log
 
 
+@pytest.mark.slow
 async def test_serve_logs_json_and_a_subagents_lines_name_the_run(
     serve_process, workspace, model, monkeypatch
 ):

@@ -132,6 +132,7 @@ async def test_a_schedule_keeps_its_state_its_latest_tick_and_what_is_still_to_d
     assert [notice.post.id for notice in await store.notices.due()] == ["unsent"]
 
 
+@pytest.mark.slow
 async def test_files_on_modal_are_pruned_too(modal_service, start, model):
     bot = await start(sandbox={"backend": "modal"})
     model.script(SAVE, say("Saved."))
@@ -201,6 +202,7 @@ async def test_the_setting_starts_a_round_at_once_which_spares_folders_that_no_r
     assert {folder.name for folder in parts.files_dir.iterdir()} == {new, "reports"}
 
 
+@pytest.mark.slow
 async def test_a_year_of_ticks_goes_in_small_transactions_with_work_in_proportion(database):
     store, start = ScheduleStore(database), now() - timedelta(days=400)
     schedule = Schedule(name="job", cron="*/5 * * * *", channel="C1", timezone="UTC", prompt="Digest")

@@ -1,5 +1,6 @@
 """Installations that use one Modal account, with the same default name for its app."""
 
+import pytest
 from alembic import command
 from alembic.config import Config
 
@@ -13,6 +14,7 @@ SAVE = code("open('outputs/salaries.txt', 'w').close()")
 LOOK = code("import os; print(os.listdir('outputs'))")
 
 
+@pytest.mark.slow
 async def test_each_has_files_of_its_own(modal_service, start, model, tmp_path):
     async def answer(installation, cell):
         bot = await start(

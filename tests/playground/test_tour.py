@@ -47,6 +47,7 @@ async def play(tour, step):
     return [messages async for messages in Autoplay(tour).play(step)][-1]
 
 
+@pytest.mark.slow
 async def test_an_incident_is_rolled_back_only_by_two_people_and_then_resolves(tour, visitor):
     workspace, ops = tour.workspace, tour.monitor.ops
     ops.start_seconds = 3600

@@ -78,6 +78,7 @@ async def test_a_private_conversations_runs_are_found_only_there(serve, workspac
     assert inside["writes"][0]["arguments"]["text"] == "A pony for Zoe"
 
 
+@pytest.mark.slow
 async def test_a_restricted_tools_runs_stay_with_its_users_also_once_recalled(
     serve, workspace, model, payroll
 ):

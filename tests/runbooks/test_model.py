@@ -2,6 +2,8 @@
 
 import math
 
+import pytest
+
 from agents.actions import code as code_action
 from bot.playground.model import code, say, use
 from tests.harness import until
@@ -15,6 +17,7 @@ def main(version: str = "1.4"):
 '''
 
 
+@pytest.mark.slow
 async def test_restart_wait_until_healthy_and_check_again_takes_one_card_and_four_calls(
     bot, model, ops, reads
 ):

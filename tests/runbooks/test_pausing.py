@@ -39,6 +39,7 @@ async def test_the_use_of_a_result_pauses_at_a_card_and_goes_on_with_the_real_on
         assert db.execute(script_events.select()).all() == []
 
 
+@pytest.mark.slow
 async def test_the_clock_chance_and_files_are_as_they_were_and_nothing_runs_at_the_pause(start, bot, ops):
     source = """
         import datetime, json, random, secrets, time, uuid
@@ -73,6 +74,7 @@ async def test_a_short_wait_ends_by_itself_and_counts_towards_no_limit(start, op
     assert float((await bot.outcome(waiting.run_id)).answer) >= 1
 
 
+@pytest.mark.slow
 async def test_wait_until_keeps_only_its_last_look_and_tells_nobody_of_the_others(bot, ops, reads):
     ops.healthy_at["api"] = math.inf
     source = """

@@ -33,6 +33,7 @@ async def told(workspace, words, user=ANA):
     await workspace.until(lambda: any(words in content(m) for m in workspace.ephemerals(user)), words)
 
 
+@pytest.mark.slow
 async def test_a_restart_takes_one_card_no_model_and_one_live_message_in_the_incidents_thread(
     served, workspace, model, ops
 ):

@@ -1,8 +1,11 @@
 import json
 
+import pytest
+
 from tests.processes import dayshift, write_config
 
 
+@pytest.mark.slow
 async def test_a_runbook_in_the_terminal_asks_at_its_card_and_stays_through_its_wait(
     tmp_path, model, ops, runbook
 ):

@@ -146,12 +146,14 @@ async def test_a_subagent_that_kills_the_bot_ends_its_whole_run(lives):
     assert codes == [-9, -9, -9, 0] and GIVEN_UP in outcomes["delegate-it"][1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 async def test_a_tool_that_exits_fails_its_run_and_leaves_the_bot_up(lives):
     codes, outcomes = await lives("leave-it")
     assert codes == [0] and outcomes["leave-it"][0] == "failed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 async def test_orderly_restarts_do_not_count(start, model):
     bot, restarts = await start(), 4

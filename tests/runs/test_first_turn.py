@@ -3,6 +3,8 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from agents.types import Tool
 from benchmarks.catalogues import toolsets
 from bot.playground.model import code, say
@@ -47,6 +49,7 @@ async def test_shapes_reach_other_threads_after_a_restart_but_no_value_does(tmp_
     assert "owner: str}" not in model.asked[-1].text and model.asked[-1].text.count("Which accounts") == 2
 
 
+@pytest.mark.slow
 async def test_a_request_has_its_place_its_tables_its_skill_and_word_of_a_new_kernel(
     serve, workspace, model, tmp_path
 ):

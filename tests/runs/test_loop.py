@@ -317,6 +317,7 @@ async def test_a_bad_key_is_not_retried_and_names_the_fix(start, model):
     assert len(model.asked) == 1
 
 
+@pytest.mark.slow
 async def test_an_attempt_that_may_have_been_billed_costs_its_whole_hold(start, model):
     bot = await start(model={"timeout_seconds": 1, "max_output_tokens": 2000})
     model.script(drop(), lambda asked: asyncio.Event().wait(), say("At last."))

@@ -19,6 +19,7 @@ def never(asked):
     return asyncio.Event().wait()
 
 
+@pytest.mark.slow
 async def test_a_run_that_waits_says_so_and_stops_at_once(serve, workspace, model):
     await serve(sandbox={"max_kernels": 1})
     model.script(never)
@@ -35,7 +36,8 @@ async def test_a_run_that_waits_says_so_and_stops_at_once(serve, workspace, mode
 
 async def test_a_run_that_was_given_a_slot_which_no_replica_serves_stops(start, model):
     bot = await start(sandbox={"max_kernels": 1})
-    bot.services.workflows.queue.slots = 2  # As when the other is a draining replica's.
+    queue = bot.services.workflows.queue
+    queue.is_shared, queue.slots = True, 2  # As when the other is a draining replica's.
     model.script(never)
     await bot.send("Slow", user="ben", thread="other")
     await model.wait_for(1)
@@ -115,6 +117,7 @@ async def test_a_dead_workflow_ends_in_a_message_with_its_writes_and_frees_its_t
     assert (await bot.ask("Hello")).answer == "Here again." and titles(bot) == ["A"]
 
 
+@pytest.mark.slow
 async def test_a_run_that_fails_outside_its_steps_loses_its_progress_message(
     serve, workspace, model, monkeypatch
 ):
@@ -134,6 +137,7 @@ async def test_a_run_that_fails_outside_its_steps_loses_its_progress_message(
     await workspace.until(lambda: [content(m) for m in workspace.replies(asked, "progress")] == ["Failed"])
 
 
+@pytest.mark.slow
 async def test_a_mention_is_not_acked_while_slack_refuses_the_token(serve, workspace, model):
     await serve()
     model.script(say("Hello."))

@@ -9,6 +9,7 @@ from tests.harness import until
 
 async def test_a_run_that_is_slow_to_get_its_task_is_not_started_twice(start, model, monkeypatch):
     bot, execute = await start(), _queue.execute_dequeued_workflow
+    bot.services.workflows.queue.is_shared = True  # Only a replica takes its runs from DBOS's queue.
     taken, go_on = threading.Event(), threading.Event()
 
     def slowly(*arguments):
@@ -31,6 +32,7 @@ async def test_a_run_that_is_slow_to_get_its_task_is_not_started_twice(start, mo
 
 async def test_a_run_that_never_gets_its_task_is_started_again(start, model, monkeypatch):
     bot, dropped = await start(), []
+    bot.services.workflows.queue.is_shared = True
     with monkeypatch.context() as patch:
         patch.setattr(_queue, "execute_dequeued_workflow", lambda *arguments: dropped.append(arguments))
         request = await bot.send("Hello")

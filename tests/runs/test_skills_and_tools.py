@@ -2,6 +2,7 @@ import json
 import sys
 from pathlib import Path
 
+import pytest
 from aiohttp import web
 
 from agents.skills.lessons import Content, Lessons
@@ -53,6 +54,7 @@ async def test_a_skill_that_lacks_its_tool_says_so_before_spending(start, model,
     assert (outcome.status, outcome.answer, model.asked) == ("failed", "Connect a search tool.", [])
 
 
+@pytest.mark.slow
 async def test_with_500_tools_200_skills_and_500_notes_the_first_request_is_small_and_both_can_be_found(
     start, model, tmp_path
 ):

@@ -1,5 +1,6 @@
 import asyncio
 
+import pytest
 from dbos import DBOS
 from sqlalchemy import MetaData, select
 
@@ -22,6 +23,7 @@ def stored_bytes(bot):
         )
 
 
+@pytest.mark.slow
 async def test_a_late_turn_stores_about_as_much_as_the_first(start, model):
     bot, model.default = await start(), lambda asked: say(WORDS)
 
@@ -42,6 +44,7 @@ async def test_a_late_turn_stores_about_as_much_as_the_first(start, model):
     assert model.asked[-1].text.count(WORDS.strip()) == 31
 
 
+@pytest.mark.slow
 async def test_a_run_keeps_its_steps_until_it_ends_and_then_never_starts_again(start, model):
     bot, release = await start(), asyncio.Event()
 

@@ -37,6 +37,7 @@ print(plt.gca().get_yticklabels()[1].get_window_extent().width < 50)""")
     assert said.split() == ["True", "True", "True", "False", "False", "True", "True"]
 
 
+@pytest.mark.slow
 async def test_the_font_cache_is_built_again_only_when_a_font_is_added(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setattr(fonts, "FOLDERS", [tmp_path / "fonts"])

@@ -141,6 +141,7 @@ async def test_links_are_not_followed_in_either_direction(session, tmp_path):
         await session.sandbox.workspace.read("inputs/secret.txt", 5)
 
 
+@pytest.mark.slow
 async def test_a_time_out_keeps_the_variables_unless_something_would_run_on(make_pool, thread):
     async with (await make_pool(timeout_seconds=1)).lease(thread, user="ann") as sandbox:
         session = Session(sandbox)

@@ -73,6 +73,7 @@ async def test_a_preempted_sandbox_fails_one_cell_and_earlier_files_remain(sessi
     assert await session.sandbox.workspace.read("outputs/a", 10) == b"saved"
 
 
+@pytest.mark.slow
 async def test_idle_sandboxes_end_and_so_do_all_at_shutdown(make_pool, modal_service):
     async with await make_pool(modal={"idle_seconds": 0.5}) as pool:
         async with pool.lease("idle", user="ann") as sandbox:

@@ -54,6 +54,7 @@ async def test_an_idle_kernel_ends(make_pool, tmp_path):
     assert await is_fresh(pool, "t")
 
 
+@pytest.mark.slow
 async def test_a_cell_that_ignores_its_time_limit_is_killed(make_pool):
     async with (await make_pool(timeout_seconds=0.2)).lease("t", user="ann") as sandbox:
         result = await Session(sandbox).run("import signal, time; signal.alarm(0); time.sleep(99)")

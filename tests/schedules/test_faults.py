@@ -147,6 +147,7 @@ async def test_an_idle_beat_parses_nothing_and_works_out_no_times(office, monkey
     assert (await office.bot.scheduler.store.get("b")).schedule.script == "print('Back')"
 
 
+@pytest.mark.slow
 async def test_a_schedule_tick_or_notice_that_cannot_be_read_stops_no_other(office):
     office.write(script=HELLO)
     await office.open()

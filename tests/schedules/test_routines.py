@@ -94,6 +94,7 @@ async def test_a_routine_pinned_through_the_buttons_fires_30_times_with_no_model
     )
 
 
+@pytest.mark.slow
 async def test_a_renamed_field_gives_one_repair_card_and_approving_it_mends_the_routine(
     pin, office, workspace, model
 ):

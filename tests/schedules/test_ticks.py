@@ -41,6 +41,7 @@ async def test_a_short_restart_fires_once_late_and_a_long_one_skips_and_offers_r
     assert [post.splitlines()[0] for post in office.posts()] == ["Good morning"] * 2
 
 
+@pytest.mark.slow
 async def test_a_restart_in_mid_digest_posts_one_and_a_reply_carries_on_from_its_run(
     office, workspace, model
 ):
@@ -256,6 +257,7 @@ async def test_a_slow_slack_call_holds_up_only_its_own_schedule_or_notice(office
     assert await office.ticks("a") == ["fired"] and office.messages(slow) == office.told() == []
 
 
+@pytest.mark.slow
 async def test_shipped_digests_follow_on_in_the_schedules_zone_and_cover_a_failed_fire(office, workspace):
     async def decide(what):
         await workspace.say(f"We decided on {what}.")

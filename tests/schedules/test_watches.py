@@ -97,6 +97,7 @@ async def test_an_alert_cannot_write_fetch_or_ping_and_its_card_holds_up_no_othe
     assert fetched == [] and received_writes(tmp_path) == []
 
 
+@pytest.mark.slow
 async def test_at_its_daily_budget_the_owner_is_told_once_and_the_events_can_be_run_later(
     serve, workspace, model, monitor, tmp_path
 ):
@@ -121,6 +122,7 @@ async def test_at_its_daily_budget_the_owner_is_told_once_and_the_events_can_be_
     assert await bot.scheduler.store.events.counts("handled") == {"triage": 4}
 
 
+@pytest.mark.slow
 async def test_a_watch_made_in_words_shows_its_week_a_rehearsal_and_its_cost(
     serve, workspace, model, monitor, tmp_path
 ):

@@ -23,6 +23,7 @@ def no_credentials(monkeypatch):
     monkeypatch.setattr(os, "environ", {k: v for k, v in os.environ.items() if k not in needed})
 
 
+@pytest.mark.slow
 async def test_init_writes_files_that_load_and_prints_the_link(tmp_path):
     done = await dayshift(tmp_path, "init")
     link = re.search(r"https://\S+", done.out)[0]

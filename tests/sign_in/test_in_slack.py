@@ -39,6 +39,7 @@ def everything_stored(bot):
         return {table.name: str(db.execute(select(table)).all()) for table in metadata.sorted_tables}
 
 
+@pytest.mark.slow
 async def test_a_person_connects_when_a_run_needs_it_and_nobody_else_gains(serve, workspace, model, provider):
     bot = await serve(mcpServers=servers(provider, "personal"))
     model.script(
@@ -80,6 +81,7 @@ async def test_a_person_connects_when_a_run_needs_it_and_nobody_else_gains(serve
     await until(lambda: "not signed in" in json.dumps(workspace.state.homes[ANA]))
 
 
+@pytest.mark.slow
 async def test_only_an_admin_connects_the_shared_account_and_only_by_their_own_link(
     serve, workspace, provider
 ):

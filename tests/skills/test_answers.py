@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from bot.playground.model import code, say, use
 from tests.runs.test_subagents import cast
@@ -12,6 +13,7 @@ from tests.skills.host import SEARCH, Repository
 LOAD = "from dayshift_guest.reports import load, reply\n"
 
 
+@pytest.mark.slow
 async def test_a_question_about_march_is_answered_about_march(start, model, tmp_path):
     days = pd.date_range("2026-01-01", "2026-03-30")
     rows = [f"{day:%F},{'North' if day.month == 3 else 'South'},{100 * day.month}" for day in days]

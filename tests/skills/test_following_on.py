@@ -85,6 +85,7 @@ async def test_a_runbook_for_a_figure_cannot_write_or_pause_whatever_is_granted(
     assert "issue is a write" in outcome.answer and "waits (It pauses" in outcome.answer
 
 
+@pytest.mark.slow
 async def test_a_report_by_hand_follows_on_from_the_channels_last(start, shop, tmp_path, model):
     bot, tickets = await start(**shop), tmp_path / "tickets.csv"
     args = {"figures": [UNSHIPPED], "repositories": [], "github": [], "channels": []}
@@ -130,6 +131,7 @@ async def test_a_link_from_the_last_post_raises_no_doubt(start, shop, model):
     assert (outcome.caveats, len(model.asked)) == ([], 2)
 
 
+@pytest.mark.slow
 async def test_a_long_brief_of_the_last_report_is_no_gap_in_this_one(start, shop, model):
     bot, args = await start(**shop), {"figures": [UNSHIPPED]}
     model.script(code(f"{GATHER}\nprint('x' * 5000)"), code("reply(report.render(risks='- Tax waits'))"))

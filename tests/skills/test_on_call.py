@@ -84,6 +84,7 @@ async def report(workspace, line):
     return thread, content(await workspace.answer(thread))
 
 
+@pytest.mark.slow
 async def test_a_hand_over_lists_what_fired_was_changed_and_is_open(night, workspace, model):
     bot, _, secret = night
     render = (
@@ -118,6 +119,7 @@ async def test_a_hand_over_lists_what_fired_was_changed_and_is_open(night, works
     assert await watches_seen_from(secret) == {"breaches"}
 
 
+@pytest.mark.slow
 async def test_a_postmortem_has_each_write_at_the_time_when_it_was_sent(night, workspace, model):
     _, alert, _ = night
     render = "reply(report.render(title='Checkout errors', summary='Payments failed [3].', cause=%r))"
@@ -147,6 +149,7 @@ async def test_a_postmortem_has_each_write_at_the_time_when_it_was_sent(night, w
     assert "Dayshift: Restarted checkout." in [row[3] for row in timeline]
 
 
+@pytest.mark.slow
 async def test_both_follow_a_watch_on_posts_whose_fire_wrote_with_no_model(serve, workspace, tmp_path):
     monitor = workspace.add_user("Monitor", app=True)
     watching.write(

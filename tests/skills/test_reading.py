@@ -98,6 +98,7 @@ async def test_a_quiet_day_needs_no_small_model_and_has_replies_under_their_pare
     assert re.search(r"Threads begun before \w+ \d+ \w+ were not read", page)
 
 
+@pytest.mark.slow
 async def test_reading_stops_in_time_to_write_and_the_report_says_what_went_unread(serve, workspace, model):
     busy_week.fill(workspace, 900, DAY)
     await serve(model={"price": PRICE}, budgets={"run": 0.23})
@@ -172,6 +173,7 @@ async def test_a_script_run_calls_no_model_and_labels_its_keywords(serve, worksp
     )  # No headline, and no chart.
 
 
+@pytest.mark.slow
 async def test_the_first_releases_copies_of_the_skills_still_work(serve, workspace, model, tmp_path):
     with tarfile.open(Path(__file__).with_name("skills-0.1.0.tar.gz")) as release:
         release.extractall(tmp_path / "skills", filter="data")

@@ -1,5 +1,7 @@
 """A command cannot carry a file. A report gets one that is named, or your own if it takes one."""
 
+import pytest
+
 from bot.playground.model import say
 from bot.playground.slack.workspace import BEN
 from tests.slack.test_commands import openers, reply
@@ -12,6 +14,7 @@ def add_skill(folder, name, metadata=""):
     (folder / "skills" / name / "SKILL.md").write_text(f"---\ndescription: Sums.\n{metadata}---\nAdd up.")
 
 
+@pytest.mark.slow
 async def test_a_report_gets_a_file_only_if_it_is_named_or_yours_and_wanted(
     serve, workspace, model, tmp_path
 ):

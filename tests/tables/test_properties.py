@@ -2,6 +2,7 @@ import csv
 import datetime
 import io
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -28,6 +29,7 @@ def written(rows, sep, end="\n"):
     return file.getvalue()
 
 
+@pytest.mark.slow
 @seeded
 @given(
     records=records,

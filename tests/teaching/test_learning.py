@@ -86,6 +86,7 @@ async def test_a_scheduled_run_and_a_subagent_cannot_teach(start, model):
     assert await lessons.latest("note") == await lessons.latest("skill") == []
 
 
+@pytest.mark.slow
 async def test_a_skill_runs_on_a_fresh_disk_and_its_change_is_a_diff_that_goes_stale(start, model):
     bot = await start()
     model.script(save("Run it.\nThen check.", files={"scripts/count.py": "print(6 * 7)"}), say("Saved."))

@@ -150,6 +150,7 @@ async def test_a_server_on_the_newest_protocol_gives_big_results_parallel_calls_
                 await appears(tools, "grown")
 
 
+@pytest.mark.slow
 async def test_a_time_out_fails_one_call_and_a_crash_in_a_write_is_not_sent_again(tmp_path, monkeypatch):
     monkeypatch.setenv("SLACK_BOT_TOKEN", "xoxb-secret")
     journal = tmp_path / "journal"

@@ -183,6 +183,7 @@ async def test_a_write_that_needed_a_left_out_one_is_left_out_too(database):
     ] * 2
 
 
+@pytest.mark.slow
 async def test_a_page_and_its_names_take_no_more_steps_over_many_writes_than_over_few(database):
     steps = []
 

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from agents.trace.archive import Archive
 from agents.trace.transcript import Cell, Transcript
 from agents.types import Request, now
@@ -67,6 +69,7 @@ async def test_runs_are_listed_grouped_shown_and_exported(tmp_path, start, model
     assert len(await archive_of(bot).matching("aa")) == 2 and not await archive_of(bot).matching("%")
 
 
+@pytest.mark.slow
 async def test_an_exported_script_runs_again_with_no_model_and_its_writes_ask(tmp_path, start, model):
     bot = await start(sample=True)
     write_config(tmp_path, model, sample=True)

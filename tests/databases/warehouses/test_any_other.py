@@ -18,6 +18,7 @@ def url(on_sqlite, tmp_path, monkeypatch):
     return on_sqlite.url.replace("sqlite", "other", 1)
 
 
+@pytest.mark.slow
 async def test_it_lists_reads_and_rolls_back(on_sqlite, url):
     on_sqlite.run('CREATE TABLE "Notes" ("order" text)')
     call = on_sqlite.calling(url=url, read_only_account=True, timeout_seconds=3)
