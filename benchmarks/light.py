@@ -22,7 +22,7 @@ from bot.playground.model import ScriptedModel, code, say
 from bot.playground.slack.workspace import ADMIN, ANA
 
 BEAT_SECONDS, MOMENTS = 2, 10
-DUE = 1000
+BURSTS, DUE = 3, 1000
 SECRET = "a-secret-for-the-benchmark-alone"
 JOB = {"channel": "#general", "owner": ANA, "script": "job.py"}
 WATCH = JOB | {"name": "watch", "when": {"webhook": {"secret": SECRET}}}
@@ -121,7 +121,11 @@ async def asks() -> dict[str, float]:
 
 async def measure() -> dict[str, Any]:
     figures = {"dayshift ask": await asks()}
-    for part in (scripts, burst, acks):
-        now, release = [await part(program) for program in programs().values()]
-        figures |= {name: beside(now[name], release[name]) for name in now}
+    for part, rounds in {scripts: 1, burst: BURSTS, acks: 1}.items():
+        pairs = [[await part(program) for program in programs().values()] for _ in range(rounds)]
+        for name in pairs[0][0]:
+            now, release = (
+                statistics.median(each[name] for each in side) for side in zip(*pairs, strict=True)
+            )
+            figures[name] = beside(now, release)
     return figures
