@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sqlite3
+import statistics
 import tempfile
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -11,11 +12,13 @@ from random import Random
 from typing import Any
 
 from benchmarks.installations import Served, programs, served
+from benchmarks.speed import ROUNDS
 from bot.playground.model import Asked, Reply, ScriptedModel, code, say
+from bot.playground.slack.state import Message
 from bot.playground.slack.workspace import ANA, GENERAL
 
-TURNS, TIMED_TURNS = 200, 10
-FILES, IDLE_SECONDS = 50_000, 15
+TURNS, TIMED_TURNS = 200, 5
+FILES, IDLE_SECONDS = 50_000, 30
 FEW_WRITES, MANY_WRITES = 1000, 100_000
 TABLE = "import random\nrandom.seed(%d)\nfor _ in range(150): print(*random.sample(range(10**5, 10**6), 3))"
 MAKE_FILES = "import os\nos.mkdir('many')\nfor n in range(%d): open(f'many/{n}', 'w').close()\nprint('Made.')"
@@ -42,33 +45,35 @@ def growth(old: float, young: float) -> dict[str, float]:
 
 
 async def long_thread(program: Path) -> dict[str, float]:
-    """Each turn prints 450 numbers, and answers with one of them."""
-    dice = Random(1)
+    """Each turn prints 450 numbers. Its answer has one of them, and one from the thread's first turn."""
+    dice, firsts, current = Random(1), dict[str, str](), ""
 
     def turn(asked: Asked) -> Reply:
         if not asked.body.get("tools"):
             return say("They asked for tables, and got them.")
         if "Another table" in asked.last:
             return code(TABLE % dice.randrange(10**6))
-        return say(f"The last is {asked.last.split()[-1]}.")
+        last = asked.last.split()[-1]
+        return say(f"The last is {last}, against {firsts.setdefault(current, last)} at first.")
 
     async with ScriptedModel() as model, served(program, model) as bot:
         model.default, workspace = turn, bot.workspace
-        first = await workspace.say("Tables")
 
-        async def turns(count: int) -> float:
-            await bot.settle()
-            started = bot.cpu()
+        async def turns(thread: Message, count: int) -> float:
+            nonlocal current
+            current, started = thread.ts, bot.cpu()
             for _ in range(count):
-                answer = await workspace.answer(await workspace.mention("Another table", thread=first), 60)
+                answer = await workspace.answer(await workspace.mention("Another table", thread=thread), 60)
                 assert answer.text.startswith("The last is"), answer.text
             await bot.settle()
             return (bot.cpu() - started) / count
 
-        await turns(1)
-        young = await turns(TIMED_TURNS)
-        await turns(TURNS - TIMED_TURNS - 1)
-        return growth(await turns(TIMED_TURNS), young)
+        old, pairs = await workspace.say("Tables"), []
+        await turns(old, TURNS)
+        for _ in range(ROUNDS):
+            await turns(young := await workspace.say("Tables"), 1)
+            pairs.append((await turns(old, TIMED_TURNS), await turns(young, TIMED_TURNS)))
+        return growth(*map(statistics.median, zip(*pairs, strict=True)))
 
 
 async def idle_after(bot: Served, model: ScriptedModel, files: int) -> float:

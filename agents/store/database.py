@@ -13,11 +13,8 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import structlog
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 from pydantic import ValidationError
-from sqlalchemy import URL, Connection, Table, create_engine, event, exc, func, make_url, select
+from sqlalchemy import URL, Connection, Table, create_engine, event, exc, func, inspect, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from agents.store import values
@@ -29,6 +26,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 S = TypeVar("S", bound="Queries")
 
+MIGRATIONS = Path(__file__).parent / "migrations"
 RETRY_SECONDS = 600
 """How long a query waits for a database that is locked, restarting or full."""
 CONNECTIONS = 10
@@ -73,14 +71,24 @@ class Database:
                 if self.is_sqlite:
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
                 self.lock(connection, "migrations")
-                config = Config(attributes={"connection": connection, "limits": limits})
-                config.set_main_option("script_location", str(Path(__file__).parent / "migrations"))
-                command.upgrade(config, "head")
+                if not _is_up_to_date(connection):
+                    self._upgrade(connection, limits)
                 self.installation = connection.execute(select(installation.c.id)).scalar_one()
         except exc.DatabaseError as error:
             raise SetupError(
                 f"Cannot open the database {self._shown}: {error.orig}\nCheck database_url and data_dir."
             ) from error
+
+    def _upgrade(self, connection: Connection, limits: Mapping[str, float]) -> None:
+        # Here, since most starts have nothing to migrate.
+        from alembic import command
+        from alembic.config import Config
+        from alembic.util import CommandError
+
+        config = Config(attributes={"connection": connection, "limits": limits})
+        config.set_main_option("script_location", str(MIGRATIONS))
+        try:
+            command.upgrade(config, "head")
         except CommandError as error:
             raise SetupError(
                 f"The database {self._shown} was written by a newer Dayshift ({error}). Upgrade this one."
@@ -160,6 +168,14 @@ class Database:
             return str(getattr(error.orig, "sqlite_errorname", "")).startswith(SQLITE_PASSING)
         code = getattr(error.orig, "sqlstate", None)
         return code.startswith(TRANSIENT) if code else isinstance(error, exc.OperationalError)
+
+
+def _is_up_to_date(connection: Connection) -> bool:
+    """Each migration's file is named for its revision."""
+    if not inspect(connection).has_table("alembic_version"):
+        return False
+    latest = max(file.name.partition("_")[0] for file in MIGRATIONS.glob("versions/[0-9]*.py"))
+    return bool(connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == latest)
 
 
 def _parse(url: str) -> URL:

@@ -6,7 +6,6 @@ import shutil
 from pathlib import Path
 
 from rich.console import Console
-from rich.markdown import Markdown
 from rich.panel import Panel
 from rich.text import Text
 
@@ -53,6 +52,8 @@ class TerminalView:
 def show(outcome: Outcome) -> None:
     console = Console(highlight=False)
     if outcome.answer and console.is_terminal:
+        from rich.markdown import Markdown  # Slow to import, and of no use to a pipe.
+
         console.print(Markdown(_plain(outcome.answer), hyperlinks=False))
     elif outcome.answer:
         print(_plain(outcome.answer), flush=True)

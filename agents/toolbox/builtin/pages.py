@@ -5,7 +5,6 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 
-import feedparser  # type: ignore[import-untyped]
 from pydantic import Field
 from yarl import URL
 
@@ -72,6 +71,8 @@ def read_page(download: Download) -> Page:
 
 
 def read_feed(download: Download, since: datetime | None, zone: tzinfo) -> Feed:
+    import feedparser  # type: ignore[import-untyped]  # Few runs read a feed.
+
     if download.truncated:
         raise ToolError(f"This feed is larger than {len(download.body):,} bytes. Use a shorter one.")
     charset = f"; charset={download.charset}" if download.charset else ""
