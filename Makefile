@@ -28,7 +28,7 @@ lint: .venv/.dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Takes about 20 minutes, and wants an idle machine. PARTS=speed runs one part.
+# Takes about an hour, and wants an idle machine. PARTS=speed runs one part.
 bench: .venv/.installed jail bytecode
 	@$(INSTALL) --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(PARTS)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,16 +29,28 @@ SETTLED = 0.1
 """The share of a core below which a bot counts as having nothing to do."""
 
 
+@cache
 def programs() -> dict[str, Path]:
-    """The `dayshift` of each. The release is installed from git's history, once, with its own pins."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = cache / "dayshift-tests" / f"release-{RELEASE}"
-    if not (folder / ".venv" / ".installed").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        archive = subprocess.run(["git", "archive", RELEASE], cwd=CHECKOUT, check=True, capture_output=True)
-        subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
-        subprocess.run(["make", "bytecode", ".venv/.installed"], cwd=folder, check=True, stdout=sys.stderr)
-    return {"now": THIS, "release": folder / ".venv/bin/dayshift"}
+    """The `dayshift` of each. Both are installed alike, since the packages for tests slow an import down."""
+    changed = _git("stash", "create").decode().strip()
+    return {
+        "now": _install("checkout", changed or "HEAD"),
+        "release": _install(f"release-{RELEASE}", RELEASE),
+    }
+
+
+def _install(name: str, commit: str) -> Path:
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "dayshift-tests", name)
+    folder.mkdir(parents=True, exist_ok=True)
+    for package in ("agents", "bot", "dayshift_guest", "skills"):
+        shutil.rmtree(folder / package, ignore_errors=True)
+    subprocess.run(["tar", "-x"], cwd=folder, input=_git("archive", commit), check=True)
+    subprocess.run(["make", "bytecode", ".venv/.installed"], cwd=folder, check=True, capture_output=True)
+    return folder / ".venv/bin/dayshift"
+
+
+def _git(*arguments: str) -> bytes:
+    return subprocess.run(["git", *arguments], cwd=CHECKOUT, check=True, capture_output=True).stdout
 
 
 def configure(folder: Path, model: ScriptedModel, **settings: Any) -> None:

@@ -6,6 +6,7 @@ import json
 import statistics
 import tempfile
 import time
+from asyncio.subprocess import DEVNULL, PIPE
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -103,7 +104,7 @@ async def ask(program: Path, model: ScriptedModel, folder: Path) -> float:
     async def run() -> None:
         model.script(code("print(6 * 7)"), lambda asked: say(asked.last))
         command = (program, "ask", "Six times seven", "--json")
-        process = await asyncio.create_subprocess_exec(*command, cwd=folder, stdout=asyncio.subprocess.PIPE)
+        process = await asyncio.create_subprocess_exec(*command, cwd=folder, stdout=PIPE, stderr=DEVNULL)
         assert json.loads((await process.communicate())[0])["answer"] == "42"
 
     configure(folder, model)

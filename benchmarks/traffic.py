@@ -137,6 +137,10 @@ async def first_request() -> dict[str, int]:
             model.script(say("Hello."))
             await workspace.answer(await workspace.mention("Hello"))
             sizes["Dayshift, 500 tools and 200 skills"] = model.asked[0].size
+    async with ScriptedModel() as model, dayshift(model) as ours:
+        model.script(say("Hello."))
+        await ours("Hello")
+        sizes["Dayshift, 4 tools and the bundled skills"] = model.asked[0].size
     async with ScriptedModel() as model, peer("deepagents", model) as ask:
         model.script(say("Hello."))
         await ask("Hello")
