@@ -24,7 +24,7 @@ from tests.alerts.alerting import (
     write,
 )
 from tests.harness import received_writes, until
-from tests.schedules.watching import MONITOR, said, settle, told
+from tests.schedules.watching import MONITOR, said, settle, told, without_alert
 
 pytestmark = pytest.mark.usefixtures("quick")
 RESTART = code("import tools.sample\ntools.sample.create_issue(title='Restart')")
@@ -301,7 +301,7 @@ async def test_450_posts_that_came_while_the_bot_was_down_are_handled_in_order_a
         return await bot.scheduler.store.events.counts("handled") == {"pages": 451}
 
     await until(all_are_handled)
-    answers = [message.text for message in said(workspace) if message.kind == "dayshift_answer"]
+    answers = [without_alert(message) for message in said(workspace) if message.kind == "dayshift_answer"]
     assert " ".join(answers).split() == [str(number) for number in range(451)]
 
 

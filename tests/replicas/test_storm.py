@@ -5,7 +5,7 @@ from bot.playground.model import say
 from bot.playground.slack.render import content
 from tests.harness import until
 from tests.replicas.postgres import query
-from tests.schedules.watching import said, write
+from tests.schedules.watching import said, without_alert, write
 
 SCRIPT = "print(*(event['text'].split()[-1] for event in events))\nwake('a storm')"
 
@@ -48,7 +48,7 @@ async def test_200_alerts_across_two_replicas_and_a_kill_are_each_handled_once(
         return await bot.scheduler.store.events.counts("handled") == {"triage": 200}
 
     await until(all_are_handled, 120)
-    replies = [message.text for message in said(workspace) if "alert_" in message.text]
+    replies = [text for text in map(without_alert, said(workspace)) if "alert_" in text]
     assert sorted(" ".join(replies).split()) == sorted(f"alert_{number}" for number in range(200))
     assert len(replies) <= 6
     [(spent,)] = query(

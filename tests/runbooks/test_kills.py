@@ -31,7 +31,8 @@ POINTS = {
     "a write's result is stored": (Journal, "end"),
     "a card or a wait is stored": (Cards, "post"),
     "the run has paused": (Records, "end"),
-    "a card or a wait is decided": (Cards, "decide"),
+    "a card is approved": (Cards, "approve"),
+    "a wait is over": (Cards, "decide"),
     "a plan's allowances are granted": (Journal, "grant"),
     "a stretch has begun": (Records, "begin"),
 }
@@ -101,7 +102,9 @@ CASES = [
     *(("the record is stored", number) for number in (1, 3, 4, 6)),
     ("an allowance is counted off", 4),
     *(("a write's result is stored", number) for number in (1, 2, 4)),
-    *((point, number) for point in list(POINTS)[4:7] for number in (1, 2)),
+    *((point, number) for point in list(POINTS)[4:6] for number in (1, 2)),
+    ("a card is approved", 1),
+    ("a wait is over", 1),
     ("a plan's allowances are granted", 1),
     ("a stretch has begun", 3),
 ]

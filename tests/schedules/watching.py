@@ -58,3 +58,8 @@ async def settle(bot):
         )
 
     await until(is_quiet)
+
+
+def without_alert(reply):
+    """A reply's notification begins with the alert that it is about."""
+    return reply.text.rpartition("`: ")[2]

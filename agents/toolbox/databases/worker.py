@@ -118,11 +118,11 @@ class Attempt:
         words = keep_ends(words, 2000)
         if not self._is_connected:
             return ServerDown(f"{engine.name} cannot be reached: {words}")
+        if time.monotonic() > self._deadline:  # A driver's own time-out can look like a lost connection.
+            return self._stopped(engine.too_slow)
         if engine.is_lost(error):
             lost = OutcomeUnknown if self._job.writing else Unavailable
             return lost(f"The connection to {engine.name} was lost: {words}")
-        if time.monotonic() > self._deadline:
-            return self._stopped(engine.too_slow)
         return ToolError(words)
 
     def _stopped(self, words: str, kind: type[ToolError] = ToolError) -> ToolError:
