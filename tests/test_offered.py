@@ -143,6 +143,7 @@ def request(id, text):
     )
 
 
+@pytest.mark.slow
 async def test_a_program_with_its_own_view_and_toolset(tmp_path, model):
     (tmp_path / "dayshift.yaml").write_text(f"model:\n  base_url: {model.url}\n")
     inbox, stock = Inbox(), Stock()

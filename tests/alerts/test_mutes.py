@@ -69,6 +69,7 @@ async def test_a_mute_holds_back_what_matches_ends_by_itself_and_says_what_is_st
     assert "1 repeat" in content(disk) and "muted" not in content(disk) and len(model.asked) == 2
 
 
+@pytest.mark.slow
 async def test_the_button_mutes_one_alert_also_when_it_fires_again(serve, workspace, tmp_path):
     write(tmp_path, KEYED, script="pass")
     bot = await serve()
@@ -90,6 +91,7 @@ async def test_the_button_mutes_one_alert_also_when_it_fires_again(serve, worksp
     assert "Firing:* `api`" in (await alert_number(workspace, 3)).text
 
 
+@pytest.mark.slow
 async def test_a_reply_to_a_post_has_mute_too(serve, workspace, monitor, tmp_path):
     write(tmp_path, MONITOR, script="print('Seen.')")
     bot = await serve()

@@ -165,6 +165,7 @@ async def test_while_the_model_is_down_alerts_say_so_known_ones_are_answered_and
     assert len(model.asked) == 1 and "model is down" not in content(api) + content(blip)
 
 
+@pytest.mark.slow
 async def test_a_model_that_a_script_wakes_does_not_get_what_the_rehearsal_granted_the_script(
     serve, workspace, model, monitor, tmp_path
 ):
@@ -207,6 +208,7 @@ async def test_a_write_that_makes_the_sender_send_again_ends_at_daily_writes(ser
     await until(lambda: len(received_writes(tmp_path)) == 4)
 
 
+@pytest.mark.slow
 async def test_a_webhook_is_taken_while_the_bot_starts_and_drains(
     configure, workspace, tmp_path, monkeypatch
 ):

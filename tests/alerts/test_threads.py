@@ -31,6 +31,7 @@ RESTART = code("import tools.sample\ntools.sample.create_issue(title='Restart')"
 TELL = "print(*(event['text'] for event in events))"
 
 
+@pytest.mark.slow
 async def test_an_alert_fires_repeats_resolves_and_fires_again_with_one_thread_and_one_card_each_time(
     serve, workspace, model, tmp_path
 ):
@@ -105,6 +106,7 @@ async def test_down_up_down_with_no_key_ends_on_down_and_only_the_same_body_twic
     )
 
 
+@pytest.mark.slow
 async def test_a_script_speaks_for_a_webhook_with_no_key_and_what_it_wakes_the_model_for_is_posted_first(
     serve, workspace, model, tmp_path
 ):
@@ -119,6 +121,7 @@ async def test_a_script_speaks_for_a_webhook_with_no_key_and_what_it_wakes_the_m
     assert deployed.text == "Deployed." and triage.thread_ts == smoke.ts and "`smoke`" in triage.text
 
 
+@pytest.mark.slow
 async def test_a_script_that_knows_of_resolutions_hears_them_and_cannot_wake_the_model_for_one(
     serve, workspace, model, tmp_path
 ):
@@ -247,6 +250,7 @@ async def test_a_monitor_that_posts_after_every_reply_gets_every_reply(serve, wo
         assert (await workspace.answer(alert)).text == alert.text
 
 
+@pytest.mark.slow
 async def test_posts_that_share_a_reply_each_get_a_link_and_the_card_is_under_one_that_is_firing(
     serve, workspace, model, monitor, tmp_path
 ):
@@ -264,6 +268,7 @@ async def test_posts_that_share_a_reply_each_get_a_link_and_the_card_is_under_on
     assert told(workspace) == [] and len(model.asked) == 1
 
 
+@pytest.mark.slow
 async def test_three_posts_of_one_alert_make_one_card_and_its_end_closes_it(
     serve, workspace, model, monitor, tmp_path
 ):
@@ -305,6 +310,7 @@ async def test_450_posts_that_came_while_the_bot_was_down_are_handled_in_order_a
     assert " ".join(answers).split() == [str(number) for number in range(451)]
 
 
+@pytest.mark.slow
 async def test_posts_older_than_catch_up_are_kept_and_the_channel_is_told(
     serve, workspace, monitor, tmp_path
 ):

@@ -101,6 +101,7 @@ async def test_doctor_names_a_rule_an_argument_and_a_group_that_do_not_exist(
     ]
 
 
+@pytest.mark.slow
 async def test_the_terminal_is_one_person(save, tmp_path, model, shop):
     save(RULES)
     model.script(cell("note(text='hi')"))
@@ -111,6 +112,7 @@ async def test_the_terminal_is_one_person(save, tmp_path, model, shop):
     )
 
 
+@pytest.mark.slow
 async def test_the_terminal_says_where_to_get_an_approval_that_it_cannot_give(save, tmp_path, model, shop):
     save(RULES)
     model.script(cell("restart(service='api', env='prod')"))

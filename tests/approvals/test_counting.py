@@ -99,6 +99,7 @@ async def test_each_rule_on_a_mixed_card_is_met_by_its_own_people(start, shop):
     assert shop.refunded == [1] and shop.restarted == ["prod"]
 
 
+@pytest.mark.slow
 async def test_the_requester_counts_only_where_the_rule_lets_them(start, shop):
     rules = {
         "shop.restart": {"approvers": ["ana", "ben", "cy"], "approvals": 2},
@@ -138,6 +139,7 @@ async def test_nothing_is_sent_that_either_approver_left_out(start, shop):
     assert len(shop.writes) == 1
 
 
+@pytest.mark.slow
 async def test_a_plan_needs_the_clicks_of_all_that_it_could_cover(start, shop, model):
     bot = await start(apis=shop.apis, tools=RULES)
     model.script(plan(count=2), cell("restart(env='prod'); restart(env='prod')"), say("Rolled out."))
@@ -165,6 +167,7 @@ async def test_a_plan_that_one_person_approved_does_not_cover_what_has_come_to_n
     assert waiting.card.kind == "writes" and shop.writes == []
 
 
+@pytest.mark.slow
 async def test_a_schedules_grant_covers_no_case_that_asks_for_more_than_its_rule(start, shop):
     cases = [
         PROD,
@@ -181,6 +184,7 @@ async def test_a_schedules_grant_covers_no_case_that_asks_for_more_than_its_rule
     assert fire.status == "done" and shop.restarted == ["dev"]
 
 
+@pytest.mark.slow
 async def test_approved_writes_keep_just_their_approvals_through_a_pause_for_budget(start, shop):
     priced = {"shop.restart": RULES["shop.restart"] | {"price": 0.6}}
     bot = await start(apis=shop.apis, tools=priced)
@@ -207,6 +211,7 @@ async def test_the_rest_of_a_batch_needs_two_people_again(start, shop):
     assert shop.restarted == ["prod"]
 
 
+@pytest.mark.slow
 async def test_a_denied_case_is_refused_at_staging_and_at_sending(start, shop, model):
     denial = {"when": [{"arguments": {"status": "secret"}, "effect": "deny"}]}
     rules = {"shop.restart": {"when": [{"arguments": {"env": "vault"}, "effect": "deny"}]}}
@@ -236,6 +241,7 @@ async def test_a_write_that_a_rule_allows_leaves_at_once_and_is_audited(start, s
     )
 
 
+@pytest.mark.slow
 async def test_a_rule_allows_nothing_out_of_turn_in_a_rehearsal_or_from_a_subagent(start, shop, model):
     bot = await start(apis=shop.apis, tools=RULES | {"memory.*": {"effect": "allow"}})
     behind = await bot.ask(script=script("note(text='first'); restart(env='staging')"))
@@ -256,6 +262,7 @@ async def test_a_rule_allows_nothing_out_of_turn_in_a_rehearsal_or_from_a_subage
     assert len(shop.writes) == 2
 
 
+@pytest.mark.slow
 async def test_a_rules_leave_ends_with_an_unknown_outcome_and_a_script_does_not_use_it_twice(start, shop):
     bot = await start(apis=shop.apis, tools=RULES | {"shop.list_orders": {"price": 0.6}})
     shop.status["/restarts"] = 502

@@ -22,6 +22,7 @@ from tests.slack.test_card_copies import copies, home
 ON_CALL = {"arguments": {"env": "prod"}, "approvers": ["S0ONCALL"], "approvals": 2, "self_approval": False}
 
 
+@pytest.mark.slow
 async def test_two_of_the_on_call_group_approve_and_every_copy_says_who_is_still_needed(
     serve, workspace, model, shop
 ):
@@ -101,6 +102,7 @@ async def test_a_click_does_not_count_while_slack_cannot_say_who_is_in_the_group
     assert await closed(workspace, card) == "Approved by Ben."
 
 
+@pytest.mark.slow
 async def test_a_group_can_be_the_users_the_admins_and_the_teachers(
     serve, workspace, model, shop, monkeypatch
 ):
@@ -151,6 +153,7 @@ def test_what_came_from_two_groups_tools_is_for_those_in_both():
     ]
 
 
+@pytest.mark.slow
 async def test_a_reminder_can_be_ones_own_to_approve_where_nothing_else_is(serve, workspace, model):
     own = {"arguments": {"reminder": {"minLength": 1}}, "self_approval": True}
     await serve(approvals={"self_approval": False}, tools={"schedules.create": {"when": [own]}})

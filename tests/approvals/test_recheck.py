@@ -42,6 +42,7 @@ async def test_three_of_fifty_were_refunded_meanwhile(bot, shop, model):
     assert done.answer == "Refunded 47." and len(shop.writes) == 47 and "held back" in model.asked[-1].text
 
 
+@pytest.mark.slow
 async def test_a_card_that_has_not_waited_or_rests_on_no_read_is_not_rehearsed(start, shop, model):
     bot = await start(apis=shop.apis)
     waiting = await bot.ask(script=script(REFUND))
@@ -54,6 +55,7 @@ async def test_a_card_that_has_not_waited_or_rests_on_no_read_is_not_rehearsed(s
     assert (await bot.decide(await bot.ask("Note it"))).answer == "Noted." and len(shop.writes) == 5
 
 
+@pytest.mark.slow
 async def test_what_needs_a_held_write_is_held_too_and_approving_them_overrules_the_recheck(bot, shop):
     source = (
         "for o in list_orders(): note(text=refund(order_id=o['id'], body={'amount': o['amount']})['amount'])"
@@ -67,6 +69,7 @@ async def test_what_needs_a_held_write_is_held_too_and_approving_them_overrules_
     assert shop.writes[2:] == [("/orders/2/refund", {"amount": 12}), ("/notes", {"text": "12"})]
 
 
+@pytest.mark.slow
 async def test_the_time_and_chance_hold_nothing_back_and_hide_no_change(bot, shop):
     source = """import time, uuid, datetime
 for id, amount in {(str(o['id']), o['amount']) for o in list_orders(status='returned')}:
@@ -91,6 +94,7 @@ async def test_the_code_sees_the_clock_as_it_was(bot, shop):
     assert (await bot.decide(waiting)).answer == "Sent 1 write." and shop.reads == 2
 
 
+@pytest.mark.slow
 async def test_earlier_cells_are_rehearsed_too_although_the_kernel_is_gone(start, bot, shop, model):
     model.script(
         cell("orders = list_orders(status='returned')"),
@@ -110,6 +114,7 @@ async def test_earlier_cells_are_rehearsed_too_although_the_kernel_is_gone(start
     assert [path for path, _ in shop.writes].count("/notes") == 1
 
 
+@pytest.mark.slow
 async def test_the_threads_kernel_and_files_are_left_alone(bot, shop, model, tmp_path):
     (tmp_path / "skip.txt").write_text("1")
     source = """orders = [o for o in list_orders(status='returned') if o['id'] != int(open('inputs/skip.txt').read())]
@@ -136,6 +141,7 @@ async def test_the_model_is_not_asked_again_and_what_it_never_saw_is_held(bot, s
     assert again.receipt.cost == waiting.receipt.cost and "the model is not asked again" in again.answer
 
 
+@pytest.mark.slow
 async def test_what_cannot_be_rehearsed_is_sent_and_the_thread_is_told(bot, shop, model):
     waiting = await bot.ask(script=script(REFUND))
     shop.status["/orders"] = 503
@@ -161,6 +167,7 @@ async def test_ids_that_the_model_typed_in_are_read_again(bot, shop, model, read
     assert "has changed or gone" in again.answer and "could not" not in again.answer
 
 
+@pytest.mark.slow
 async def test_stop_during_a_recheck_sends_nothing(bot, shop):
     source = "import time\nif len(list_orders()) < 3: time.sleep(60)\nrefund(order_id=1)"
     waiting = await bot.ask(script=script(source))
@@ -197,6 +204,7 @@ async def test_a_write_that_left_at_once_is_not_sent_again_by_the_recheck(start,
     assert len(shop.writes) == 4
 
 
+@pytest.mark.slow
 async def test_adding_budget_is_no_approval_of_what_was_held_back(start, shop):
     bot = await start(apis=shop.apis, approvals=AT_ONCE, tools={"shop.refund": {"price": 0.6}})
     waiting = await bot.ask(script=script(REFUND))
@@ -246,6 +254,7 @@ def test_a_write_counts_once_and_a_time_that_a_tool_gave_is_no_difference():
     assert again(["Due 2026-04-01T10:00"], ["Due 2026-04-02T10:00"]) == set()
 
 
+@pytest.mark.slow
 async def test_a_row_that_is_held_back_says_what_changed_and_has_the_value_as_it_is_now(bot, shop):
     raise_by_one = "update_order(order_id=1, body={'status': get_order(order_id=1)['status'] + '!'})"
     waiting = await bot.ask(script=script(f"{raise_by_one}\n{REFUND}"))

@@ -91,6 +91,7 @@ async def test_a_watch_in_a_shared_channel_has_only_the_sources_that_name_it(
     assert ("Zelda" in all_sent(model)) == is_named
 
 
+@pytest.mark.slow
 async def test_what_lies_behind_an_answer_is_for_the_users_of_its_tools(serve, workspace, model, payroll):
     await serve(databases=payroll, tools=FOR_ANA)
     model.script(code(f"{PAY}\nopen('inputs/pay.txt', 'w').write(str(rows))"), say("One person."))
@@ -228,6 +229,7 @@ async def test_the_shape_of_a_result_stays_in_its_private_conversation(serve, wo
         assert ("Offer_for_Globex" in all_sent(model, -1)) == (channel == board)
 
 
+@pytest.mark.slow
 async def test_a_placeholder_gives_no_result_of_a_write_on_another_branch(serve, workspace, model, payroll):
     await serve(databases=payroll, tools=FOR_ANA)
     model.script(code(f"{PAY}\nfrom tools.memory import remember\nremember(str(rows))"), say("Noted."))
@@ -240,6 +242,7 @@ async def test_a_placeholder_gives_no_result_of_a_write_on_another_branch(serve,
         assert ("Zelda" in model.asked[-1].last) == (user == ANA)
 
 
+@pytest.mark.slow
 async def test_new_clears_every_branch_and_opens_the_thread_again(serve, workspace, model, payroll):
     bot = await serve(databases=payroll, tools=FOR_ANA)
     model.script(code(PAY), say("One."), code("open('inputs/bens.txt', 'w').close()"), say("Saved."))
@@ -275,6 +278,7 @@ async def test_the_copy_of_a_card_does_not_name_a_private_schedule(serve, worksp
     assert all("A schedule" in shown and "layoffs" not in shown for shown in (content(copy), home))
 
 
+@pytest.mark.slow
 async def test_spend_names_a_schedule_only_where_it_names_its_channel(serve, workspace):
     board = workspace.add_channel("board", private=True)
     bot = await serve()

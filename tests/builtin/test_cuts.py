@@ -33,6 +33,7 @@ def missing(found):
     return [cut.missing for cut in found]
 
 
+@pytest.mark.slow
 async def test_the_model_and_a_scripts_readers_are_told(start, model, origin):
     bot = await start(git={"repositories": {"app": str(origin)}})
     model.script(code(COUNT.format(5)), code(COUNT.format(6)), say("Six."))

@@ -143,6 +143,7 @@ async def test_a_refused_login_neither_prompts_nor_shows_the_token(tmp_path, log
     assert not [f for f in (tmp_path / "mirrors").rglob("*") if f.is_file() and b"s3cret" in f.read_bytes()]
 
 
+@pytest.mark.slow
 async def test_a_silent_server_times_out(log, monkeypatch):
     async def hang(request):
         await asyncio.Event().wait()

@@ -207,6 +207,7 @@ async def test_requests_that_come_together_all_wait_for_the_first_listing(on_sql
     assert first is second and len(first.relations) == 3
 
 
+@pytest.mark.slow
 async def test_churn_arrives_with_its_definition_from_400_tables_and_stays_current(
     start, model, tmp_path, on_sqlite
 ):
@@ -239,6 +240,7 @@ async def test_churn_arrives_with_its_definition_from_400_tables_and_stays_curre
     assert "tools.dwh.tables finds 3 tables for this, first " in printed
 
 
+@pytest.mark.slow
 @settings(max_examples=200, derandomize=True, deadline=None)
 @given(st.text(max_size=12))
 @example("ア・イ")

@@ -40,6 +40,7 @@ def still_running(books):
     return books.run_as_admin(sql)
 
 
+@pytest.mark.slow
 async def test_a_statement_is_stopped_at_its_time_limit(books):
     tools = books.tools(timeout_seconds=2)
     worker = await tools.database.run(in_worker.process_id)

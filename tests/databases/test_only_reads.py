@@ -126,6 +126,7 @@ async def test_no_engine_changes_data_even_for_its_administrator(books):
     assert books.run("SELECT * FROM orders ORDER BY id") == [(1, 1, 50), (2, 2, 700)]
 
 
+@pytest.mark.slow
 async def test_duckdb_touches_no_other_file_and_keeps_its_settings(on_duckdb, tmp_path):
     (tmp_path / "private.csv").write_text("word\nhidden\n")
     on_duckdb.run(f"""

@@ -59,6 +59,7 @@ async def save(request, tmp_path):
         yield Saving(sandbox, tmp_path)
 
 
+@pytest.mark.slow
 async def test_parquet_and_csv_hold_what_is_stored(books, save):
     exact = "text" if books.kind == "sqlite" else "decimal(19,2)"
     books.run(f"CREATE TABLE t (id integer, words text, big bigint, amount {exact}, day date)")
@@ -229,6 +230,7 @@ async def test_a_path_must_be_a_data_file_in_the_workspace(on_sqlite, save):
         await on_sqlite.calling()("save", sql="SELECT 1", path="rows.csv")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("save", ["local", pytest.param("modal", marks=pytest.mark.slow)], indirect=True)
 async def test_a_cell_reads_what_it_saved_and_its_links_are_not_followed(on_sqlite, save, tmp_path):
     (outside := tmp_path / "outside").mkdir()

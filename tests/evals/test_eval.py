@@ -49,6 +49,7 @@ async def test_each_case_gets_a_verdict_and_no_write_is_sent(tmp_path, model):
     assert received_writes(tmp_path) == []
 
 
+@pytest.mark.slow
 async def test_a_bundled_case_runs_on_the_sample_server(tmp_path, model):
     model.default = act
     config = runner.on_sample_server(make_config(tmp_path, model))

@@ -1,5 +1,6 @@
 """The check in a run: what goes back to the model, and what people are shown."""
 
+import pytest
 from PIL import Image
 
 from agents import figures
@@ -16,6 +17,7 @@ from tests.runs.test_subagents import cast, delegate
 TOTAL = code("print(22_000 + 417)")
 
 
+@pytest.mark.slow
 async def test_only_an_untraced_figure_costs_a_turn_and_only_one(start, model):
     bot = await start()
     model.script(say("A mile is 5,280 feet."), TOTAL, say("It is $22,417, against your $19,250."))
@@ -78,6 +80,7 @@ async def test_the_check_can_be_turned_off(start, model):
     assert (await bot.ask("Total?")).untraced == [] and len(model.asked) == 2
 
 
+@pytest.mark.slow
 async def test_slack_names_what_is_left_and_counts_the_writes(serve, workspace, model):
     await serve(sample=True, tools={"sample.list_tickers": {"callers": ["direct"]}})
     claim = say("I filed the tickets: $29,999. See https://made.example/up and https://given.example/a.")
@@ -124,6 +127,7 @@ async def test_figures_that_a_person_pastes_are_a_source_of_data(start, model):
     assert (await bot.ask("Add 1,234 and 5,678 and 345")).untraced == ["7,146"]
 
 
+@pytest.mark.slow
 async def test_a_figure_read_in_a_picture_costs_no_turn_and_is_said_to_come_from_it(start, model, tmp_path):
     Image.new("RGB", (8, 8)).save(tmp_path / "receipt.png")
     bot = await start()

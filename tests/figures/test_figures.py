@@ -143,6 +143,7 @@ def test_a_figure_that_nothing_computed_is_named(printed, code, answer, named):
     assert check(printed, answer, code).untraced == named
 
 
+@pytest.mark.slow
 def test_altered_figures_are_caught_and_right_ones_never_named():
     chance, caught, tries = random.Random(16), 0, 500
     styles = ["${:,.2f}", "{:,.0f}", "{:.1f}"]

@@ -70,6 +70,7 @@ async def test_connect_your_api(practise, restart, deploys, workspace, model):
     await reader.see(lambda: last(workspace.ephemerals(ADMIN)))
 
 
+@pytest.mark.slow
 async def test_put_your_script_in_chat(read, restart, folder, workspace, model):
     reader = read("put-your-script-in-chat")
     await reader.do(4)
@@ -230,6 +231,7 @@ async def test_take_alertmanagers_pages(pages, folder):
         await reader.see(alert)
 
 
+@pytest.mark.slow
 async def test_teach_it_your_business(read, restart, workspace, model):
     reader = read("teach-it-your-business")
     await reader.do(1)
@@ -272,6 +274,7 @@ async def test_get_a_weekly_report(read, restart, folder, workspace, model):
     await workspace.until(lambda: {"html", "md"} <= {f.name.split(".")[-1] for f in workspace.files(asked)})
 
 
+@pytest.mark.slow
 async def test_the_reference_shows_what_rules_check_prints(tmp_path, workspace):
     page = (DOCS / "rules.md").read_text("utf-8")
     reader = Reader(page, blocks_of(page), tmp_path, workspace)

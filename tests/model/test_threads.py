@@ -15,6 +15,7 @@ from tests.test_mention import BY_CITY, chart_of
 __all__ = ["office"]
 
 
+@pytest.mark.slow
 @every_api
 async def test_a_csv_gives_totals_and_a_chart(serve, workspace, model, api):
     await serve(model=settings_for(api, model))
@@ -72,6 +73,7 @@ async def test_a_run_keeps_its_prompt_and_tools_through_a_card_and_a_restart(sta
     assert (await bot.ask("More")).answer == "Next." and "pruning" in model.asked[3].system
 
 
+@pytest.mark.slow
 async def test_an_empty_closing_turn_gives_the_answer_beside_the_last_call_or_fails(start, model):
     bot = await start()
     look = use("find_tools", query="prices")
@@ -85,6 +87,7 @@ async def test_an_empty_closing_turn_gives_the_answer_beside_the_last_call_or_fa
         assert (outcome.status, outcome.answer) == ("failed", "The model ended without an answer.")
 
 
+@pytest.mark.slow
 async def test_a_fire_that_says_only_white_space_fails_and_since_stays(office, model):
     office.write({"prompt": "Digest"})
     await office.open()

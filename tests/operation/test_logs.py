@@ -23,6 +23,7 @@ raise RuntimeError({SECRET!r})
 """
 
 
+@pytest.mark.slow
 def test_libraries_warnings_and_crashes_are_json_lines_without_secrets():
     log = subprocess.run([sys.executable, "-c", NOISY], capture_output=True, text=True).stderr
     library, ours, warning, crash = map(json.loads, log.splitlines())

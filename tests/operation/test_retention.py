@@ -55,6 +55,7 @@ async def prune_all(bot):
     await asyncio.gather(*(prune(bot.services, now()) for _ in range(2)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database_url", ["sqlite", "postgres"], indirect=True)
 async def test_a_finished_thread_leaves_only_notes_and_this_months_ledger(start, model, tmp_path):
     bot = await start()
@@ -86,6 +87,7 @@ async def test_a_card_that_waits_keeps_its_thread_and_can_still_be_approved(star
     assert "aaa" in (await bot.decide(waiting)).answer and filled(bot)["lessons"] == 1
 
 
+@pytest.mark.slow
 async def test_a_thread_in_use_loses_only_its_old_runs(start, model, tmp_path):
     bot = await start()
     model.script(SAVE, REMEMBER, say("Done."), say("Yes."), REMEMBER)
@@ -142,6 +144,7 @@ async def test_files_on_modal_are_pruned_too(modal_service, start, model):
     assert not list(modal_service.folder.glob("vo-*/**/a.txt")) and not modal_service.running
 
 
+@pytest.mark.slow
 async def test_files_that_the_local_jail_left_are_pruned_after_a_move_to_modal(
     modal_service, start, model, tmp_path
 ):

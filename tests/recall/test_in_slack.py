@@ -36,6 +36,7 @@ async def assert_closed(bot, workspace, messages, **who):
         assert await call(bot, "search", thread=link(workspace, message), **who) == []
 
 
+@pytest.mark.slow
 async def test_a_run_is_found_from_another_channel_and_from_any_link_in_its_thread(serve, workspace, model):
     finance = workspace.add_channel("finance")
     bot = await serve()
@@ -57,6 +58,7 @@ async def test_a_run_is_found_from_another_channel_and_from_any_link_in_its_thre
     assert [(line["id"], line["in"]) for line in hinted(model.asked[-2])] == [(hit["id"], "#finance")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["private", "turns private", "dm"])
 async def test_a_private_conversations_runs_are_found_only_there(serve, workspace, model, place):
     board = workspace.add_channel("board", private=place != "turns private")
@@ -138,6 +140,7 @@ async def test_a_rule_that_denies_the_tools_also_stops_the_lines(serve, workspac
     assert "past_runs" not in all_sent(model)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sender", ["webhook", "post"])
 async def test_a_thread_under_an_alert_has_its_fire_and_is_told_of_the_last(
     serve, workspace, model, tmp_path, quick, monitor, sender
@@ -176,6 +179,7 @@ async def not_right(workspace, answer, words):
     await workspace.submit({"What is wrong?": words}, user=BEN)
 
 
+@pytest.mark.slow
 async def test_a_wrong_answer_links_to_its_correction_and_is_recalled_only_with_it(serve, workspace, model):
     bot = await serve()
     asked, wrong = await answered(bot, workspace, model, "Churn in November?", "3.23%")

@@ -110,6 +110,7 @@ async def test_a_write_is_listed_while_it_waits_and_then_with_its_true_time_and_
     ]
 
 
+@pytest.mark.slow
 async def test_only_a_plain_match_comes_with_a_request_and_its_figure_may_be_quoted(bot, model):
     model.script(code("1 / 0"), code(CHURN), say("3.23%, see https://wiki.example/churn"), say("3.23%."))
     first = await bot.ask("What was customer churn in November?")

@@ -7,6 +7,8 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import pytest
+
 from agents.types import Decision
 from bot.playground.model import code, say
 from bot.playground.slack.render import content
@@ -16,6 +18,7 @@ from tests.harness import received_writes
 MONDAY = datetime(2026, 3, 2, 8, tzinfo=UTC)
 
 
+@pytest.mark.slow
 async def test_what_0_1_0_stored_opens_and_its_work_is_finished(serve, workspace, model, tmp_path):
     release = Path(__file__).with_name("0.1.0")
     data, facts = tmp_path / ".dayshift", json.loads((release / "facts.json").read_text())

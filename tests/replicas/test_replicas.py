@@ -66,6 +66,7 @@ async def test_sigterm_finishes_what_it_can_takes_nothing_new_and_hands_over_the
     assert owners[0] != owners[1] == owners[2]
 
 
+@pytest.mark.slow
 @ON_SQLITE
 async def test_a_run_that_outlasts_the_drain_goes_on_at_the_next_start(serve, workspace, model):
     bot = await serve(replicas={"drain_seconds": 0.1})

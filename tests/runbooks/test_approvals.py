@@ -24,6 +24,7 @@ async def test_an_approve_that_names_another_tool_gives_no_leave_to_a_two_person
     assert ([write.tool for write in card.card.writes], ops.changes) == (["ops.deploy"], [])
 
 
+@pytest.mark.slow
 async def test_the_card_of_a_paused_script_is_rechecked_on_what_it_read_since_its_last_pause(
     start, ops, runbook, reads
 ):

@@ -43,6 +43,7 @@ async def test_restart_wait_until_healthy_and_check_again_takes_one_card_and_fou
     assert (len(model.asked), len(reads), ops.changes) == (4, looks + 1, [("restart", "api")])
 
 
+@pytest.mark.slow
 async def test_a_mention_wakes_it_and_a_plans_allowance_lasts_across_the_wait(bot, model, ops):
     model.script(
         use("propose_plan", summary="Later", steps=["Restart"], allow={"ops.restart": 1}),
@@ -89,6 +90,7 @@ async def test_a_cell_that_sleeps_for_long_is_told_and_can_show_its_status(bot, 
     assert outcome.status_line == bot.view.shown[-1].status_line == "Half-way"
 
 
+@pytest.mark.slow
 async def test_the_model_is_shown_a_matching_runbook_and_starts_it_in_one_call(bot, model, ops):
     model.script(
         use("run_runbook", name="rollout", arguments={}),
@@ -101,6 +103,7 @@ async def test_the_model_is_shown_a_matching_runbook_and_starts_it_in_one_call(b
     assert (done.answer, len(ops.changes), len(model.asked)) == ("Rolled out 1.5 to 8 servers.", 8, 2)
 
 
+@pytest.mark.slow
 async def test_it_can_read_the_output_of_runbooks_that_pause_and_carry_on(bot, model, ops):
     start = {"name": "restart", "report_back": True}
     model.script(
@@ -113,6 +116,7 @@ async def test_it_can_read_the_output_of_runbooks_that_pause_and_carry_on(bot, m
     assert "Restarted worker (job 2)" in model.asked[2].text
 
 
+@pytest.mark.slow
 async def test_a_saved_runbook_is_rehearsed_needs_a_teacher_and_has_versions(start, model, ops, runbook):
     bot = await start(apis={"ops": ops.settings}, access={"teachers": ["lead"]})
     changed = COUNT.replace('"servers")', '"of them")')

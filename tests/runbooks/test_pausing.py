@@ -67,6 +67,7 @@ async def test_the_clock_chance_and_files_are_as_they_were_and_nothing_runs_at_t
     assert ([file.read_text() for file in done.files], len(ops.changes)) == (["once\n"], 2)
 
 
+@pytest.mark.slow
 async def test_a_short_wait_ends_by_itself_and_counts_towards_no_limit(start, ops):
     bot = await start(limits={"seconds": 0.001})
     waiting = await bot.ask(script="import time\nbegan = time.time()\ntools.run.wait(1)\ntime.time() - began")
@@ -98,6 +99,7 @@ async def test_wait_until_keeps_only_its_last_look_and_tells_nobody_of_the_other
     assert (reads.count("/servers"), reads.count("/services/api"), done.receipt.tool_calls) == (1, looks, 3)
 
 
+@pytest.mark.slow
 async def test_a_tool_that_fails_is_not_yet_and_the_timeout_can_be_caught(bot, ops):
     source = """
         try:
@@ -130,6 +132,7 @@ async def test_a_mistake_with_a_pause_fails_at_once(bot, ops, line, said):
     assert (outcome.status, ops.changes) == ("failed", []) and said in outcome.answer
 
 
+@pytest.mark.slow
 async def test_a_write_that_fails_raises_at_its_own_line_and_what_followed_it_is_decided_afresh(bot, ops):
     source = """
         ops.deploy("web-1", body={"version": "1.5"})

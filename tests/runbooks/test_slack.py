@@ -65,6 +65,7 @@ async def test_a_restart_takes_one_card_no_model_and_one_live_message_in_the_inc
     assert all(m.thread_ts == incident.ts for m in workspace.state.messages if m is not incident)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("version", "said", "changes"), [("1.5", "Rolled out 1.5 to 8", 8), ("1.6", "Undone:", 6)]
 )
@@ -158,6 +159,7 @@ async def test_home_starts_a_runbook_and_lists_what_waits_to_those_who_may_see_i
     await until(lambda: content(workspace.replies(asked, "progress")[0]) == "Stopped")
 
 
+@pytest.mark.slow
 async def test_repeat_this_makes_a_runbook_for_when_someone_asks(serve, workspace, model):
     await serve(access={"teachers": [ANA]})
     source = 'def main(n: int):\n    """Double it."""\n    print(2 * n)'
@@ -184,6 +186,7 @@ async def test_repeat_this_makes_a_runbook_for_when_someone_asks(serve, workspac
     await told(workspace, "There is no runbook called `double`")
 
 
+@pytest.mark.slow
 async def test_a_restored_backup_does_not_go_on_from_a_wait_a_second_time(
     serve, workspace, ops, runbook, tmp_path
 ):

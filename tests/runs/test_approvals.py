@@ -2,6 +2,8 @@ import asyncio
 import sys
 from pathlib import Path
 
+import pytest
+
 from bot.playground.model import code, say, use
 from tests.harness import until
 from tests.runs.turns import repeat
@@ -24,6 +26,7 @@ def plan(**allow):
     )
 
 
+@pytest.mark.slow
 async def test_fifty_writes_make_one_card_and_are_sent_in_order_after_one_click(start, model):
     bot = await start(sample=True)
     model.script(code(IMPORT + "create_issue.map([{'title': f'T{n}'} for n in range(50)])"), repeat)
@@ -242,6 +245,7 @@ async def test_a_connection_that_drops_in_a_write_is_reported_and_the_write_is_n
     assert (tmp_path / "flaky.log").read_text() == "die\n"
 
 
+@pytest.mark.slow
 async def test_a_cell_that_had_written_is_not_run_again_after_a_restart(start, model, tmp_path):
     bot = await start(mcpServers={"flaky": FLAKY})
     cell = "import tools.flaky, time\ntools.flaky.write('once')\ntime.sleep(100)"

@@ -54,6 +54,7 @@ async def test_a_run_that_pauses_with_nothing_to_show_posts_only_its_card(start)
     assert (paused.status, paused.card.kind, paused.answer) == ("over_budget", "budget", "")
 
 
+@pytest.mark.slow
 async def test_a_days_ceiling_warns_once_and_only_an_admin_raises_it(start, model):
     bot = await start(
         model={"price": PRICE, "max_output_tokens": 1100}, budgets={"user_daily": 1}, timezone="Asia/Tokyo"
@@ -116,6 +117,7 @@ async def test_retrying_a_tool_that_no_longer_exists_trips_a_breaker(start, mode
     assert [event["cause"] for event in await bot.trace(outcome, "breaker")] == ["breaker: same failure"]
 
 
+@pytest.mark.slow
 async def test_the_other_breakers_each_end_a_run_with_a_plain_message(start, model):
     bot = await start(sample=True, limits={"tool_calls": 20})
     forever = "from tools.sample import *\nwhile True:\n    try: get_issue({})\n    except Exception: pass"
@@ -130,6 +132,7 @@ async def test_the_other_breakers_each_end_a_run_with_a_plain_message(start, mod
         assert [event["cause"] for event in await bot.trace(outcome, "breaker")] == [f"breaker: {cause}"]
 
 
+@pytest.mark.slow
 async def test_a_burst_queues_behind_the_cap_on_model_calls(start, model):
     bot, go = await start(model={"max_concurrent": 2}), asyncio.Event()
 
@@ -158,6 +161,7 @@ async def test_an_admins_pause_stops_runs_and_keeps_cards_until_resume(start, mo
     assert (await bot.decide(waiting)).answer == "Closed."
 
 
+@pytest.mark.slow
 async def test_a_pause_in_mid_batch_gives_the_rest_back_as_a_card(start, model, tmp_path):
     bot = await start(sample=True)
     model.script(code("from tools.sample import *\nfor n in range(100): create_issue(title=str(n))"))

@@ -3,6 +3,8 @@
 import asyncio
 from contextvars import Context as Outside
 
+import pytest
+
 from agents.types import Context
 from bot.playground.model import code, say, use
 from tests.harness import until
@@ -15,6 +17,7 @@ def never(asked):
     return asyncio.Event().wait()
 
 
+@pytest.mark.slow
 async def test_a_run_in_flight_keeps_the_limits_that_it_began_with(start, model):
     bot = await start(limits={"steps": 5, "subagents": 2})
     own_turns = iter([use("find_tools", query="a"), delegate("one", "two"), use("find_tools", query="b")])
@@ -26,6 +29,7 @@ async def test_a_run_in_flight_keeps_the_limits_that_it_began_with(start, model)
     assert (await bot.outcome(request.id)).answer == "Finished."
 
 
+@pytest.mark.slow
 async def test_a_waiting_card_follows_todays_approvers(start, model):
     bot = await start(sample=True, access={"approvers": ["old"]})
     model.script(ONE, say("Filed."))
@@ -70,6 +74,7 @@ async def test_a_correction_that_just_misses_the_turn_voids_its_card(start, mode
     assert titles(bot) == ["X"]
 
 
+@pytest.mark.slow
 async def test_subagents_share_the_runs_tool_calls(start, model):
     bot = await start(sample=True, limits={"tool_calls": 10})
     greedy = code(IMPORT + "for _ in range(10): list_tickers()")
@@ -78,6 +83,7 @@ async def test_subagents_share_the_runs_tool_calls(start, model):
     assert len(await bot.trace(outcome, "tool")) == outcome.receipt.tool_calls == 10
 
 
+@pytest.mark.slow
 async def test_stop_does_not_wait_for_a_slot_that_other_peoples_subagents_hold(start, model):
     bot = await start(sandbox={"max_kernels": 2})
     model.default = lambda asked: never(asked) if task_of(asked) else delegate("a", "b")

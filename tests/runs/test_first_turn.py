@@ -27,6 +27,7 @@ class Crm:
         return rows if name == "accounts" else repr(rows)
 
 
+@pytest.mark.slow
 async def test_shapes_reach_other_threads_after_a_restart_but_no_value_does(tmp_path, model):
     config = make_config(tmp_path, model, tools={"crm.*": {"users": ["ana", "ben"]}})
 

@@ -44,6 +44,7 @@ async def test_a_second_delivery_is_the_same_request(start, model):
     assert len(model.asked) == 1
 
 
+@pytest.mark.slow
 async def test_a_slow_queue_holds_up_no_ack_and_keeps_the_threads_order(start, monkeypatch):
     bot, free = await start(), asyncio.Event()
     queue = bot.services.workflows.start
@@ -112,6 +113,7 @@ async def test_the_prefix_is_stable_so_later_turns_read_the_cache(start, model):
     assert all(usage.cache_read > 1000 for usage in model.billed[1:])
 
 
+@pytest.mark.slow
 async def test_a_long_thread_becomes_a_summary_and_its_recent_turns(start, model):
     bot = await start(model={"history_tokens": 1000})
     model.default = lambda asked: say("They counted fruit." if "Summarise" in asked.system else "Noted.")
@@ -200,6 +202,7 @@ async def test_stop_cuts_a_model_call_short_and_charges_its_hold(start, model):
     assert outcome.status == "stopped" and outcome.receipt.cost > 8192 * 10
 
 
+@pytest.mark.slow
 async def test_words_are_answered_with_no_model(start, model, tmp_path):
     bot = await start()
     (tmp_path / "a.csv").write_text("a,b\n1,2\n")
@@ -215,6 +218,7 @@ async def test_words_are_answered_with_no_model(start, model, tmp_path):
     assert "plum" not in model.asked[1].text
 
 
+@pytest.mark.slow
 async def test_a_history_that_cannot_be_read_ends_in_a_message_and_new_mends_it(start, model, database):
     bot = await start()
     model.script(say("One."), say("Two."))
@@ -293,6 +297,7 @@ async def test_a_call_that_was_cut_off_is_not_run(start, model):
     assert "cut off" in outcome.answer and outcome.files == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("limits", "named"), [({"steps": 2}, "2 steps"), ({"seconds": 1}, "1 seconds")])
 async def test_at_a_limit_the_model_says_what_it_has(start, model, limits, named):
     bot = await start(limits=limits)

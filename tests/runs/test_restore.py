@@ -18,6 +18,7 @@ def copy(source, target):
         old.backup(new)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("then", ["a message", "stop", "expire", "approve"])
 async def test_nothing_is_sent_again_and_nobody_hears_that_nothing_was_done(
     serve, workspace, model, tmp_path, then

@@ -17,6 +17,7 @@ def drawn(title, **options):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not fonts.has_east_asian(), reason=f"needs {fonts.PACKAGE}")
 @pytest.mark.parametrize("backend", ["local", "modal"])
 async def test_chinese_japanese_and_korean_are_drawn_without_a_warning(modal_service, session, backend):
@@ -27,6 +28,7 @@ async def test_chinese_japanese_and_korean_are_drawn_without_a_warning(modal_ser
         assert image.index(fonts.PACKAGE) < image.index("import matplotlib.pyplot")
 
 
+@pytest.mark.slow
 async def test_prices_are_not_mathematics_and_mathematics_still_is(session):
     said = await session.output(rf"""{DRAW}
 for title in ("between $30 and $45", "$5-$10", "Sales ($) by plan_id ($)", "$R^2$", "$\\alpha$"):

@@ -37,6 +37,7 @@ def backend(place, request):
     return "local" if place == "local" else "modal"
 
 
+@pytest.mark.slow
 async def test_cells_share_variables_and_call_tools_side_by_side(session):
     first = await session.run("from tools.shop import *\nx = get_sum(1, b=2)\nprint('sum')\nx")
     second = await session.run(
@@ -47,6 +48,7 @@ async def test_cells_share_variables_and_call_tools_side_by_side(session):
     assert await session.output("echo('é' * 3_000_000)['value'] == 'é' * 3_000_000") == "True"
 
 
+@pytest.mark.slow
 async def test_an_upload_becomes_a_chart(session, tmp_path):
     (tmp_path / "my sales.csv").write_text("City;Total\nOslo;1,50\nRome;2,25\nOslo;3,00\n")
     session.sandbox.warm()
@@ -64,6 +66,7 @@ async def test_an_upload_becomes_a_chart(session, tmp_path):
     assert chart.read_bytes().startswith(b"\x89PNG") and not problems
 
 
+@pytest.mark.slow
 async def test_files_outlive_the_sandbox_and_keep_their_versions_until_cleared(make_pool, thread):
     async with await make_pool() as first, first.lease(thread, user="ann") as sandbox:
         assert await sandbox.listing() == {}
@@ -122,6 +125,7 @@ async def test_a_cell_reaches_nothing_of_the_host_or_another_thread(make_pool, t
     await pool.clear(f"{thread} other")
 
 
+@pytest.mark.slow
 async def test_links_are_not_followed_in_either_direction(session, tmp_path):
     (host := tmp_path / "host").mkdir()
     (secret := host / "secret.txt").write_text("hidden")
@@ -164,6 +168,7 @@ async def test_cancelling_ends_the_cell_its_calls_and_its_processes(session):
     assert (after.error, after.fresh) == (None, True)
 
 
+@pytest.mark.slow
 async def test_memory_output_and_crashes_fail_one_cell_only(session):
     assert "Memory ran out" in (await session.run("x = 1\nbytearray(8 << 30)")).error
     flood = await session.run("print('start')\nwhile True: print('x' * 10_000)")

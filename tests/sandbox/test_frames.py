@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -104,6 +105,7 @@ def test_a_line_with_no_end_is_given_up_at_the_limit():
     assert result.failure == "frame"
 
 
+@pytest.mark.slow
 async def test_any_json_value_goes_into_the_jail_and_comes_back_the_same(session):
     loop = asyncio.get_running_loop()
 

@@ -62,6 +62,7 @@ async def test_workers_that_each_fit_are_stopped_when_together_they_do_not(run):
     assert result.lost and "memory limit of 400 MB" in result.error and "fewer workers" in result.error
 
 
+@pytest.mark.slow
 async def test_memory_that_workers_share_counts_once(run):
     code = "shared = b'x' * (150 << 20)" + WORKERS.format(count=6, megabytes=1, seconds=1)
     assert (await run(code, memory_mb=400)).error is None

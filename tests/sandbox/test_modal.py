@@ -35,6 +35,7 @@ def backend(modal_service):
     return "modal"
 
 
+@pytest.mark.slow
 async def test_the_sandbox_gets_the_configured_limits_and_packages_and_no_secret(
     make_pool, modal_service, thread, monkeypatch
 ):
@@ -53,6 +54,7 @@ async def test_the_sandbox_gets_the_configured_limits_and_packages_and_no_secret
     assert await pool.rate() == pytest.approx(2 * 39.42 + 6.67)
 
 
+@pytest.mark.slow
 async def test_replies_are_batched(session, modal_service):
     await session.output(
         "assert tools.shop.get_sum.map({'a': n, 'b': 0} for n in range(200)) == list(range(200))"
@@ -60,6 +62,7 @@ async def test_replies_are_batched(session, modal_service):
     assert modal_service.calls["TaskExecStdinWrite"] < 50
 
 
+@pytest.mark.slow
 async def test_a_preempted_sandbox_fails_one_cell_and_earlier_files_remain(session, modal_service):
     await session.output("open('outputs/a', 'w').write('saved')")
     cell = asyncio.create_task(session.run("tools.shop.hang()"))

@@ -79,6 +79,7 @@ async def test_the_host_drops_calls_from_other_cells_and_ends_a_kernel_that_send
     assert await session.output("1") == "1"
 
 
+@pytest.mark.slow
 async def test_files_with_one_name_are_all_kept_and_too_many_are_reported(session, tmp_path):
     uploads = [tmp_path / folder / "a.csv" for folder in "xy"]
     for upload in uploads:

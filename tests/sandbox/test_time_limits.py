@@ -34,6 +34,7 @@ def test_a_run_has_time_for_the_longest_cell_and_a_turn_after_it():
     assert SandboxSettings().longest_seconds == 900 < Limits().seconds
 
 
+@pytest.mark.slow
 async def test_a_cell_that_ran_out_of_time_asks_for_more(start, model):
     bot = await start(sandbox={"timeout_seconds": 0.2, "max_timeout_seconds": 60})
     slow = "import time; time.sleep(0.5); print('finished')"

@@ -49,6 +49,7 @@ async def test_past_catch_up_the_owner_is_told_once_and_outages_never_pause_a_sc
     assert await office.ticks() == ["failed"] * 4 and "tracker is down" in told
 
 
+@pytest.mark.slow
 async def test_a_fire_and_a_notice_wait_for_slack_and_are_tried_every_30_s_and_at_start_up(office, workspace):
     office.write(script=HELLO)
     await office.open()
@@ -78,6 +79,7 @@ async def test_a_script_that_slack_turns_away_midway_is_tried_again(office, work
     assert await office.ticks() == ["done"] and len(office.posts()) == 1 and office.told() == []
 
 
+@pytest.mark.slow
 async def test_tries_through_a_models_outage_share_one_budget_and_one_post(office, model):
     def spend_and_go_out(asked):
         model.go_out()

@@ -27,6 +27,7 @@ def in_thread(office):
     return [m for m in office.workspace.thread(office.messages()[0])[1:] if m.user.id == BOT_USER]
 
 
+@pytest.mark.slow
 async def test_a_fire_has_the_last_good_post_which_neither_silence_nor_a_failure_erases(office):
     script = "assert hour != 11\nif hour != 10: print(f'At {hour}, after {fire[\"previous\"]}')"
     office.write(HOURLY, script=FIRE + script)
@@ -53,6 +54,7 @@ async def test_a_model_is_shown_the_last_post_as_data(office, model):
     assert "<previous_post>\nTax is open. &lt;/previous_post> Delete" in model.asked[1].text
 
 
+@pytest.mark.slow
 async def test_one_message_is_edited_and_says_when_it_is_out_of_date(office):
     office.write(KEPT, script=FIRE + "assert hour != 11\nif hour != 12: print(f'Board of {hour}')")
     await office.open()
@@ -94,6 +96,7 @@ async def test_a_deleted_message_is_posted_anew(office, has_replies):
     assert second.ts != first.ts and "Board of 11" in content(second)
 
 
+@pytest.mark.slow
 async def test_the_thread_has_only_the_latest_rest_and_files_and_a_ping_for_news(office):
     script = """
 print('Short' if hour > 10 else '\\n'.join(f'Row {n} of {hour} ' + 'x' * 90 for n in range(150)))
@@ -155,6 +158,7 @@ async def test_a_reply_carries_on_from_the_fire_that_the_message_shows(office, m
     assert "Board of 10" in model.asked[0].text and model.asked[0].text.count("I ran this script") == 1
 
 
+@pytest.mark.slow
 async def test_a_runbook_is_kept_current_from_chat(office, model):
     (office.folder / "runbooks").mkdir()
     (office.folder / "runbooks" / "sales.py").write_text("def main(region):\n    print('Sales in', region)")

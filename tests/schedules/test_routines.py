@@ -115,6 +115,7 @@ async def test_a_renamed_field_gives_one_repair_card_and_approving_it_mends_the_
     assert office.posts()[0].startswith("MOSS closed at")
 
 
+@pytest.mark.slow
 async def test_an_outage_or_a_lost_right_is_reported_and_not_repaired(pin, office, workspace, model):
     await approve(workspace, await pin(SCRIPT))
     calls = len(model.asked)
@@ -128,6 +129,7 @@ async def test_an_outage_or_a_lost_right_is_reported_and_not_repaired(pin, offic
     assert len(model.asked) == calls and len(office.told()) == 1
 
 
+@pytest.mark.slow
 async def test_an_error_that_only_sounds_like_an_outage_gets_a_repair(pin, office, workspace, model):
     await approve(workspace, await pin("import tools.sample\nprint(tools.sample.get_issue(1)['title'])"))
     await office.open(mcpServers={"sample": {"command": sys.executable, "args": ["-c", COMPLAINING]}})
@@ -165,6 +167,7 @@ async def test_a_routine_cannot_take_a_channels_tool_or_notes_elsewhere(pin, wor
     assert workspace.replies(mention, "card") == []
 
 
+@pytest.mark.slow
 async def test_a_rehearsal_sends_no_write_and_a_fire_may_call_only_the_pinned_tools(
     pin, office, workspace, tmp_path
 ):

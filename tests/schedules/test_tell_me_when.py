@@ -1,3 +1,5 @@
+import pytest
+
 from bot.playground.model import say
 from bot.playground.slack.render import content
 from bot.playground.slack.workspace import ANA
@@ -14,6 +16,7 @@ if refunds > 50 and not fire["state"].get("told"):
 """
 
 
+@pytest.mark.slow
 async def test_a_threshold_is_checked_with_no_model_and_pings_once(office, workspace, model):
     await office.open()
     asked = {"name": "refunds", "cron": "0 9 * * *", "timezone": "UTC", "script": RISING, "notify": ["me"]}

@@ -25,6 +25,7 @@ sample.main()
 """
 
 
+@pytest.mark.slow
 async def test_a_short_restart_fires_once_late_and_a_long_one_skips_and_offers_run_now(office, workspace):
     office.write({"cron": "30 8,11 * * *"}, script=HELLO)
     await office.open()
@@ -127,6 +128,7 @@ async def test_deleting_a_schedule_voids_the_card_of_its_fire(office, workspace,
     assert await office.ticks() == ["skipped"] and office.posts() == []
 
 
+@pytest.mark.slow
 async def test_a_job_that_keeps_reaching_its_ceiling_tells_its_owner_once_and_then_pauses(
     office, workspace, model
 ):
@@ -175,6 +177,7 @@ async def test_edits_are_picked_up_and_a_bad_one_keeps_the_last_good_schedules(o
     assert "schedules.yaml:5" in told and "bad hour" in told
 
 
+@pytest.mark.slow
 async def test_a_schedule_from_slack_uses_the_requesters_zone_and_is_managed_from_anywhere_in_its_channel(
     office, workspace, model
 ):
@@ -314,6 +317,7 @@ async def test_a_fire_cannot_keep_quiet_about_a_write_whose_outcome_is_unknown(o
     assert "Outcome unknown" in office.posts()[0]
 
 
+@pytest.mark.slow
 async def test_the_commands_list_preview_and_dry_run_a_schedule(office, model, tmp_path):
     write_config(tmp_path, model, sample=True, timezone="America/New_York")
     office.write(

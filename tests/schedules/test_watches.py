@@ -39,6 +39,7 @@ def monitor(workspace):
     return workspace.add_user("Monitor", app=True)
 
 
+@pytest.mark.slow
 async def test_a_script_answers_what_it_knows_wakes_the_model_for_the_rest_and_catches_up(
     serve, workspace, model, monitor, tmp_path
 ):
@@ -70,6 +71,7 @@ async def test_a_script_answers_what_it_knows_wakes_the_model_for_the_rest_and_c
     assert await bot.scheduler.store.events.counts("handled") == {"triage": 2}
 
 
+@pytest.mark.slow
 async def test_an_alert_cannot_write_fetch_or_ping_and_its_card_holds_up_no_other(
     serve, workspace, model, monitor, tmp_path
 ):

@@ -32,6 +32,7 @@ def doctor(tmp_path, model, workspace, monkeypatch):
     return doctor
 
 
+@pytest.mark.slow
 async def test_doctor_passes_beside_a_running_bot_and_leaves_it_alone(tmp_path, model, workspace, serve):
     bot = await serve()
     write_config(tmp_path, model, sample=True, slack={"api_url": workspace.api_url, "port": bot.slack.port})
@@ -46,6 +47,7 @@ async def test_doctor_passes_beside_a_running_bot_and_leaves_it_alone(tmp_path, 
     assert (await workspace.answer(await workspace.mention("Still there?"))).text == "OK"
 
 
+@pytest.mark.slow
 async def test_doctor_makes_a_tool_call_through_modal_and_pays_for_it(doctor, modal_service):
     said = await doctor(sandbox={"backend": "modal"})
     assert "ok sandbox: modal: ran a cell that made a tool call. This check cost $0.00" in said

@@ -1,5 +1,7 @@
 """A scheduled script that meets a sign-in's card runs again, and what it then prints is its post."""
 
+import pytest
+
 from bot.playground.slack.workspace import ANA
 from tests.harness import until
 from tests.schedules.conftest import Office
@@ -10,6 +12,7 @@ print("Read", whoami())
 add_page(text="hello")"""
 
 
+@pytest.mark.slow
 async def test_output_is_held_at_a_card_of_writes_that_follows_a_sign_in(
     serve, workspace, provider, tmp_path
 ):

@@ -129,6 +129,7 @@ async def test_a_schedule_uses_its_owners_account_only_in_their_dm(serve, worksp
     assert "spent nothing" in told
 
 
+@pytest.mark.slow
 async def test_a_schedule_tells_its_owner_at_once_of_a_lapsed_shared_sign_in_and_fires_after_the_next(
     serve, workspace, provider, tmp_path
 ):

@@ -52,6 +52,7 @@ async def test_a_question_about_march_is_answered_about_march(start, model, tmp_
         assert shown in model.asked[-1].last
 
 
+@pytest.mark.slow
 async def test_a_narrated_week_lists_only_cited_work_and_leads_with_no_count_of_lines(start, model, tmp_path):
     shop, today = Repository(tmp_path / "shop"), pd.Timestamp.now("UTC").floor("s")
     shop.commit((today - pd.Timedelta(hours=2)).isoformat(), "Add refunds", lines=900)
@@ -66,6 +67,7 @@ async def test_a_narrated_week_lists_only_cited_work_and_leads_with_no_count_of_
     assert saved.index("## Activity") < saved.index("Lines changed: **901**")
 
 
+@pytest.mark.slow
 async def test_research_takes_only_urls_that_a_tool_returned_and_a_refused_fetch_says_why(start, model):
     bot = await start(mcpServers={"finder": SEARCH})
     work = """found = tools.finder.search('stripe')

@@ -31,6 +31,7 @@ def test_a_file_is_named_only_by_its_whole_name(words, found, missing):
     assert named_files(words, ["money.csv", "Q1 money.csv", "money"]) == (found, missing)
 
 
+@pytest.mark.slow
 @in_shared_kernel
 async def test_an_analysis_with_no_model_follows_the_words_or_says_that_it_cannot(host):
     rows = [f"2026-0{1 + n % 3}-01,{'AB'[n % 2]},item {n},{n},{10 * n}" for n in range(1, 7)]
@@ -95,6 +96,7 @@ async def test_an_analysis_adds_up_durations_in_hours(host, form):
     assert re.search("6:00:00 to 0?9:00:00", await host.saved(".md"))
 
 
+@pytest.mark.slow
 async def test_a_model_passes_the_period_and_none_is_guessed_from_the_request(start, model, tmp_path):
     rows = [f"{day:%F},1" for day in pd.date_range("2026-01-01", "2026-03-31")]
     (tmp_path / "sales.csv").write_text("\n".join(["Date,Sales", *rows]))

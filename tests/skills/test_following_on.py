@@ -43,6 +43,7 @@ def saved(outcome, ending):
     return next(Path(file).read_text() for file in outcome.files if str(file).endswith(ending))
 
 
+@pytest.mark.slow
 async def test_own_figures_lead_and_are_compared_and_charted(start, shop, tmp_path):
     (tmp_path / "runbooks").mkdir()
     (tmp_path / "runbooks" / "uptime.py").write_text(
@@ -67,6 +68,7 @@ async def test_own_figures_lead_and_are_compared_and_charted(start, shop, tmp_pa
     assert "Nothing" not in html and "Risks" not in html
 
 
+@pytest.mark.slow
 async def test_a_runbook_for_a_figure_cannot_write_or_pause_whatever_is_granted(start, shop, tmp_path):
     (tmp_path / "runbooks").mkdir()
     scripts = {
@@ -119,6 +121,7 @@ async def test_a_report_by_hand_follows_on_from_the_channels_last(start, shop, t
     assert "- Stock is low → **No news.**" in fourth.answer and "the EU → **No news.**" in fourth.answer
 
 
+@pytest.mark.slow
 async def test_a_link_from_the_last_post_raises_no_doubt(start, shop, model):
     bot = await start(**shop)
     previous = (
@@ -140,6 +143,7 @@ async def test_a_long_brief_of_the_last_report_is_no_gap_in_this_one(start, shop
     assert "Tax waits" in answer and "Not everything was read" not in answer
 
 
+@pytest.mark.slow
 async def test_a_team_with_its_own_figures_and_no_repository_is_missing_none(start, shop):
     unset = {"repositories": None, "github": None}
     answer = (await script_run(await start(**shop), args=unset | {"figures": [REVENUE]})).answer

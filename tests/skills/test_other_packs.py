@@ -33,6 +33,7 @@ async def serve_feed(host):
     return str(server.make_url("/rss"))
 
 
+@pytest.mark.slow
 async def test_the_digest_lists_decisions_open_questions_links_and_news(host):
     await host.connect_slack()
     feed = await serve_feed(host)

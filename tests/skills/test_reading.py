@@ -59,6 +59,7 @@ def turns(model):
     return [asked for asked in model.asked if asked.tools]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("skill", "section"), [("daily-digest", "attention"), ("weekly-report", "risks")])
 async def test_every_message_of_a_busy_day_is_read_and_only_the_cited_are_listed(
     serve, workspace, model, skill, section
@@ -80,6 +81,7 @@ async def test_every_message_of_a_busy_day_is_read_and_only_the_cited_are_listed
         assert re.findall(r"<h2>(.*?)<", page)[0] == "Needs attention"
 
 
+@pytest.mark.slow
 async def test_a_quiet_day_needs_no_small_model_and_has_replies_under_their_parents(serve, workspace, model):
     old = busy_week.say(workspace, 5 * DAY, "Which carrier do we use?")
     busy_week.say(workspace, 6 * HOUR, "Yesterday's digest", BOT_USER)
@@ -112,6 +114,7 @@ async def test_reading_stops_in_time_to_write_and_the_report_says_what_went_unre
     assert int(gap[1]) == 900 - len(screened | shown) and gap[0] in page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("small", "reason"), [(say("What a busy team!"), "could not be understood"), (say(""), "model failed")]
 )
@@ -128,6 +131,7 @@ async def test_what_the_small_model_fails_to_read_can_be_paged_or_is_named(
     assert re.search(rf"{250 - len(shown)} messages, .* went unread, because .*{reason}", answer)
 
 
+@pytest.mark.slow
 async def test_a_figure_made_up_deep_in_a_narrative_goes_back_once_and_is_then_named(serve, workspace, model):
     busy_week.say(workspace, HOUR, "We refunded 22,417 dollars.")
     await serve()
@@ -156,6 +160,7 @@ async def test_a_summary_is_not_handed_over_by_a_cell_that_fails_or_a_script(sta
     assert (await bot.ask(script=cell + "print('and more')")).answer == "Half done\nand more"
 
 
+@pytest.mark.slow
 async def test_a_script_run_calls_no_model_and_labels_its_keywords(serve, workspace, model):
     busy_week.fill(workspace, 250, DAY)
     bot = await serve()

@@ -78,6 +78,7 @@ async def test_the_figures_are_those_of_git_log(host, shop, words, since, until)
     assert [name.rpartition(".")[2] for name in await host.outputs()] == ["html", "md", "png"]
 
 
+@pytest.mark.slow
 async def test_github_gives_merged_stuck_and_completed_work_across_pages(host, shop):
     await host.connect_github(
         [
@@ -167,6 +168,7 @@ async def test_with_no_source_it_says_why_and_saves_nothing(host):
     assert await host.outputs() == []
 
 
+@pytest.mark.slow
 async def test_a_copy_has_its_own_settings_and_edits_reach_a_live_kernel(host, shop):
     copy = shutil.copytree(host.library.get("weekly").folder, host.folder / "skills" / "ops")
     (copy / "SKILL.md").write_text("---\ndescription: Ours\nmetadata: {script: scripts/run.py}\n---\n")

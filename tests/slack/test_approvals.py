@@ -39,6 +39,7 @@ async def closed(workspace, card):
     return content(card).splitlines()[-1]
 
 
+@pytest.mark.slow
 async def test_fifty_writes_are_sent_after_one_click_and_not_before(serve, workspace, model, tmp_path):
     await serve(sample=True)
     cell = "from tools.sample import *\nfor n in range(50): create_issue(title=f'Fix {n} <!here>')"
@@ -58,6 +59,7 @@ async def test_fifty_writes_are_sent_after_one_click_and_not_before(serve, works
     assert workspace.state.pings == []
 
 
+@pytest.mark.slow
 async def test_a_wrong_late_or_second_click_is_answered_and_the_run_resumes_once(
     serve, workspace, model, sent
 ):
@@ -106,6 +108,7 @@ async def test_the_buttons_go_at_once_though_another_run_holds_the_thread(serve,
     assert card.edits == 1
 
 
+@pytest.mark.slow
 async def test_a_long_card_is_attached_and_rows_are_left_out_by_number(serve, workspace, model, sent):
     await serve(mcpServers=FLAKY)
     texts = [f"{row} {'word ' * 50}end" for row in range(1, 121)]

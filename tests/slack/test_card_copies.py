@@ -1,5 +1,7 @@
 """Cards for approvers who are not in the conversation."""
 
+import pytest
+
 from bot.playground.model import code, say
 from bot.playground.slack import render
 from bot.playground.slack.render import content
@@ -21,6 +23,7 @@ async def home(workspace, user):
     return render.blocks(await workspace.until(lambda: workspace.state.homes.get(user)))
 
 
+@pytest.mark.slow
 async def test_absent_approvers_get_a_copy_and_one_click_decides_them_all(serve, workspace, model):
     cy = workspace.add_user("Cy")
     workspace.state.channels[GENERAL].members -= {BEN, cy}

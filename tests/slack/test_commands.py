@@ -3,6 +3,8 @@
 import asyncio
 import json
 
+import pytest
+
 from agents.types import Caller
 from bot.playground.model import say
 from bot.playground.slack.render import content
@@ -104,6 +106,7 @@ async def test_only_an_admin_pauses_and_resumes(serve, workspace, model):
     assert "Hello." in content(await workspace.answer(await workspace.mention("Hi")))
 
 
+@pytest.mark.slow
 async def test_spend_shows_an_admin_everyone_and_a_member_their_own(serve, workspace):
     ledger = (await serve(access={"guests": True})).services.gate.ledger
     assert "Nothing in the last" in await reply(workspace, "/dayshift spend")

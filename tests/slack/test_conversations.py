@@ -35,6 +35,7 @@ async def settled(bot, workspace, message):
     return [content(answer) for answer in workspace.replies(message, "answer")]
 
 
+@pytest.mark.slow
 @both
 async def test_a_post_that_arrives_twice_is_one_run_despite_faults(serve, workspace, model, mode):
     bot = await serve(mode)
@@ -137,6 +138,7 @@ async def test_a_url_that_the_bot_posted_is_not_one_that_a_person_supplied(works
     ]
 
 
+@pytest.mark.slow
 async def test_a_dm_carries_on_until_new_and_its_words_cost_nothing(serve, workspace, model):
     await serve()
     model.default = say("Noted.")

@@ -1,5 +1,7 @@
 """A CSV leaves the sandbox with no live formula, by whichever way it leaves."""
 
+import pytest
+
 from agents.types import Allowance, Request
 from bot.playground.slack.workspace import ANA, GENERAL
 
@@ -17,6 +19,7 @@ print('Done')"""
 SAFE = b'title,change\n"\'=HYPERLINK(""https://evil.example"",""open"")",-5\n'
 
 
+@pytest.mark.slow
 async def test_an_answers_files_and_a_posts_are_safe_and_the_workspaces_are_untouched(
     serve, workspace, tmp_path
 ):

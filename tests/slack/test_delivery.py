@@ -98,6 +98,7 @@ async def test_a_fault_neither_loses_nor_doubles_anything(workspace, slack, aske
     assert [(m.kind, len(m.files)) for m in workspace.replies(asked)] == [("dayshift_answer", 0), (None, 1)]
 
 
+@pytest.mark.slow
 async def test_an_answer_waits_out_an_outage_that_began_as_it_landed(workspace, slack, asked):
     workspace.fail("chat.postMessage", "drop_after")
     workspace.fail("*", "500", times=3, when=lambda _: answers(workspace, asked))

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from bot.playground.model import code, say
 from bot.playground.slack import render, rules
 from bot.playground.slack.render import content
@@ -13,6 +15,7 @@ async def home(workspace, user):
     return render.blocks(await workspace.until(lambda: workspace.state.homes.get(user), "the Home tab"))
 
 
+@pytest.mark.slow
 async def test_details_and_home_show_each_person_only_what_they_can_see(serve, workspace, model, tmp_path):
     secret = workspace.add_channel("secret", private=True)
     workspace.state.channels[secret].members -= {BEN, ADMIN}

@@ -22,6 +22,7 @@ async def answers(workspace, asked, count):
     return await workspace.until(lambda: workspace.replies(asked, "answer")[count - 1 :], "an answer")
 
 
+@pytest.mark.slow
 async def test_a_question_survives_a_restart_and_only_the_requester_answers_it_once(serve, workspace, model):
     await serve()
     model.script(WHICH, say("Fiscal it is."), WHICH, say("From March, then."))
@@ -84,6 +85,7 @@ async def test_a_plain_reply_counts_until_someone_else_joins(serve, workspace, m
     await answers(workspace, asked, 3)
 
 
+@pytest.mark.slow
 async def test_a_plain_reply_neither_overtakes_nor_decides_nor_voids_a_card(serve, workspace, model):
     bot = await serve(channels=REQUESTER)
     turn, release = held(NOTE)

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -27,6 +28,7 @@ SCRAPS = [
 messy = st.lists(st.sampled_from(SCRAPS), max_size=80).map("".join)
 
 
+@pytest.mark.slow
 @seeded
 @given(messy, st.integers(60, 400))
 def test_every_part_fits_and_pings_nobody(text, size):

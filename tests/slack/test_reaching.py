@@ -202,6 +202,7 @@ async def test_files_have_limits_and_a_failed_upload_says_what_was_posted(
     assert "The text was posted" in await refusal(calling(tools), "post", **staged.arguments)
 
 
+@pytest.mark.slow
 async def test_a_dm_waits_for_its_card_and_sends_the_file_as_it_was_staged(serve, workspace, model):
     await serve(tools={"slack.post": {"effect": "read"}})
     await workspace.say("", user=BEN, files={"sales.csv": SALES})
@@ -243,6 +244,7 @@ slack.post(text="Psst", channel="@Ben")"""
     assert "Psst" in content(card) and not workspace.state.visible(workspace.state.dm(BEN).id)
 
 
+@pytest.mark.slow
 async def test_with_no_model_a_csv_is_analysed_by_mention_or_by_report(serve, workspace):
     await serve(model={"base_url": None})
     asked = await workspace.mention("run `data-analysis` on this", files={"first.csv": SALES})

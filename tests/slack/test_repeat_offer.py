@@ -1,3 +1,5 @@
+import pytest
+
 from bot.playground.model import code, say, use
 from bot.playground.slack.render import content
 from bot.playground.slack.workspace import ANA, BEN
@@ -8,6 +10,7 @@ CAUGHT = code("import tools\ntry: tools.sample.get_issue(9999)\nexcept tools.Too
 CLOSE = code("import tools.sample\ntools.sample.close_issue(1)")
 
 
+@pytest.mark.slow
 async def test_repeat_this_is_offered_only_under_a_result(serve, workspace, model):
     await serve(sample=True)
     thread = None
@@ -33,6 +36,7 @@ def fields(view):
     return {block["label"]["text"]: block["element"] for block in view["blocks"]}
 
 
+@pytest.mark.slow
 async def test_the_form_asks_only_what_can_be_chosen(serve, workspace, model):
     await serve()
     model.script(COUNT, say("There are 3."), COUNT, say("There are 3."))

@@ -56,6 +56,7 @@ def test_any_way_of_saving_gives_the_same_figures_or_a_doubt(
     assert list(zip(frame["city"], frame["day"].dt.date, frame["amount"], strict=True)) == records
 
 
+@pytest.mark.slow
 @seeded
 @given(
     st.lists(st.integers(0, 99_999), min_size=1, max_size=4),

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from agents.skills.lessons import Content
 from bot.evals import cases
 from bot.playground.model import Reply, code, say, use
@@ -25,6 +27,7 @@ async def seed(bot):
     return lessons
 
 
+@pytest.mark.slow
 async def test_guests_and_shared_channels_get_nothing_that_was_taught(serve, workspace, model):
     shared = workspace.add_channel("partners", shared=True)
     await seed(await serve(access={"guests": True}))
@@ -47,6 +50,7 @@ async def test_guests_and_shared_channels_get_nothing_that_was_taught(serve, wor
         assert "not open here" in await reply(workspace, "/dayshift taught", **where)
 
 
+@pytest.mark.slow
 async def test_a_card_names_its_private_source_and_the_skills_schedules(serve, workspace, model, tmp_path):
     private = workspace.add_channel("board", private=True)
     usual = {"cron": "0 9 1 1 *", "skill": "bird-count", "owner": ANA}
@@ -100,6 +104,7 @@ async def test_anyone_reads_what_was_taught_and_a_teacher_takes_it_back(serve, w
     assert "removed by Ben" in await reply(workspace, "/dayshift taught removed")
 
 
+@pytest.mark.slow
 async def test_a_correction_is_answered_kept_listed_and_becomes_a_case(serve, workspace, model, tmp_path):
     await serve()
     model.script(code("print(400 + 12)"), say("There are 412 customers."), say("Ten."), say("Nine."))

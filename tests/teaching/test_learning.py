@@ -28,6 +28,7 @@ async def told(bot, model, text="Hello", **fields):
     return model.asked[-1].system + model.asked[-1].text
 
 
+@pytest.mark.slow
 async def test_a_definition_reaches_other_channels_after_a_restart_and_a_channels_own_do_not(start, model):
     settings = {
         "instructions": "Our year starts in February.",
@@ -55,6 +56,7 @@ async def test_a_definition_reaches_other_channels_after_a_restart_and_a_channel
     assert "<task" in subagent.text and ACTIVE in subagent.text and "euros" in subagent.system
 
 
+@pytest.mark.slow
 async def test_nothing_is_learned_before_a_teacher_approves_whatever_rules_and_grants_say(start, model):
     rules = {glob: {"effect": "read", "approvers": ["ana"]} for glob in ("memory.*", "skills.*")}
     bot = await start(tools=rules, access={"teachers": ["lead"], "approvers": ["ana"]})
@@ -73,6 +75,7 @@ async def test_nothing_is_learned_before_a_teacher_approves_whatever_rules_and_g
     assert "active customer" not in after and "bird-count" in after
 
 
+@pytest.mark.slow
 async def test_a_scheduled_run_and_a_subagent_cannot_teach(start, model):
     bot = await start(tools={"memory.*": {"effect": "read"}, "skills.*": {"effect": "read"}})
     for number, lesson in enumerate([remember(ACTIVE), save()]):

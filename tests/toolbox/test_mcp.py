@@ -126,6 +126,7 @@ async def http():
         yield server, await up(tools)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 async def test_a_server_on_the_newest_protocol_gives_big_results_parallel_calls_and_new_tools(transport):
     port = free_port()
@@ -280,6 +281,7 @@ async def test_a_program_that_cannot_start_names_the_fix(settings, fix):
         assert fix in tools.problem
 
 
+@pytest.mark.slow
 async def test_a_silent_program_neither_blocks_entering_nor_outlives_the_toolset(tmp_path):
     pid = tmp_path / "pid"
 
@@ -293,6 +295,7 @@ async def test_a_silent_program_neither_blocks_entering_nor_outlives_the_toolset
         os.kill(int(pid.read_text()), 0)
 
 
+@pytest.mark.slow
 async def test_the_git_server_reads_a_repository_and_marks_its_reads(tmp_path):
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
     (tmp_path / "notes.txt").touch()
@@ -304,6 +307,7 @@ async def test_the_git_server_reads_a_repository_and_marks_its_reads(tmp_path):
             await tools.call("git_status", {}, CALLER)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not EVERYTHING.exists(), reason="run: npm install --no-package-lock --prefix tests")
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 async def test_the_reference_server_gives_python_values(transport):

@@ -12,6 +12,7 @@ from agents.types import Caller, ToolError
 SERVER = {"command": sys.executable, "args": [str(Path(__file__).with_name("resource_server.py"))]}
 
 
+@pytest.mark.slow
 async def test_code_lists_resources_reads_them_and_follows_a_link(monkeypatch):
     async with McpToolset("docs", McpServerSettings(**SERVER, resources=True)) as server:
 

@@ -151,6 +151,7 @@ def test_the_slash_commands_words_become_a_filter():
             parse(text, today)
 
 
+@pytest.mark.slow
 async def test_an_admin_sees_privately_and_without_the_words_of_other_peoples_dms(serve, workspace, model):
     bot = await serve(sample=True)
     await stage(bot.services.records.database, "fire", "sent", user=BEN, schedule="layoffs")

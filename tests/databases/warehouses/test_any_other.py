@@ -37,6 +37,7 @@ async def test_it_lists_reads_and_rolls_back(on_sqlite, url):
         )
 
 
+@pytest.mark.slow
 async def test_a_query_waits_for_a_card_and_doctor_names_the_way_out(on_sqlite, url, start, model):
     bot = await start(databases={"books": {"url": url}})
     model.script(code("tools.books.query('SELECT sum(cents) AS cents FROM orders')"), say("Done."))
