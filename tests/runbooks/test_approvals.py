@@ -1,5 +1,7 @@
 """Runbooks under rules by argument, and under the recheck."""
 
+import pytest
+
 TWO_PEOPLE = {"ops.deploy": {"approvers": ["ben", "cy"], "approvals": 2}}
 
 
