@@ -87,7 +87,7 @@ def _scores(
     entries: Sequence[Entry], toolsets: Mapping[str, BaseToolset], uses: Mapping[str, Use], text: str
 ) -> dict[str, float]:
     """How well each tool matches, by its name."""
-    texts = [(entry.name, f"{entry.stub.doc[:400]} {toolsets[entry.server].summary}") for entry in entries]
+    texts = _searchable(entries, toolsets)
     own, alike = ranking.scores(texts, text), ranking.scores(texts, _alike(text))
     scores = {entry.name: own[at] + 0.6 * alike[at] for at, entry in enumerate(entries)}
     for entry in entries:
@@ -122,10 +122,13 @@ def _likely(
 def _housekeeping(entries: Sequence[Entry], toolsets: Mapping[str, BaseToolset], text: str) -> list[Entry]:
     """All the tools of each such module that has one of the request's words."""
     own = [entry for entry in entries if toolsets[entry.server].is_housekeeping]
-    texts = [(entry.name, f"{entry.stub.doc[:400]} {toolsets[entry.server].summary}") for entry in own]
-    scores = ranking.scores(texts, " ".join(terms_in(text)))
+    scores = ranking.scores(_searchable(own, toolsets), " ".join(terms_in(text)))
     asked_for = {entry.server for entry, score in zip(own, scores, strict=True) if score}
     return [entry for entry in own if entry.server in asked_for]
+
+
+def _searchable(entries: Sequence[Entry], toolsets: Mapping[str, BaseToolset]) -> list[tuple[str, str]]:
+    return [(entry.name, f"{entry.stub.doc[:400]} {toolsets[entry.server].summary}") for entry in entries]
 
 
 def _alike(text: str) -> str:

@@ -6,13 +6,14 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bot.schedules import pace
-from bot.schedules.alerts.alert import Alert, length
+from bot.schedules.alerts.alert import Alert
 from bot.schedules.alerts.life import LAPSE, step
 from bot.schedules.alerts.mutes import Mute
 from bot.schedules.events import Event
 from bot.schedules.senders.reading import read
 from bot.schedules.store import ScheduleState
 from bot.schedules.triggers import Webhook
+from dayshift_guest.durations import length
 from tests.alerts.alerting import group, resolved
 
 NOW = datetime(2026, 3, 2, 9, tzinfo=UTC)

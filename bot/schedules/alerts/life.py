@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
-from bot.schedules.alerts.alert import Alert, News, length
+from bot.schedules.alerts.alert import Alert, News
 from bot.schedules.events import Event
+from dayshift_guest.durations import length
 
 LAPSE = timedelta(hours=24)
 """A sender may never say that an alert is over. After this long a silence, its next notice is news."""

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from datetime import timedelta
 
+from dayshift_guest.durations import length
 from dayshift_guest.reports import operations
 from dayshift_guest.reports.job import Job
-from dayshift_guest.reports.operations import Alert, between, clock, length
+from dayshift_guest.reports.operations import Alert, between, clock
 from dayshift_guest.reports.parts import Figure, Item, clip, count, note
 from dayshift_guest.reports.periods import Period
 from dayshift_guest.reports.sources import Sources, server

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
+from dayshift_guest.durations import length
 from dayshift_guest.reports import operations
 from dayshift_guest.reports.job import Job
-from dayshift_guest.reports.operations import Alert, Change, between, length
+from dayshift_guest.reports.operations import Alert, Change, between
 from dayshift_guest.reports.parts import count, note
 from dayshift_guest.reports.periods import Period
 from dayshift_guest.reports.sources import Sources, server
