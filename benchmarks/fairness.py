@@ -8,6 +8,7 @@ from typing import Any
 from benchmarks.contenders import in_slack
 from benchmarks.speed import ROUNDS, clocked
 from bot.playground.model import Asked, Reply, ScriptedModel, code, say
+from bot.playground.prompt import Prompt
 from bot.playground.slack.workspace import ANA, BEN
 
 SCHEDULES, SLOW_RUNS = 100, 30
@@ -17,7 +18,7 @@ DIGEST = {"cron": "0 9 * * *", "channel": "#general", "owner": ANA, "prompt": "W
 
 
 async def turn(asked: Asked) -> Reply:
-    await asyncio.sleep(QUICK_CALL if "Quick sum" in asked.text else SLOW_CALL)
+    await asyncio.sleep(QUICK_CALL if "Quick sum" in Prompt.of(asked).words else SLOW_CALL)
     return code("print(sum(range(1000)))") if len(asked.body["messages"]) == 1 else say(asked.last)
 
 

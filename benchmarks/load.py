@@ -1,7 +1,6 @@
 """A real `dayshift serve` under a burst of threads, each of which runs a cell."""
 
 import asyncio
-import re
 import statistics
 import time
 from typing import Any
@@ -10,14 +9,17 @@ import psutil
 
 from benchmarks.installations import THIS, served
 from bot.playground.model import Asked, Reply, ScriptedModel, code, say
+from bot.playground.prompt import Prompt
 from bot.playground.slack.workspace import Workspace
 
 BURST, BURST_SECONDS, BURSTS = 200, 10, 10
 
 
 def turn(asked: Asked) -> Reply:
-    numbers = re.findall(r"Double (\d+)", asked.last)  # Past runs may come before the request.
-    return code(f"print(2 * {numbers[-1]})") if numbers else say(asked.last)
+    prompt = Prompt.of(asked)
+    if prompt.turns_taken:
+        return say(asked.last)
+    return code(f"print(2 * {prompt.words.split()[-1]})")
 
 
 def memory(process: psutil.Process) -> tuple[int, int, int]:

@@ -4,6 +4,7 @@ import pytest
 
 from agents.types import Outcome, ToolError, Unavailable
 from bot.playground.model import code, say
+from bot.playground.prompt import Prompt
 from bot.playground.slack.render import content
 from bot.playground.slack.workspace import ANA, BEN
 from bot.slack.recall import conversations
@@ -131,6 +132,14 @@ async def test_what_came_from_a_personal_sign_in_stays_in_its_dm(serve, workspac
     await assert_closed(bot, workspace, (asked, card))
     _, other_dm = await answered(bot, workspace, model, "Hello", "Hello.", dm=True, user=BEN)
     await assert_closed(bot, workspace, (asked, card), user=BEN, where=other_dm.channel)
+
+
+async def test_a_like_request_is_quoted_apart_from_the_one_to_answer(serve, workspace, model):
+    bot = await serve()
+    await answered(bot, workspace, model, "Churn in region 10?", "3.23% there, and 1 refund.")
+    await answered(bot, workspace, model, "Churn in region 1?", "Also 3.23%.")
+    assert [line["request"] for line in hinted(model.asked[-2])] == ["Churn in region 10?"]
+    assert Prompt.of(model.asked[-2]).words == "Churn in region 1?"
 
 
 async def test_a_rule_that_denies_the_tools_also_stops_the_lines(serve, workspace, model):

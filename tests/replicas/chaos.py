@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 import json
-import re
 import signal
 import time
 from collections import Counter
@@ -14,6 +13,7 @@ from pathlib import Path
 from random import Random
 
 from bot.playground.model import code, fail, say, use
+from bot.playground.prompt import Prompt
 from bot.playground.slack.workspace import BEN, open_workspace
 from tests.harness import settings_for, until
 from tests.model.strict import StrictModel
@@ -174,7 +174,7 @@ class Chaos:
 
     async def _turn(self, asked):
         self.saw_sandbox = self.saw_sandbox or bool(sandboxes_under(self.folder))
-        kind, number = re.search(r"Do (\w+) (\d+)", asked.text).groups()
+        _, kind, number = Prompt.of(asked).words.split()  # The rest of the prompt may quote other requests.
         turn = sum(message["role"] == "assistant" for message in asked.body["messages"])
         self.attempts[number, turn] += 1
         dice = Random(f"{self.seed} {number} {turn} {self.attempts[number, turn]}")

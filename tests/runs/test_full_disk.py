@@ -1,9 +1,9 @@
 import asyncio
-import re
 
 import pytest
 
 from bot.playground.model import code, say, use
+from bot.playground.prompt import Prompt
 from bot.playground.slack.render import content
 from bot.playground.slack.workspace import BEN
 from tests.harness import received_writes, until
@@ -45,9 +45,10 @@ async def test_threads_work_again_after_a_full_disk_and_hear_which_writes_went(
     }
 
     async def turn(asked):
-        if "Still there?" in asked.text:
+        words = Prompt.of(asked).words
+        if words == "Still there?":
             return say("Still here.")
-        [name] = set(re.findall(r"Do the (\w+)", asked.text))
+        name = words.removeprefix("Do the ")
         number = sum(message["role"] == "assistant" for message in asked.body["messages"])
         if number < len(turns[name]):
             return turns[name][number]
