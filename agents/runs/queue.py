@@ -1,7 +1,8 @@
 """The queue of work that waits or runs, and who goes next. All replicas share it.
 
-Approved writes go first, then people, then schedules, and otherwise whoever came first. A run cannot be
-put aside once it has a slot, so the last free one is kept for someone who has none.
+Approved writes go first, then people, then schedules, and otherwise whoever came first. Among schedules, one
+watch at a time goes ahead. A run cannot be put aside once it has a slot, so the last free one is kept for
+someone who has none.
 """
 
 from collections.abc import Collection
@@ -41,6 +42,12 @@ class Rank(IntEnum):
     FIRST = 0
     PERSON = 1
     SCHEDULE = 2
+    WATCH = 3
+    """It counts as a schedule, but see `_next`."""
+
+
+IS_SCHEDULE = queue.c.rank >= Rank.SCHEDULE.value
+SHARED_RANK = case((IS_SCHEDULE, Rank.SCHEDULE.value), else_=queue.c.rank)
 
 
 class Turn(Value):
@@ -58,6 +65,8 @@ class Turn(Value):
     @classmethod
     def of(cls, request: Request, id: str, **fields: Json) -> "Turn":
         holder, rank = (request.user, Rank.PERSON) if request.policy.attended else (SCHEDULES, Rank.SCHEDULE)
+        if request.is_watch_fire:
+            rank = Rank.WATCH
         usual = {"id": id, "run_id": request.id, "thread": request.thread, "holder": holder, "rank": rank}
         return cls.model_validate(usual | fields)
 
@@ -162,13 +171,12 @@ class RunQueue(Queries):
         waiting = select(queue).where(self._ours, IS_WAITING)
         free_to_go = (queue.c.needs == "nothing") | ((queue.c.needs == "thread") & IS_NEXT_IN_THREAD)
         turns = [self._let_in(db, turn) for turn in _turns(db, waiting.where(free_to_go))]
-        holding = select(queue.c.holder).where(self._ours, ~IS_WAITING, queue.c.needs == "slot")
-        holders = list(db.scalars(holding))
+        holding = _turns(db, select(queue).where(self._ours, ~IS_WAITING, queue.c.needs == "slot"))
         slots = self.slots * ((self.is_shared and db.scalar(select(func.count()).select_from(replicas))) or 1)
         heads = waiting.where(queue.c.needs == "slot", IS_NEXT_IN_THREAD).limit(1)
-        while len(holders) < slots and (turn := _next(db, heads, slots, holders, left)):
+        while len(holding) < slots and (turn := _next(db, heads, slots, holding, left)):
             turns.append(self._let_in(db, turn))
-            holders.append(turn.holder)
+            holding.append(turn)
         return turns
 
     def _let_in(self, db: Connection, turn: Turn) -> Turn:
@@ -177,19 +185,24 @@ class RunQueue(Queries):
 
 
 def _next(
-    db: Connection, heads: Select[Json], slots: int, holders: list[str], left: str | None
+    db: Connection, heads: Select[Json], slots: int, holding: list[Turn], left: str | None
 ) -> Turn | None:
     """`left` has just given up a slot."""
+    holders = [turn.holder for turn in holding]
+    order = [SHARED_RANK, queue.c.number]
+    if not any(turn.rank == Rank.WATCH for turn in holding):
+        # An alert must not wait for all the reports of nine o'clock, nor a storm of alerts keep them out.
+        order.insert(1, queue.c.rank != Rank.WATCH.value)
     is_last = len(holders) == slots - 1
     if holders.count(SCHEDULES) >= max(slots - 2, 2):
         # Or the first person to come would take the last slot, and the second would wait for a schedule.
-        heads = heads.where(queue.c.rank != Rank.SCHEDULE.value)
+        heads = heads.where(~IS_SCHEDULE)
     if slots == 1:  # With no slot to keep free, people take turns.
-        chosen = heads.order_by(queue.c.rank, queue.c.holder == (left or SCHEDULES), queue.c.number)
+        chosen = heads.order_by(order[0], queue.c.holder == (left or SCHEDULES), *order[1:])
     else:
         has_none = (queue.c.rank == Rank.PERSON.value) & queue.c.holder.not_in(holders)
         chosen = heads.where(or_(queue.c.rank == Rank.FIRST.value, has_none)) if is_last else heads
-        chosen = chosen.order_by(queue.c.rank, queue.c.number)
+        chosen = chosen.order_by(*order)
     turn = next(iter(_turns(db, chosen)), None)
     is_crowded = left is not None and len(set(holders)) == len(holders)
     if (
@@ -198,8 +211,8 @@ def _next(
         and SCHEDULES not in (*holders, left)
         and (is_crowded or not is_last)
     ):
-        starving = heads.where(queue.c.rank == Rank.SCHEDULE.value, queue.c.queued_at < now() - STARVING)
-        return next(iter(_turns(db, starving.order_by(queue.c.number))), turn)
+        starving = heads.where(IS_SCHEDULE, queue.c.queued_at < now() - STARVING)
+        return next(iter(_turns(db, starving.order_by(*order))), turn)
     return turn
 
 

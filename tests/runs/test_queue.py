@@ -11,16 +11,16 @@ from agents.types import Request, now
 
 
 class Queue:
-    """Ids start with who asked: a letter for a person, `s` for a schedule. `running` is in order of admission."""
+    """Ids start with who asked: a letter for a person, `s` for a schedule, `w` for a watch."""
 
     def __init__(self, database, slots):
         self.stored, self.records, self.running = RunQueue(database, slots, ""), Records(database), []
 
     async def join(self, *ids, thread=None, **fields):
         for id in ids:
-            schedule = "digest" if id[0] == "s" else None
+            fire = {"s": {"schedule": "digest"}, "w": {"schedule": "pages", "events": [{"text": "Down"}]}}
             request = Request(
-                id=id, thread=thread or id, user=id[0], channel="c", view="v", schedule=schedule
+                id=id, thread=thread or id, user=id[0], channel="c", view="v", **fire.get(id[0], {})
             )
             await self.records.store(request)
             self.running += [turn.id for turn in await self.stored.join(Turn.of(request, id, **fields))]
@@ -58,6 +58,24 @@ async def test_approved_writes_go_first_then_people_in_order_and_in_turn_then_sc
         order += queue.running
         await queue.end(*queue.running)
     assert order == ["z1", "d1", "a1", "b1", "a2", "c1", "s1"]
+
+
+@pytest.mark.parametrize("slots", [1, 3, 8])
+async def test_an_alert_takes_the_next_slot_that_schedules_may_have(database, slots):
+    queue = Queue(database, slots)
+    await queue.join(*(f"s{n}" for n in range(20)), "w1")
+    await queue.end("s0")
+    assert queue.running[-1] == "w1" and len(queue.running) == {1: 1, 3: 2, 8: 6}[slots]
+
+
+async def test_a_storm_of_alerts_keeps_out_neither_schedules_nor_people(database):
+    queue = Queue(database, 3)
+    await queue.join("s1", "s2", "s3", "w1", "w2", "w3")
+    await queue.end("s1", "s2")
+    assert queue.running == ["w1", "s3"]
+    await queue.end("s3")
+    await queue.join("a1")
+    assert queue.running == ["w1", "w2", "a1"]
 
 
 async def test_a_thread_keeps_its_order_and_a_second_join_changes_nothing(database):
