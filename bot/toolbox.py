@@ -97,6 +97,7 @@ async def open_tools(
     provenance = Provenance(database)
     recall = Recall(
         database,
+        trace,
         provenance,
         teaching.readers,
         conversations or Conversations(),

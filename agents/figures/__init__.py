@@ -19,7 +19,7 @@ from agents.endings import Check
 from agents.figures.reading import FEWEST_DIGITS, Figure, essence, figures, links, numbers_in
 from agents.trace.events import Event, Trace
 from agents.trace.transcript import MAIN
-from agents.types import Request
+from agents.types import Caller, Request
 
 MOST_EVENTS = 800
 LONG_DIGITS = 5
@@ -34,6 +34,9 @@ TABLE_FIGURES = 3
 """A message with so many is data."""
 SHOWN, INVENTED, FORGOTTEN, LOOKED = "shown", "invented", "forgotten", "looked"
 """Kinds of event: what a model was told, what `tools.llm` made up, `new`, and a look at someone's picture."""
+REQUOTED = "requoted"
+"""The kind of event for the figures that were flagged under a past answer, which a call has just returned."""
+OWN_KINDS = (SHOWN, INVENTED, FORGOTTEN, LOOKED, REQUOTED)
 OWN_ANSWER = re.compile(r'^You had answered: ".*', re.M)
 """As the prompt for a correction quotes it."""
 log = structlog.get_logger()
@@ -121,10 +124,13 @@ def _sources(events: Sequence[Event], run_id: str) -> Iterator[Source]:
     """Oldest first."""
     typed: tuple[Text, ...] = ()
     invented, cells = "", Counter[str]()
+    requoted: dict[str, str] = {}  # By agent. Only its next result has them, so a later cell may compute one.
     for event in events:
         data, is_earlier = event.data, event.run_id != run_id
         if event.kind == INVENTED:
             invented += f" ; {data['text']}"
+        elif event.kind == REQUOTED:
+            requoted[data["agent"]] = f"{requoted.get(data['agent'], '')} ; {data['text']}"
         elif event.kind == "cell":
             name = "a cell of an earlier run"
             if not is_earlier:
@@ -132,14 +138,15 @@ def _sources(events: Sequence[Event], run_id: str) -> Iterator[Source]:
                 whose = "" if data["agent"] == MAIN else f" of {data['agent']}"
                 name = f"cell {cells[data['agent']]}{whose}"
             printed = _text(f"{data['output']} ; {data['error'] or ''}")
-            yield Source(name, printed, _text(data["code"] + invented), typed, is_earlier_result=is_earlier)
+            own = _text(data["code"] + invented + requoted.pop(data["agent"], ""))
+            yield Source(name, printed, own, typed, is_earlier_result=is_earlier)
             typed += (_text(data["code"]),)
         elif event.kind == SHOWN:
             is_tool = data["name"] == "a tool"  # It may hand back what a model wrote.
             yield Source(
                 data["name"],
                 _text(data["text"]),
-                own=_text(invented if is_tool else ""),
+                own=_text(invented + requoted.pop(MAIN, "") if is_tool else ""),
                 earlier=typed if is_tool else (),
                 is_earlier_result=is_earlier and data.get("is_data", False),
             )
@@ -199,6 +206,12 @@ def show(
     trace.add_quietly(run_id, SHOWN, name=name, text=kept, is_data=is_data, offers_data=offers_data)
 
 
+def requote(trace: Trace, caller: Caller, flagged: Sequence[str]) -> None:
+    """Record that a call returns past answers with these flagged figures, which stay untraced."""
+    if flagged:
+        trace.add_quietly(caller.run_id, REQUOTED, agent=caller.agent, text=" ; ".join(flagged))
+
+
 def _is_source_of_data(event: Event) -> bool:
     return event.kind in ("cell", LOOKED) or bool(event.data.get("is_data") or event.data.get("offers_data"))
 
@@ -220,7 +233,7 @@ class Checker:
     async def _check(self, request: Request, answer: str, instructions: str) -> Check | None:
         if not (figures(answer) or links(answer)):
             return None
-        kinds = ("cell", "decision", "check", SHOWN, INVENTED, FORGOTTEN, LOOKED)
+        kinds = ("cell", "decision", "check", *OWN_KINDS)
         events = await self.trace.on_branch(request, kinds, MOST_EVENTS)
         events = events[max((at + 1 for at, e in enumerate(events) if e.kind == FORGOTTEN), default=0) :]
         if not any(map(_is_source_of_data, events)):

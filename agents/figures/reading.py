@@ -62,6 +62,13 @@ NOT_FIGURES = re.compile(
     ),
     re.I | re.M,
 )
+RISE = re.compile(
+    r"\b(?:(?:rose|risen|grew|grown|increased|climbed|jumped|gained|up)(?: by)?"
+    r"|(?:rise|increase|gain|growth) of)"
+    r"(?: (?:about|around|nearly|almost|roughly|over))? [~≈]?$",
+    re.I,
+)
+"""Words for a fall give no sign, since a loss is as often printed as a positive amount."""
 YEAR = re.compile(r"[-+\u2013]?(?:19|20)\d\d")
 
 
@@ -129,7 +136,8 @@ def figures(answer: str) -> list[Figure]:
         ]
         units += [rest["unit"]] if (rest := REST_OF_RANGE.match(text, number.end())) else []
         readings = [_signed(value, number) for value in _readings(number, units)]
-        if not number["sign"]:  # Words may give the direction, as in "fell by 48,223".
+        is_rise = RISE.search(text, max(0, number.start() - 30), number.start())
+        if not (number["sign"] or is_rise):  # Words may give the direction, as in "fell by 48,223".
             readings += [value.copy_negate() for value in readings]
         found[number[0]] = Figure(number[0], tuple(readings))
     return list(found.values())

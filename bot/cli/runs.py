@@ -124,7 +124,7 @@ def export(
         first = {"run_id": request["id"], "at": request["created_at"], "kind": "request", "data": request}
         print(json.dumps(first))
         for event in asyncio.run(archive.events(transcript.request.id)):
-            if event.kind not in (figures.SHOWN, figures.INVENTED, figures.FORGOTTEN, figures.LOOKED):
+            if event.kind not in figures.OWN_KINDS:
                 print(json.dumps(event.model_dump(mode="json")))
 
 

@@ -10,7 +10,7 @@ from agents.store.tables import runs
 from agents.types import Request, ToolError, now
 from agents.types.audience import Audience
 from bot.operation import retention
-from bot.playground.model import code, say
+from bot.playground.model import code, say, use
 from bot.running import open_services
 from tests.harness import Harness, RecordingView
 from tests.recall import recalling
@@ -127,6 +127,21 @@ async def test_only_a_plain_match_comes_with_a_request_and_its_figure_may_be_quo
     for number, unlike in enumerate(["Which customer is the largest?", "Hello", "November?"]):
         await bot.ask(unlike, thread=f"unlike-{number}")
         assert hinted(model.asked[-1]) == []
+
+
+@pytest.mark.parametrize("way", ["code", "direct"])
+async def test_a_flagged_figure_is_flagged_again_when_quoted_until_it_is_computed(start, model, way):
+    bot = await start(tools={"runs.search": {"callers": [way]}})
+    answer = say("Churn was 3.23%, on revenue of $184,327.")
+    model.script(code(CHURN), answer, answer)
+    assert (await bot.ask("How was November?")).untraced == ["$184,327"]
+
+    direct = use("call_tool", name="runs.search", arguments={"words": "revenue"})
+    model.script(code("print(tools.runs.search('revenue'))") if way == "code" else direct, answer, answer)
+    assert (await bot.ask("Look back", thread="b")).untraced == ["$184,327"]
+
+    model.script(code("print(sum([100_000, 84_000, 327]))"), answer)
+    assert (await bot.ask("Work it out", thread="b")).untraced == []
 
 
 async def test_a_recalled_link_is_not_supplied_and_a_cut_is_told(bot, model):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from agents import figures
 from agents.toolbox.extra_content import report_cut
 from agents.toolbox.recall.conversations import Whereabouts
 from agents.toolbox.recall.past import PastRun
@@ -31,6 +32,8 @@ class Results:
         mended = {run.id: right for run in runs if (right := await self._answer_in_place_of(run))}
         every = [*runs, *mended.values()]
         await self.sight.take_in(every)
+        flagged = [figure for run in every for figure in run.untraced]
+        figures.requote(self.recall.trace, self.sight.caller, flagged)
         places = await conversations.whereabouts([run.request for run in every])
         names = await conversations.names({run.request.user for run in runs} - {""})
 

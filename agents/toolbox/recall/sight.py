@@ -12,6 +12,7 @@ from agents.toolbox.provenance import Provenance
 from agents.toolbox.recall.conversations import Conversation, Conversations
 from agents.toolbox.recall.past import Past, PastRun
 from agents.trace.audit import Audit, AuditedWrite, Filter
+from agents.trace.events import Trace
 from agents.trace.index import Index, Query
 from agents.types import Caller
 from agents.types.audience import EVERYONE, MEMBERS, Audience, Reader, Readers, ToolAudience, may_read
@@ -103,6 +104,7 @@ class Recall:
     """What the tools and the hints share."""
 
     database: Database
+    trace: Trace
     provenance: Provenance
     readers: Readers
     conversations: Conversations
