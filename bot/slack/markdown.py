@@ -11,6 +11,12 @@ BREAKS = 20
 """Headings, rules, fences and tables in a message. With the prose after it, each makes 2 of 50 blocks."""
 TABLE_ROWS, TABLE_COLUMNS = 100, 20
 TABLE_SIZE = 10_000
+NOT_MRKDWN = re.compile(
+    r"```[\s\S]*?```|`[^`\n]+`"  # Code stays as it is.
+    r"|^#{1,6} +(?P<heading>\S.*)|(?<![\w*])\*\*(?P<bold>[^\s*][^*\n]*)\*\*"
+    r"|\[(?P<label>[^\[\]\n]+|\[\d+\])\]\((?P<url>https?://[^\s()|]+)\)",
+    re.MULTILINE,
+)
 
 
 def escape(text: str) -> str:
@@ -23,13 +29,26 @@ def unescape(text: str) -> str:
 
 
 def clip(text: str, limit: int) -> str:
-    """Escaped text cut to `limit`, never in the middle of an entity."""
-    return text if len(text) <= limit else re.sub(r"&\w*$", "", text[: limit - 1]) + "…"
+    """Escaped text cut to `limit`, never in the middle of an entity or a link."""
+    return text if len(text) <= limit else re.sub(r"&\w*$|<[^<>]*$", "", text[: limit - 1]) + "…"
 
 
 def one_line(text: str, limit: int) -> str:
     """Plain text as one escaped line."""
     return clip(escape(" ".join(text.split())), limit)
+
+
+def as_mrkdwn(part: str) -> str:
+    """A text from `split` as a message's `text`, which a notification shows, and which is not Markdown."""
+
+    def replace(match: re.Match[str]) -> str:
+        if match["url"]:
+            return f"<{match['url']}|{match['label']}>"
+        if emphasised := match["heading"] or match["bold"]:
+            return f"*{NOT_MRKDWN.sub(replace, emphasised.replace('**', ''))}*"
+        return match[0]
+
+    return NOT_MRKDWN.sub(replace, escape(unescape(part)))
 
 
 def split(markdown: str, size: int = SIZE) -> list[str]:

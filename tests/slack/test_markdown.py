@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.playground.slack import rules
-from bot.slack.markdown import clip, escape, split, unescape
+from bot.slack.markdown import as_mrkdwn, clip, escape, split, unescape
 
 seeded = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 SCRAPS = [
@@ -35,6 +35,31 @@ def test_every_part_fits_and_pings_nobody(text, size):
     for part in split(text, size):
         assert 0 < len(part) <= size
         assert not rules.PING.search(part)
+        assert not rules.PING.search(as_mrkdwn(part))
+
+
+@pytest.mark.parametrize(
+    ("markdown", "text"),
+    [
+        ("**Watch `pages`**: it is **down**", "*Watch `pages`*: it is *down*"),
+        ("## Sales **up**\nR&D < 5", "*Sales up*\nR&amp;D &lt; 5"),
+        (
+            "See [it](https://a.example/?b&c) [[1]](https://d.example)",
+            "See <https://a.example/?b&amp;c|it> <https://d.example|[1]>",
+        ),
+        ("2**3**4 and `**kwargs**`\n```\n# comment\n```", "2**3**4 and `**kwargs**`\n```\n# comment\n```"),
+        (
+            "[<!here>](https://a.example) [all](!channel)",
+            "<https://a.example|&lt;!here&gt;> [all] (!channel)",
+        ),
+    ],
+)
+def test_a_notification_has_slacks_own_marks(markdown, text):
+    assert as_mrkdwn(split(markdown)[0]) == text
+
+
+def test_a_cut_leaves_no_half_of_a_link():
+    assert clip("See <https://a.example|the page>", 20) == "See …"
 
 
 @seeded

@@ -3,7 +3,7 @@
 from agents.types import Json, Outcome
 from bot.slack.blocks import button, section, small_print
 from bot.slack.destination import Destination, Tag
-from bot.slack.markdown import clip, escape, split, unescape
+from bot.slack.markdown import as_mrkdwn, clip, escape, split, unescape
 from bot.slack.outbound import uploads
 from bot.slack.outbox import tolerating
 
@@ -78,7 +78,7 @@ async def _post_part(
             *([small_print(destination.byline)] if closing and destination.byline else []),
             *(footer(closing) if closing else []),
         ]
-        notification = " ".join(filter(None, [lead, destination.subject, escape(unescape(part))]))
+        notification = " ".join(filter(None, [lead, destination.subject, as_mrkdwn(part)]))
         with tolerating(*BAD_BLOCKS):
             return await destination.post(tag, clip(notification, 3000), blocks)
     texts = [escape(unescape(text)) for text in split(part, PLAIN_SIZE)]

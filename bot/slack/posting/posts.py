@@ -16,7 +16,7 @@ from bot.slack.access import Access
 from bot.slack.audience import RETRY_SECONDS, is_public
 from bot.slack.blocks import small_print
 from bot.slack.destination import Destination
-from bot.slack.markdown import clip, escape, split, unescape
+from bot.slack.markdown import as_mrkdwn, clip, split
 from bot.slack.outbound import uploads
 from bot.slack.outbox import Limited, Unreachable
 from bot.slack.posting import recipients
@@ -96,7 +96,7 @@ class Posts:
                 landed=give_up,
                 channel=there.channel,
                 thread_ts=there.thread_ts,
-                text=clip(escape(unescape(text)), 3000),
+                text=clip(as_mrkdwn(text), 3000),
                 blocks=blocks,
                 unfurl_links=False,
                 unfurl_media=False,

@@ -7,7 +7,7 @@ from datetime import datetime
 from agents.types import Json, Outcome
 from bot.slack.blocks import section, small_print
 from bot.slack.destination import Tag, payload
-from bot.slack.markdown import clip, escape, split, unescape
+from bot.slack.markdown import as_mrkdwn, clip, escape, split, unescape
 from bot.slack.outbound.answers import footer
 from bot.slack.outbox import Outbox, Refused
 
@@ -28,7 +28,7 @@ def content(part: str, outcome: Outcome, lead: str, byline: str, *, is_plain: bo
     else:
         body = [{"type": "markdown", "text": part}]
     blocks = [*([section(lead)] if lead else []), *body, small_print(byline), *footer(outcome)]
-    return clip(f"{lead} {escape(unescape(part))}".strip(), 3000), blocks
+    return clip(f"{lead} {as_mrkdwn(part)}".strip(), 3000), blocks
 
 
 async def read(outbox: Outbox, channel: str, ts: str) -> Json:

@@ -17,7 +17,7 @@ from bot.slack.access import Access
 from bot.slack.blocks import button, section
 from bot.slack.channels import ID, Channels, called, find
 from bot.slack.destination import CLOCK_SKEW, Destination, Tag
-from bot.slack.markdown import clip, escape, split, unescape
+from bot.slack.markdown import as_mrkdwn, clip, escape, split
 from bot.slack.outbox import Outbox, Refused, ShutOut, Unreachable
 from bot.slack.people import NotAllowed, People
 from bot.slack.pings import pings
@@ -118,7 +118,7 @@ class SlackPlaces:
             blocks = [section(text)]
         else:
             body = split(notice.text)[0]
-            text, blocks = clip(escape(unescape(body)), 1000), [{"type": "markdown", "text": body}]
+            text, blocks = clip(as_mrkdwn(body), 1000), [{"type": "markdown", "text": body}]
         if notice.button:
             blocks.append({"type": "actions", "elements": [schedule_button(notice.button, notice.schedule)]})
         since = f"{notice.at.timestamp() - CLOCK_SKEW:.6f}"
