@@ -52,8 +52,11 @@ class Tools:
         vars(self.package)["__unusable__"] = {s["module"]: s["doc"] for s in stubs if not s["function"]}
         for function in RunTools(self._bridge).functions():
             _offer(self._module("run"), function.__name__, function)
-        for stub in (stub for stub in stubs if stub["function"]):
-            _offer(self._module(stub["module"]), stub["function"], _function(stub, self._bridge))
+        for stub in stubs:
+            if stub["function"]:
+                _offer(self._module(stub["module"]), stub["function"], _function(stub, self._bridge))
+            elif "." in stub["module"]:  # One tool is closed, and its module may have no other.
+                self._module(stub["module"].partition(".")[0])
 
     def _module(self, short_name: str) -> ModuleType:
         name = f"tools.{short_name}"
@@ -86,8 +89,9 @@ def _offer(module: ModuleType, name: str, value: object) -> None:
 
 
 def _unknown(module: ModuleType, name: str) -> str:
-    if problem := vars(module).get("__unusable__", {}).get(name):
-        return f"tools.{name} cannot be used, because {problem}"
+    wanted = f"{module.__name__}.{name}"
+    if problem := vars(sys.modules["tools"]).get("__unusable__", {}).get(wanted.removeprefix("tools.")):
+        return f"{wanted} cannot be used, because {problem}"
     known = [other for other in module.__all__ if other != "ToolError"]
     import difflib
 

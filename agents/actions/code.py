@@ -90,7 +90,7 @@ async def perform_cell(
 
     started, result = time.monotonic(), None
     try:
-        stubs = await context.gate.catalogue.stubs(calls.caller)
+        stubs = await context.gate.catalogue.stubs(calls.caller, code)
         run = partial(context.sandbox.run, code, stubs, on_call, **options)
         result = await _for_readers(context, await guarded(run, calls.check))
     finally:

@@ -82,7 +82,7 @@ async def _run(
     clock = SET_CLOCK.format(timestamp=(cell.started_at + shift).timestamp())
     if error := (await sandbox.run(clock, [], no_tools, is_hosts=True)).error:
         raise ToolError(error.splitlines()[-1])
-    stubs = await context.gate.catalogue.stubs(calls.caller)
+    stubs = await context.gate.catalogue.stubs(calls.caller, cell.code)
     on_call = partial(route, context, None if context.state.scripted else SkillCalls(context), calls.call)
     # One that failed may have run until it was stopped, and would again.
     seconds = (

@@ -40,7 +40,7 @@ async def run_last_stretch(
 
     started = context.state.runbook
     given = for_guest(context, record, started.call if started else request.runbook)
-    stubs, on_call = await context.gate.catalogue.stubs(caller), partial(route, context, None, call)
+    stubs, on_call = await context.gate.catalogue.stubs(caller, code), partial(route, context, None, call)
     return await sandbox.run(code, stubs, on_call, seconds=math.inf, kind="script", script=given)
 
 

@@ -1,5 +1,6 @@
 """Every tool of every toolset, with its Python name and the rules that apply to it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -93,18 +94,32 @@ class Catalogue:
         listed_entries = (entry for listed in listings for entry in listed.entries)
         return [entry for entry in listed_entries if not _refusal(entry, caller, reader)]
 
-    async def stubs(self, caller: Caller | None = None) -> list[Stub]:
-        """What the sandbox's `tools` is built from. It has the reason for each server that cannot be used."""
+    async def stubs(self, caller: Caller | None = None, code: str = "") -> list[Stub]:
+        """What the sandbox's `tools` is built from.
+
+        It has the reason for each server that cannot be used, and for each closed tool that `code` names.
+        """
         reasons = {}
         for server, toolset in self.toolsets.items():
             if toolset.problem:
                 reasons[server] = f"its server is down: {toolset.problem}"
         if caller:
             reasons |= await self.limited_sources(caller) | await self.closed_sources(caller)
-        return [entry.stub for entry in await self.entries(caller)] + [
+        stubs = [
             Stub(tool=server, module=self._modules[server], function="", parameters=[], doc=reason)
             for server, reason in reasons.items()
         ]
+        reader, words = await self.reader(caller), set(re.findall(r"\w+", code))
+        for server in sorted(self.toolsets):
+            for entry in (await self._list(server, caller)).entries:
+                stub, refusal = entry.stub, _refusal(entry, caller, reader)
+                if not refusal:
+                    stubs.append(stub)
+                elif server not in reasons and {stub.module, stub.function} <= words:
+                    reason = f"it {_with_way_out(refusal, entry, reader)}"
+                    closed = f"{stub.module}.{stub.function}"
+                    stubs.append(Stub(tool=stub.tool, module=closed, function="", parameters=[], doc=reason))
+        return stubs
 
     async def closed_sources(self, caller: Caller) -> dict[str, str]:
         """Those that the conversation's readers close altogether, each with the reason and the fix."""
@@ -298,11 +313,19 @@ def _way_out(reader: Reader) -> str:
 
 
 def _refused(entry: Entry, refusal: str, reader: Reader | None) -> ToolError:
-    said = f"{entry.name} {refusal}."
-    if reader is None or may_read(reader, Audience(standing=entry.audience.standing)):
-        return ToolError(said)
-    error = Unavailable if reader.is_unknown else ToolError
-    return error(f"{said} {_way_out(reader)}")
+    may_pass = reader and reader.is_unknown and _is_closed_by_readers(entry, reader)
+    error = Unavailable if may_pass else ToolError
+    return error(f"{entry.name} {_with_way_out(refusal, entry, reader)}")
+
+
+def _with_way_out(refusal: str, entry: Entry, reader: Reader | None) -> str:
+    if reader and _is_closed_by_readers(entry, reader):
+        return f"{refusal}. {_way_out(reader)}"
+    return f"{refusal}."
+
+
+def _is_closed_by_readers(entry: Entry, reader: Reader) -> bool:
+    return not may_read(reader, Audience(standing=entry.audience.standing))
 
 
 def _refusal(entry: Entry, caller: Caller | None, reader: Reader | None) -> str | None:

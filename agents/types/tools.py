@@ -108,7 +108,7 @@ class Stub(Value):
     """`server.tool`, as the config and the gate name it."""
     module: str
     function: str
-    """Empty in the stub of a server that is down, whose `doc` says why."""
+    """Empty for what cannot be used. Then `module` may be `module.function`, and `doc` says why."""
     parameters: list[Parameter]
     doc: str
     takes_any: bool = False

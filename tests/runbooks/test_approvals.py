@@ -15,6 +15,30 @@ async def test_a_rollout_that_needs_two_people_gets_both_on_its_one_card(start, 
     assert (done.answer, len(ops.changes)) == ("Rolled out 1.5 to 8 servers.", 8)
 
 
+@pytest.mark.parametrize(
+    ("script", "rules", "reason"),
+    [
+        ("from tools.ops import restart", {"ops.restart": {"users": ["ben"]}}, "is limited to other users"),
+        ("tools.ops.restart('api')", {"ops.restart": {"effect": "deny"}}, "is denied"),
+        ("from tools.ops import restart", {"ops.*": {"effect": "deny"}}, "is denied"),
+    ],
+)
+async def test_a_tool_that_a_rule_closes_gives_the_reason_and_no_other_tool(
+    start, ops, runbook, script, rules, reason
+):
+    runbook("closed", script)
+    bot = await start(apis={"ops": ops.settings}, tools=rules)
+    answer = (await bot.ask("run closed")).answer
+    assert f"tools.ops.restart cannot be used, because it {reason}" in answer and "Did you mean" not in answer
+
+
+async def test_the_sandbox_is_not_told_of_a_closed_tool_that_its_code_does_not_name(start, ops, runbook):
+    runbook("look", "print(dir(tools.ops), tools.__unusable__)")
+    bot = await start(apis={"ops": ops.settings}, tools={"ops.restart": {"users": ["ben"]}})
+    answer = (await bot.ask("run look")).answer
+    assert "list_servers" in answer and "restart" not in answer
+
+
 async def test_an_approve_that_names_another_tool_gives_no_leave_to_a_two_person_write(start, ops, runbook):
     runbook(
         "sly",
