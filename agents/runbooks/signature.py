@@ -27,7 +27,7 @@ def read(source: str) -> tuple[str, list[Parameter]]:
         raise BadSignature(f"Line {line}: this is not valid Python ({why}).") from None
     main = main_of(tree)
     docstring = (main and ast.get_docstring(main)) or ast.get_docstring(tree) or ""
-    description = " ".join(SECTION.split(docstring)[0].split("\n\n")[0].split())
+    description = " ".join(re.split(r"\n\s*\n", SECTION.split(docstring)[0])[0].split())
     if main is None:
         return description, []
     _check_not_called(tree)

@@ -143,3 +143,8 @@ def test_files_as_people_save_them_and_one_bad_file_costs_only_itself(tmp_path):
     assert {name: each.script for name, each in found.items()} == dict.fromkeys(
         ["plain-one", "bom", "wide"], source
     )
+
+
+def test_a_line_of_spaces_ends_the_description_as_an_empty_one_does():
+    source = 'def main():\n    """Restart it.\n       \n    Only in the daytime.\n    """'
+    assert Runbook.read("restart", source).description == "Restart it."
