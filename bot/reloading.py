@@ -15,7 +15,8 @@ from agents.types import SetupError, now
 from bot import rule_checks
 from bot.config import Config, ConfigFile, load
 from bot.running import Services
-from bot.schedules.store import Notice, ScheduleStore
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import Notice
 from bot.slack.connection import Slack
 from bot.toolbox import apply_rules
 

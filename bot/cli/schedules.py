@@ -15,7 +15,8 @@ from bot.cli.options import AsJson, ConfigPath, print_json, set_up
 if TYPE_CHECKING:
     from bot.config import Config
     from bot.schedules.definitions import Schedule
-    from bot.schedules.store import ScheduleStore, StoredSchedule
+    from bot.schedules.store import ScheduleStore
+    from bot.schedules.stored import StoredSchedule
 
 app = typer.Typer(help="Look at the schedules, and try them.", no_args_is_help=True)
 
@@ -150,7 +151,7 @@ async def _store(config: "Config") -> "AsyncIterator[ScheduleStore]":
 async def _all(config: "Config", store: "ScheduleStore") -> "list[StoredSchedule]":
     """The file as it is now, whether or not a `serve` has read it, and those made in Slack."""
     from bot.schedules import definitions
-    from bot.schedules.store import StoredSchedule
+    from bot.schedules.stored import StoredSchedule
 
     known = {stored.schedule.name: stored for stored in await store.all()}
     filed = []

@@ -22,7 +22,8 @@ from agents.store.tables import accounts, cards, events, holds, runs, threads, t
 from agents.types import SetupError, ToolError
 from bot.names import TERMINAL
 from bot.schedules.events import ENDED
-from bot.schedules.store import OPEN, run_id_of
+from bot.schedules.store import OPEN
+from bot.schedules.stored import run_id_of
 
 EVERY_SECONDS = 3600
 BATCH = 100

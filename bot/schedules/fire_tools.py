@@ -9,7 +9,8 @@ from agents.runs.records import Records
 from agents.toolbox.builtin.base import Builtin, read
 from agents.toolbox.extra_content import wake_model
 from agents.types import Caller, Json, ToolError, keep_ends, now
-from bot.schedules.store import ScheduleState, ScheduleStore, tick_id_of
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import ScheduleState, tick_id_of
 
 MAX_STATE_BYTES = 16_000
 

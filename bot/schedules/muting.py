@@ -14,7 +14,8 @@ from bot.schedules.alerts.mutes import Mute, muted_until, mutes_in
 from bot.schedules.alerts.sorting import follow_mutes
 from bot.schedules.definitions import Schedule
 from bot.schedules.events import StoredEvent, change_in, find_in
-from bot.schedules.store import Notice, ScheduleStore
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import Notice
 from dayshift_guest.text import counted
 
 LONGEST = timedelta(days=7)

@@ -9,7 +9,8 @@ from agents import endings
 from agents.budget.ledger import Ledger
 from agents.store.unsent import SENDING_SECONDS, Unsent
 from bot.schedules.places import Places
-from bot.schedules.store import RETRY_AFTER, Notice, ScheduleStore
+from bot.schedules.store import RETRY_AFTER, ScheduleStore
+from bot.schedules.stored import Notice
 
 CEILINGS_EVERY = timedelta(seconds=10)
 

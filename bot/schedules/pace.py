@@ -6,7 +6,7 @@ Nothing is skipped: the events gather for the next fire. A backlog is no loop, a
 from datetime import datetime, timedelta
 
 from bot.schedules.events import Event
-from bot.schedules.store import ScheduleState
+from bot.schedules.stored import ScheduleState
 
 AT_FULL_SPEED = 20
 STEP = timedelta(seconds=5)

@@ -4,7 +4,8 @@ from typing import Protocol
 
 from agents.types import Caller
 from bot.schedules.events import Event
-from bot.schedules.store import Notice, ScheduleStore, StoredSchedule
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import Notice, StoredSchedule
 from bot.schedules.triggers import Posts
 
 VIEW = "schedule"

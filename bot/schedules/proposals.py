@@ -15,7 +15,8 @@ from bot.schedules.events import Event
 from bot.schedules.past_week import WEEK, PastWeek, try_on_past_week
 from bot.schedules.places import Places
 from bot.schedules.rehearsals import Rehearsal, Rehearsals
-from bot.schedules.store import ScheduleStore, StoredSchedule, tick_id_of
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import StoredSchedule, tick_id_of
 from bot.schedules.summaries import MAX_COUNTED, Preview
 
 

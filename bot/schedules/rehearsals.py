@@ -16,7 +16,7 @@ from bot.schedules.definitions import Schedule
 from bot.schedules.events import Event
 from bot.schedules.fires import request_for
 from bot.schedules.routines import names_in
-from bot.schedules.store import StoredSchedule
+from bot.schedules.stored import StoredSchedule
 
 
 class Rehearsal(Value):

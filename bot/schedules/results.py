@@ -17,7 +17,8 @@ from bot.schedules import watch_fates
 from bot.schedules.alerts import fates
 from bot.schedules.alerts.alert import as_code
 from bot.schedules.alerts.fates import Fate
-from bot.schedules.store import Notice, ScheduleStore, StoredSchedule, Tick
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import Notice, StoredSchedule, Tick
 from bot.schedules.verdicts import (
     AtCeiling,
     EndedFire,

@@ -21,7 +21,7 @@ from bot.schedules import definitions
 from bot.schedules.definitions import Schedule, Sources
 from bot.schedules.fires import Fires
 from bot.schedules.notices import Notices
-from bot.schedules.store import Notice, StoredSchedule, Tick
+from bot.schedules.stored import Notice, StoredSchedule, Tick
 from bot.schedules.watches import Watches
 
 BEAT_SECONDS = 2

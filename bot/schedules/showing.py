@@ -15,7 +15,8 @@ from agents.types import ToolError, Unavailable, now
 from bot.schedules.alerts.alert import Alert, Due, as_code
 from bot.schedules.definitions import Schedule
 from bot.schedules.places import Places
-from bot.schedules.store import RETRY_AFTER, Notice, ScheduleStore
+from bot.schedules.store import RETRY_AFTER, ScheduleStore
+from bot.schedules.stored import Notice
 
 BURST = 10
 POST_SECONDS = 1.0

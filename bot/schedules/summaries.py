@@ -16,7 +16,8 @@ from bot.schedules.events import Event
 from bot.schedules.muting import what
 from bot.schedules.past_week import PastWeek
 from bot.schedules.rehearsals import Rehearsal
-from bot.schedules.store import ScheduleStore, StoredSchedule, Tick
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import StoredSchedule, Tick
 from dayshift_guest.text import counted
 
 MAX_COUNTED = 500

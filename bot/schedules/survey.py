@@ -15,7 +15,8 @@ from agents.types.audience import MEMBERS, Readers, may_read
 from bot.schedules.alerts.alert import Alert
 from bot.schedules.events import KEPT, StoredEvent
 from bot.schedules.places import Places
-from bot.schedules.store import ScheduleStore, StoredSchedule
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import StoredSchedule
 
 MOST_ALERTS = 2000
 

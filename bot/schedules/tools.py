@@ -18,7 +18,8 @@ from bot.schedules.fire_tools import FireTools
 from bot.schedules.past_week import WEEK
 from bot.schedules.places import Places, in_channel
 from bot.schedules.proposals import Proposals
-from bot.schedules.store import ScheduleStore, StoredSchedule
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import StoredSchedule
 from bot.schedules.survey import PastAlerts, Survey
 from bot.schedules.triggers import OneOrMore, Pattern, Posts, Trigger
 

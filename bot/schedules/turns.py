@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 
 from agents.types import Json
 from bot.schedules import pace, watch_fates
-from bot.schedules.store import ScheduleStore, StoredSchedule, Tick
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import StoredSchedule, Tick
 
 SHOW_AFTER = timedelta(seconds=10)
 """How long a webhook's event may wait unseen for its script."""

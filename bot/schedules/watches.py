@@ -9,7 +9,8 @@ from agents.durable.periodic import Periodic
 from bot.schedules.definitions import Schedule
 from bot.schedules.muting import Muting
 from bot.schedules.showing import Showing
-from bot.schedules.store import ScheduleStore, StoredSchedule
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import StoredSchedule
 from bot.schedules.webhooks import Webhooks
 
 READING_SECONDS = 60

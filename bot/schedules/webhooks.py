@@ -15,7 +15,8 @@ from bot.schedules.events import Arrival
 from bot.schedules.senders import proofs, reading
 from bot.schedules.senders.inbox import Inbox
 from bot.schedules.senders.known import Sender
-from bot.schedules.store import Notice, Refusal, ScheduleStore
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import Notice, Refusal
 
 ROUTE = "/hooks/{name}"
 MAX_BYTES = 256 * 1024

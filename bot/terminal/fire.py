@@ -18,7 +18,8 @@ from bot.schedules.events import Event
 from bot.schedules.fires import request_for
 from bot.schedules.scheduler import BEAT_SECONDS
 from bot.schedules.senders import reading
-from bot.schedules.store import OPEN, ScheduleStore, StoredSchedule, Tick
+from bot.schedules.store import OPEN, ScheduleStore
+from bot.schedules.stored import StoredSchedule, Tick
 from bot.slack.connection import connect
 from bot.slack.scheduling.places import SlackPlaces
 from bot.slack.tools import SlackTools

@@ -11,7 +11,7 @@ from bot.schedules.alerts.life import LAPSE, step
 from bot.schedules.alerts.mutes import Mute
 from bot.schedules.events import Event
 from bot.schedules.senders.reading import read
-from bot.schedules.store import ScheduleState
+from bot.schedules.stored import ScheduleState
 from bot.schedules.triggers import Webhook
 from dayshift_guest.durations import length
 from tests.alerts.alerting import group, resolved

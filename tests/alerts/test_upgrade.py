@@ -9,7 +9,8 @@ from sqlalchemy import select, text
 from agents.store.database import Database
 from agents.store.tables import grants, writes
 from bot.schedules.definitions import Schedule
-from bot.schedules.store import ScheduleStore, Tick
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import Tick
 from tests.releases.databases import loaded
 
 GRANT = {"sample.close_issue": 1}

@@ -11,7 +11,8 @@ from agents.types import Caller, Card, Request, now
 from bot.operation import retention
 from bot.playground.model import code, say, use
 from bot.schedules.definitions import Schedule
-from bot.schedules.store import Notice, ScheduleStore, Tick
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import Notice, Tick
 from tests.harness import until
 from tests.operation.upkeep import upkeep_of
 

@@ -12,7 +12,8 @@ from agents.store.tables import undelivered
 from agents.toolbox.fire_calls import CallSummary
 from agents.trace.events import Trace
 from agents.trace.transcript import entries
-from bot.schedules.store import Notice, ScheduleStore
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import Notice
 from tests.releases.databases import loaded
 
 AT = "2026-03-02 09:00:07.000000"

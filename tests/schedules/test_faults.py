@@ -10,7 +10,7 @@ from bot.playground.model import Reply, say, use
 from bot.playground.slack.workspace import ADMIN, ANA
 from bot.schedules import cron, definitions
 from bot.schedules.definitions import Schedule
-from bot.schedules.store import Notice
+from bot.schedules.stored import Notice
 from tests.harness import received_writes, until
 from tests.runs.turns import calling
 

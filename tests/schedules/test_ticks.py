@@ -9,7 +9,7 @@ from agents.types import now
 from bot.playground.model import Reply, code, say, use
 from bot.playground.slack.render import content
 from bot.playground.slack.workspace import ADMIN, ANA, BEN
-from bot.schedules.store import Tick
+from bot.schedules.stored import Tick
 from tests.harness import received_writes, until
 from tests.processes import dayshift, write_config
 

@@ -14,7 +14,7 @@ from bot.playground.slack.render import content
 from bot.playground.slack.state import BOT_USER
 from bot.playground.slack.workspace import ANA, BEN, GENERAL
 from bot.schedules import definitions, routines
-from bot.schedules.store import ScheduleState, StoredSchedule
+from bot.schedules.stored import ScheduleState, StoredSchedule
 from bot.schedules.triggers import Posts
 from bot.setup import schedule_checks
 from bot.slack.connection import connect

@@ -12,10 +12,10 @@ from agents.runbooks.runbook import Runbook
 from agents.runbooks.signature import BadSignature
 from agents.skills.lessons import Content
 from agents.skills.skill import slug
-from agents.toolbox.builtin.base import Builtin, read, write
-from agents.toolbox.builtin.teaching import Teaching, as_shown, check_room, diff, fenced
+from agents.toolbox.builtin.base import read, write
+from agents.toolbox.builtin.teaching import SavingTools, Teaching, as_shown, check_room, diff, fenced
 from agents.toolbox.extra_content import report_cut
-from agents.types import Caller, Explanation, Json, ToolError, Write, keep_ends
+from agents.types import Caller, Json, ToolError, Write, keep_ends
 from agents.types.jobs import RunbookCall
 from agents.types.pauses.rows import count
 
@@ -31,12 +31,8 @@ class Trial:
     staged: list[Write]
 
 
-class RunbookTools(Builtin):
+class RunbookTools(SavingTools):
     summary = "Scripts that people run by name"
-    is_housekeeping = True
-    offers_data = False
-    supplies_links = False
-    reach = "workspace"
 
     def __init__(self, teaching: Teaching, library: RunbookLibrary) -> None:
         self._teaching, self._library = teaching, library
@@ -98,18 +94,7 @@ class RunbookTools(Builtin):
             raise ToolError(str(error)) from None
         return {"name": runbook.name, "script": runbook.script}
 
-    async def is_write(self, name: str, arguments: dict[str, Json], caller: Caller) -> bool:
-        return name == "save"
-
-    async def explain(self, name: str, arguments: dict[str, Json], caller: Caller) -> Explanation:
-        if name != "save":  # A rule has made a write of a read.
-            return Explanation(arguments=arguments, summary="")
-        return Explanation.model_validate(await super().call(name, arguments, caller))
-
-    async def call(self, name: str, arguments: dict[str, Json], caller: Caller) -> Json:
-        """The method `save` only explains. This is what happens once its card is approved."""
-        if name != "save":
-            return await super().call(name, arguments, caller)
+    async def store(self, caller: Caller, arguments: dict[str, Json]) -> str:
         await self._teaching.approver(caller, arguments)
         await self._check_name(arguments["name"])
         runbook = _read(arguments["name"], arguments["script"])

@@ -10,9 +10,9 @@ from agents.skills.lessons import Content
 from agents.skills.library import Library
 from agents.skills.skill import MAX_DESCRIPTION, slug
 from agents.skills.taught import files_of
-from agents.toolbox.builtin.base import Builtin, read, write
-from agents.toolbox.builtin.teaching import Teaching, as_shown, check_room, diff, fenced
-from agents.types import Caller, Explanation, Json, ToolError
+from agents.toolbox.builtin.base import read, write
+from agents.toolbox.builtin.teaching import SavingTools, Teaching, as_shown, check_room, diff, fenced
+from agents.types import Caller, Json, ToolError
 from agents.types.audience import may_read
 
 MAX_INSTRUCTIONS = 20_000
@@ -25,12 +25,8 @@ Users = Callable[[str], Awaitable[list[tuple[str, str]]]]
 """The name and the channel of each schedule that uses a skill."""
 
 
-class SkillTools(Builtin):
+class SkillTools(SavingTools):
     summary = 'On "learn this", save the procedure as a skill'
-    is_housekeeping = True
-    offers_data = False
-    supplies_links = False
-    reach = "workspace"
 
     def __init__(self, teaching: Teaching, library: Library, users: Users) -> None:
         self._teaching, self._library, self._users = teaching, library, users
@@ -82,18 +78,7 @@ class SkillTools(Builtin):
             raise ToolError(f"No skill called {name[:80]!r} was taught. For one on disk, use load_skill.")
         return {"name": slug(name), "instructions": content.text, **content.model_dump(exclude={"text"})}
 
-    async def is_write(self, name: str, arguments: dict[str, Json], caller: Caller) -> bool:
-        return name == "save"
-
-    async def explain(self, name: str, arguments: dict[str, Json], caller: Caller) -> Explanation:
-        if name != "save":  # A rule has made a write of a read.
-            return Explanation(arguments=arguments, summary="")
-        return Explanation.model_validate(await super().call(name, arguments, caller))
-
-    async def call(self, name: str, arguments: dict[str, Json], caller: Caller) -> Json:
-        """The method `save` only explains. This is what happens once its card is approved."""
-        if name != "save":
-            return await super().call(name, arguments, caller)
+    async def store(self, caller: Caller, arguments: dict[str, Json]) -> str:
         await self._teaching.approver(caller, arguments)
         await self._check_name(skill := arguments["name"])
         content = Content(text=arguments["instructions"], **arguments)

@@ -9,6 +9,7 @@ from agents.secrets import redact
 from agents.skills.lessons import MOST, Content, Kind, Lesson, Lessons
 from agents.store.database import Database, Queries, reads
 from agents.store.tables import cards, stored_card
+from agents.toolbox.builtin.base import Builtin
 from agents.types import Caller, Explanation, Json, ToolError, placeholders
 from agents.types.audience import ASK_ELSEWHERE, MEMBERS, Readers, may_read
 
@@ -73,6 +74,31 @@ class Teaching(Queries):
             if is_asked and card.decision and card.decision.action == "approve":
                 return card.decision.user
         return None
+
+
+class SavingTools(Builtin):
+    """Tools whose method `save` only makes a card. Once that is approved, `store` does the saving."""
+
+    is_housekeeping = True
+    offers_data = False
+    supplies_links = False
+    reach = "workspace"
+
+    async def store(self, caller: Caller, arguments: dict[str, Json]) -> str:
+        raise NotImplementedError
+
+    async def is_write(self, name: str, arguments: dict[str, Json], caller: Caller) -> bool:
+        return name == "save"
+
+    async def explain(self, name: str, arguments: dict[str, Json], caller: Caller) -> Explanation:
+        if name != "save":  # A rule has made a write of a read.
+            return Explanation(arguments=arguments, summary="")
+        return Explanation.model_validate(await super().call(name, arguments, caller))
+
+    async def call(self, name: str, arguments: dict[str, Json], caller: Caller) -> Json:
+        if name == "save":
+            return await self.store(caller, arguments)
+        return await super().call(name, arguments, caller)
 
 
 def check_room(kind: Kind, known: dict[str, Lesson]) -> None:

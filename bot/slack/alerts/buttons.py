@@ -11,7 +11,7 @@ from agents.types.audience import ToolAudience, why_not
 from bot.schedules.alerts.alert import Alert
 from bot.schedules.fires import EVENTS_SHOWN
 from bot.schedules.scheduler import Scheduler
-from bot.schedules.store import StoredSchedule
+from bot.schedules.stored import StoredSchedule
 from bot.slack.alerts.messages import ACKNOWLEDGE, DISCARD, HANDLE, TRY_AGAIN
 from bot.slack.alerts.muting import GONE, watch_for
 from bot.slack.audience import reader_alone

@@ -8,7 +8,8 @@ from agents.toolbox.daily_writes import DailyWrites
 from agents.types import Card, Json, Outcome, Request
 from bot.schedules.alerts.alert import Alert
 from bot.schedules.events import StoredEvent
-from bot.schedules.store import ScheduleStore, tick_id_of
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import tick_id_of
 from bot.slack.alerts.messages import HANDLE, MUTE, subject
 from bot.slack.blocks import button
 from bot.slack.destination import Destination, payload

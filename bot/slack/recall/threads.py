@@ -9,7 +9,7 @@ from agents.store.tables import alerts, aliases, runs, schedules, ticks, watch_e
 from agents.types import Request
 from bot.schedules.alerts import rows
 from bot.schedules.events import StoredEvent
-from bot.schedules.store import run_id_of, tick_id_of
+from bot.schedules.stored import run_id_of, tick_id_of
 
 MAX_EARLIER = 200
 """How many alerts or events to look through for the last that had a fire."""

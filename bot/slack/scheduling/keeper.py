@@ -14,7 +14,8 @@ from typing import Self
 from agents.runs.records import Records
 from agents.types import Json, Outcome, Request, now
 from bot.schedules.definitions import Schedule
-from bot.schedules.store import KeptMessage, ScheduleStore
+from bot.schedules.store import ScheduleStore
+from bot.schedules.stored import KeptMessage
 from bot.slack.blocks import section
 from bot.slack.destination import CLOCK_SKEW, Destination, Tag, payload
 from bot.slack.markdown import escape, split

@@ -12,7 +12,7 @@ from bot.schedules import summaries
 from bot.schedules.events import KEPT
 from bot.schedules.places import in_channel
 from bot.schedules.scheduler import Scheduler
-from bot.schedules.store import Tick
+from bot.schedules.stored import Tick
 from bot.slack.blocks import section, small_print
 from bot.slack.markdown import clip, escape
 from bot.slack.responder import Command, Reply, Responder

@@ -11,7 +11,7 @@ import structlog
 
 from agents.types import Caller, Json, ToolError, Unavailable
 from bot.schedules.events import Event
-from bot.schedules.store import Notice
+from bot.schedules.stored import Notice
 from bot.schedules.triggers import Posts
 from bot.slack.access import Access
 from bot.slack.blocks import button, section

@@ -16,7 +16,7 @@ from bot.schedules.definitions import Schedule
 from bot.schedules.events import Arrival, Event
 from bot.schedules.past_week import WEEK
 from bot.schedules.scheduler import BEAT_SECONDS, ON_TIME, Scheduler
-from bot.schedules.store import Notice
+from bot.schedules.stored import Notice
 from bot.slack.people import People
 from bot.slack.scheduling import posts
 from dayshift_guest.text import counted
