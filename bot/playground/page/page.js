@@ -16,9 +16,18 @@ function show(region, parts) {
     if (old && sources.get(old) === html) return;
     const fresh = Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
     sources.set(fresh, html);
+    if (old?.dataset.view && old.dataset.view === fresh.dataset.view) keepEntries(old, fresh);
     old ? old.replaceWith(fresh) : region.append(fresh);
   });
   while (region.children.length > parts.length) region.lastElementChild.remove();
+}
+
+// As in Slack, a form that is redrawn keeps what was entered in the fields that remain.
+function keepEntries(old, fresh) {
+  for (const field of old.querySelectorAll("[name]:not([type=checkbox])")) {
+    const same = fresh.elements.namedItem(field.name);
+    if (same) same.value = field.value;
+  }
 }
 
 const newest = () => [...$("log").querySelectorAll("article:has(.text, .markdown)")].at(-1);
@@ -119,6 +128,9 @@ $("modal").onsubmit = async (event) => {
     line.textContent = answer?.errors?.[line.dataset.field] ?? "";
     if (line.textContent) line.scrollIntoView({ block: "nearest" });
   }
+};
+$("modal").onchange = ({ target }) => {
+  if ("dispatch" in target.dataset) act({ do: "choose", field: target.name, option: target.value });
 };
 $("modal").oncancel = (event) => {
   event.preventDefault();

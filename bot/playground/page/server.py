@@ -170,6 +170,8 @@ class Page:
                     n for n in rules.nodes(message.blocks) if (n.get("action_id"), n.get("value")) == wanted
                 ]
                 await workspace.press(message, found[0], user=user)
+            case "choose":
+                await self._choose(user, act["field"], act["option"])
             case "submit":
                 answer = await self._submit(user, act["values"], act["place"])
             case "close":
@@ -177,6 +179,13 @@ class Page:
             case "home":
                 await workspace.open_home(user)
         return web.json_response(answer)
+
+    async def _choose(self, user: str, field: str, label: str) -> None:
+        """A menu that asks for it tells the bot of each choice, before its form is submitted."""
+        view = self._state.modals[user]
+        menu = {block.get("block_id"): block for block in view["blocks"]}[field]["element"]
+        option = {option["text"]["text"]: option for option in menu["options"]}[label]
+        await self._workspace.press(view, menu | {"block_id": field, "selected_option": option}, user=user)
 
     async def _submit(self, user: str, filled: dict[str, list[str]], place: str) -> dict[str, Json]:
         """A form that starts a run leads to its thread, and the tour's hint goes along."""
