@@ -36,8 +36,10 @@ class Read(Value):
 class WantedRunbook(Value):
     name: str
     args: dict[str, Json]
-    offered: dict[str, str]
-    """ISO times, for the parameters of these names if it has them."""
+    times: dict[str, str]
+    """In ISO form, for the parameters of these names if it has them."""
+    dates: dict[str, str]
+    """The same, for a parameter that is a date."""
 
 
 @dataclass
@@ -121,11 +123,11 @@ async def _runbook(context: RunContext, wanted: WantedRunbook) -> Json:
     """Its script and its checked arguments, for a report to run in its own cell."""
     try:
         runbook = (await context.runbooks.seen_by(context.caller)).get(wanted.name)
-        taken = {
-            parameter.name: time[:10] if parameter.kind == "date" else time
-            for parameter in runbook.parameters
-            if parameter.name not in wanted.args and (time := wanted.offered.get(parameter.name))
-        }
+        taken, took = {}, ""
+        for parameter in runbook.parameters:
+            kind, offered = ("dates", wanted.dates) if parameter.kind == "date" else ("times", wanted.times)
+            if parameter.name in offered and parameter.name not in wanted.args:
+                taken[parameter.name], took = offered[parameter.name], kind
         call = runbook.call(taken | wanted.args)
     except (NoSuchRunbook, WrongArgument) as error:
         raise ToolError(str(error)) from None
@@ -133,7 +135,7 @@ async def _runbook(context: RunContext, wanted: WantedRunbook) -> Json:
         await context.gate.provenance.narrow(context.request.id, MEMBERS)
     await context.gate.links.trust(context.request.thread, runbook.script)
     arguments = [each.model_dump() for each in call.arguments]
-    return {"script": runbook.script, "arguments": arguments, "took_offered": bool(taken)}
+    return {"script": runbook.script, "arguments": arguments, "took": took}
 
 
 async def _writes(context: RunContext, numbers: Json) -> Json:

@@ -18,6 +18,12 @@ class Figure:
     before: float | None = None
     format: str = ""
     """Such as `${:,.0f}`."""
+    span: str = ""
+    """The days that it covers, if they are not those of its report."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.label}, {self.span}" if self.span else self.label
 
     @property
     def shown(self) -> str:

@@ -41,6 +41,12 @@ class Period:
         return [first + n * DAY for n in range(max(0, (last - first).days) + 1)]
 
     @property
+    def by_dates(self) -> "Period":
+        """For data with no times. An unfinished day is left to the next period, unless it is the only one."""
+        start, end = (datetime.combine(each, time(), each.tzinfo) for each in (self.start, self.end))
+        return Period(start, max(end, start + DAY))
+
+    @property
     def before(self) -> "Period":
         """As long and on the same weekdays, so that half a week is never set against a whole one."""
         shift = max(1, -((self.start - self.end) // WEEK)) * WEEK

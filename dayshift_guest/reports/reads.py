@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stdout
+from datetime import date, datetime
 from typing import Any
 
 from ..bridge import ToolError
@@ -37,9 +38,14 @@ def only_reading() -> Iterator[None]:
         del bridge.call
 
 
-def run_runbook(name: str, args: Mapping[str, Any], offered: Mapping[str, Any]) -> tuple[str, bool]:
-    """What it prints, and whether its `main` took any of the `offered` values. Raises ToolError."""
-    asked = {"name": name, "args": args, "offered": offered}
+def run_runbook(
+    name: str, args: Mapping[str, Any], times: Mapping[str, datetime], dates: Mapping[str, date]
+) -> tuple[str, str]:
+    """What it prints, and which its `main` took: "times", "dates" or "". Raises ToolError."""
+    offered = {"times": times, "dates": dates}
+    asked = {"name": name, "args": args} | {
+        kind: {key: value.isoformat() for key, value in values.items()} for kind, values in offered.items()
+    }
     runbook = vars(sys.modules["tools"])["__call_host__"]("host:runbook", asked).result()
     tree, printed = ast.parse(runbook["script"]), io.StringIO()
     has_main = main_of(tree) is not None
@@ -60,7 +66,7 @@ def run_runbook(name: str, args: Mapping[str, Any], offered: Mapping[str, Any]) 
                 raise ToolError(f"The runbook {name} exited with {end.code}.") from None
         except Exception as error:
             raise ToolError(f"The runbook {name} failed: {type(error).__name__}: {error}") from None
-    return printed.getvalue().strip(), runbook["took_offered"]
+    return printed.getvalue().strip(), runbook["took"]
 
 
 def _awaited(result: Any) -> Any:

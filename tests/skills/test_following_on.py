@@ -61,11 +61,30 @@ async def test_own_figures_lead_and_are_compared_and_charted(start, shop, tmp_pa
     outcome = await script_run(bot, args=args)
     answer, html = outcome.answer, saved(outcome, ".html")
     assert "- Revenue: **$3,430** (▲ 17% from $2,940)" in answer
-    assert "- Uptime: **99.9%** (▲ from 99.2%)" in answer and "- Unshipped: **3**\n" in answer
+    assert (
+        "- Uptime, 9 to 15 Mar 2026: **99.9%** (▲ from 99.2%)" in answer and "- Unshipped: **3**\n" in answer
+    )
     assert "Oslo · total 1,960" in answer and "&lt;b&gt;Rome" in html
     assert "gave 1 row of 2 columns" in answer and "Entry 5 of “figures” was left out" in answer
     assert "Commits" not in answer and 'alt="Revenue by week"' in html
     assert "Nothing" not in html and "Risks" not in html
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("period", "line"),
+    [
+        ("", "- Orders, 8 to 14 Mar 2026: **7** (no change)"),
+        ("this month", "- Orders, 1 to 14 Mar 2026: **14** (no change)"),
+        ("today", "- Orders, 15 Mar 2026 so far: **1**"),
+        ("last week", "- Orders: **7** (no change)"),
+    ],
+)
+async def test_a_figure_by_dates_says_which_days_it_counts(start, shop, period, line):
+    by_dates = "SELECT count(*) FROM orders WHERE date(at) >= :start_date AND date(at) < :end_date"
+    args = {"figures": [{"title": "Orders", "sql": by_dates}], "period": period}
+    outcome = await script_run(await start(**shop), datetime(2026, 3, 15, 14, tzinfo=UTC), args=args)
+    assert line in outcome.answer.splitlines()
 
 
 @pytest.mark.slow

@@ -41,7 +41,7 @@ class LastReport:
     def compared(self, figure: Figure) -> Figure:
         """A figure of how things stand has no earlier period, so it is set against the last report's."""
         shown = self.figures.get(figure.label)
-        if figure.before is not None or shown is None:
+        if figure.before is not None or figure.span or shown is None:
             return figure
         before = number_in(shown, percent_as_share="%}" in figure.format)
         return replace(figure, before=figure.value if shown == figure.shown else before)

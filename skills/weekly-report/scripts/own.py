@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -37,29 +37,35 @@ class Entry:
     def origin(self) -> str:
         return f"The runbook {self.runbook}" if self.runbook else "A query"
 
-    def run(self, period: Period) -> tuple[list[dict[str, Any]] | str, bool]:
-        """A query's rows or a runbook's output, and whether that depends on the period."""
+    def run(self, period: Period) -> tuple[list[dict[str, Any]] | str, Period | None]:
+        """A query's rows or a runbook's output, and what that covers. None if it is how things stand."""
+        days = period.by_dates
+        times = {"start": period.start, "end": period.end}
+        dates = {"start": days.start.date(), "end": days.end.date()}
         if self.runbook:
-            offered = {"start": period.start.isoformat(), "end": period.end.isoformat()}
-            return run_runbook(self.runbook, self.args or {}, offered)
-        bounds = {"start": period.start, "end": period.end}
-        dates = {f"{name}_date": moment.date() for name, moment in bounds.items()}
-        params = {
-            name: at for name, at in (bounds | dates).items() if re.search(rf"(?<!:):{name}\b", self.sql)
-        }
+            printed, took = run_runbook(self.runbook, self.args or {}, times, dates)
+            return printed, {"times": period, "dates": days}.get(took)
+        used_times = self._used(times)
+        used_dates = self._used({f"{name}_date": day for name, day in dates.items()})
         with only_reading():
-            return self._database().query(self.sql, params | (self.args or {})), bool(params)
+            rows = self._database().query(self.sql, used_times | used_dates | (self.args or {}))
+        if used_dates:
+            return rows, days
+        return rows, period if used_times else None
 
-    def value(self, period: Period) -> tuple[float, bool]:
+    def _used(self, params: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in params.items() if re.search(rf"(?<!:):{name}\b", self.sql)}
+
+    def value(self, period: Period) -> tuple[float, Period | None]:
         """Raises ValueError unless it gives one number."""
-        result, has_period = self.run(period)
+        result, covered = self.run(period)
         if isinstance(result, str):
             value = (
                 number_in(result.splitlines()[-1], percent_as_share="%}" in self.format) if result else None
             )
             if value is None:
                 raise ValueError(f"Its last line must be one number, and it printed {clip(result, 60)!r}.")
-            return value, has_period
+            return value, covered
         if len(result) != 1 or len(result[0]) != 1:
             size = f"{count(len(result), 'row')} of {count(len(result[0]) if result else 0, 'column')}"
             raise ValueError(f"It must give one value, and gave {size}. For a table, put it in `sections`.")
@@ -68,7 +74,7 @@ class Entry:
             raise ValueError("It gave NULL. If that means 0, write COALESCE(..., 0).")
         if not isinstance(cell, int | float | Decimal) or not math.isfinite(cell):
             raise ValueError(f"It must give a number, and gave {clip(str(cell), 60)!r}.")
-        return cell if isinstance(cell, int) else float(cell), has_period
+        return cell if isinstance(cell, int) else float(cell), covered
 
     def _database(self) -> Any:
         # A schedule's `tools` may leave a database nothing but `query`, which other servers have too.
@@ -86,17 +92,29 @@ def collect(week: Week) -> dict[str, Entry]:
     by_period = {}
     for entry in _entries(week, "figures"):
         with week.sources.trying(entry.title):
-            value, has_period = entry.value(week.period)
-            before = _earlier(entry, week.period.before) if has_period else None
-            week.own_figures.append(Figure(entry.title, value, before, entry.format))
-            when = "for the period" if has_period else "as things stand now"
+            value, covered = entry.value(week.period)
+            # A day so far would be set against a whole one.
+            is_comparable = covered is not None and covered.end <= week.period.end
+            before = _earlier(entry, week.period.before) if is_comparable else None
+            span = _span(covered, week)
+            week.own_figures.append(Figure(entry.title, value, before, entry.format, span))
+            when = f"for {span or 'the period'}" if covered else "as things stand now"
             week.sources.read(entry.title, f"{entry.origin}, {when}.")
-            if has_period:
+            if is_comparable:
                 by_period[entry.title] = entry
     for entry in _entries(week, "sections"):
         with week.sources.trying(entry.title):
-            _add_section(week, entry, entry.run(week.period)[0])
+            result, covered = entry.run(week.period)
+            span = _span(covered, week)
+            _add_section(week, replace(entry, title=f"{entry.title}, {span}") if span else entry, result)
     return by_period
+
+
+def _span(covered: Period | None, week: Week) -> str:
+    """Words for the days that a result covers, if they are not the report's."""
+    if covered is None or covered == week.period:
+        return ""
+    return f"{covered} so far" if covered.end > week.job.now else str(covered)
 
 
 def trend(entry: Entry, figure: Figure, period: Period) -> list[tuple[Period, float | None]]:

@@ -81,7 +81,7 @@ class Report:
             *self.misread,
             *(f"CHECK {warning}" for warning in week.warnings),
             *(f"MISSING {source.name}: {source.detail}" for source in week.sources.gaps),
-            *(f"{f.label}: {f.shown} {f.change}" for f in (*week.own_figures, *week.figures)),
+            *(f"{f.title}: {f.shown} {f.change}" for f in (*week.own_figures, *week.figures)),
             *(
                 f"{each.title}, shown for you: {clip('; '.join(each.points), 300)}"
                 for each in week.own_sections
