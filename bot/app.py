@@ -206,7 +206,7 @@ def _listening(
         ).register,
         runbooks.register,
         WaitClicks(runs, outbox, people, home.redraw).register,
-        Repeat(runs, scheduler.places, catalogue.audience, responder).register,
+        Repeat(runs, not_right.corrections, scheduler.places, catalogue.audience, responder).register,
         AlertButtons(scheduler, runs, catalogue.audience, responder).register,
         Details(archive, catalogue.audience, responder).register,
         taught.register,

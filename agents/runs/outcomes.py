@@ -19,6 +19,7 @@ from agents.runs.records import History
 from agents.runs.repeating import is_repeatable
 from agents.sandbox.sandbox import Sandbox
 from agents.toolbox.journal import Journaled
+from agents.trace.corrections import Corrections
 from agents.types import (
     BudgetPause,
     Card,
@@ -104,6 +105,8 @@ class Finish:
         parts.trace.add(request.id, kind, status=ending.status, cause=ending.cause, answer=answer)
         if ending.check:
             parts.trace.add_quietly(request.id, "check", **ending.check.model_dump())
+        is_correction = bool(writes and await Corrections(parts.records.database).get(request.id))
+        may_repeat = is_repeatable(state, ending.answer, writes, is_correction=is_correction)
         return ending, Outcome(
             **ending.check.model_dump(exclude={"traced"}) if ending.check else {},
             id=self.outcome_id,
@@ -112,7 +115,7 @@ class Finish:
             answer=answer,
             receipt=_counted_in(await self.reporter.receipt(), writes),
             card=await self._post_card(ending.question) if ending.question else None,
-            ran_code=request.routine is None and is_repeatable(state, ending.answer, writes),
+            ran_code=request.routine is None and may_repeat,
         )
 
     async def _unless_unanswerable(self, ending: Ending) -> Ending:

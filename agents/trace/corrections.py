@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, select
 
 from agents.store.database import Queries, reads, transaction
 from agents.store.tables import corrections
@@ -33,6 +33,11 @@ class Corrections(Queries):
         """Newest first."""
         rows = db.execute(select(corrections).order_by(corrections.c.at.desc()).limit(limit))
         return [Correction.from_row(row) for row in rows]
+
+    @reads
+    def is_marked(self, db: Connection, run_id: str) -> bool:
+        """Whether someone has said that this run was not right."""
+        return bool(db.scalar(select(exists().where(corrections.c.run_id == run_id))))
 
     @reads
     def get(self, db: Connection, id: str) -> Correction | None:

@@ -218,4 +218,4 @@ async def test_a_wrong_answer_links_to_its_correction_and_is_recalled_only_with_
     await answered(bot, workspace, model, "November churn?", "2.5%")
     [line] = hinted(model.asked[-2])
     assert (line["id"], line["after_correction"]) == (request.id, "Leave out trials")
-    assert "3.23" not in model.asked[-2].text
+    assert "3.23" not in model.asked[-2].text and "code" in line

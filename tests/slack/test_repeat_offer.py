@@ -32,6 +32,33 @@ async def test_repeat_this_is_offered_only_under_a_result(serve, workspace, mode
     assert not await is_offered(REMIND, say("I will remind you."), click="Approve")
 
 
+@pytest.mark.slow
+async def test_of_a_wrong_answer_and_its_correction_only_the_correction_can_be_repeated(
+    serve, workspace, model
+):
+    await serve()
+    model.script(COUNT, say("There are 3."))
+    asked = await workspace.mention("How many customers?")
+    wrong = await workspace.answer(asked)
+    model.script(code("print(2)\ntools.memory.remember('Trials are no customers')"), say("There are 2."))
+    await workspace.click("Not right", wrong)
+    await workspace.submit({"What is wrong?": "Leave out trials"})
+    await workspace.click("Approve", await workspace.card(asked))
+    [right] = await workspace.until(lambda: [m for m in workspace.replies(asked) if "are 2." in content(m)])
+
+    await workspace.click("Repeat this", wrong)
+    await workspace.until(lambda: any("was marked Not right" in content(m) for m in workspace.ephemerals()))
+    assert ANA not in workspace.state.modals
+
+    model.script(say("That is all."))
+    await workspace.click("Repeat this", right)
+    await workspace.submit({"When": "When someone asks"})
+    await workspace.until(lambda: len(model.asked) == 5)
+    brief = model.asked[-1].last.partition("The request was: ")[2]
+    assert brief.startswith("How many customers?\nIt was then corrected") and "Leave out trials" in brief
+    assert "print(2)" in brief and "print(3)" not in brief
+
+
 def fields(view):
     return {block["label"]["text"]: block["element"] for block in view["blocks"]}
 

@@ -134,7 +134,8 @@ async def _line(recall: Recall, sight: Sight, run: PastRun, code: str, *, is_las
         line["writes"] = [_written(write) for write in reversed(writes)]
         if has_more:
             line["writes"].insert(0, "…")
-    elif code and len(code.encode()) <= CODE_BYTES:
+    # A correction's write is only its note, and its code is what to use again.
+    if code and len(code.encode()) <= CODE_BYTES and (run.corrects or not run.has_writes):
         line["code"] = code
     return json.dumps(line, ensure_ascii=False, separators=(",", ":")).replace("</past_runs", "<\\/past_runs")
 

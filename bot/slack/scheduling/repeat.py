@@ -9,6 +9,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from agents import prompts
 from agents.actions.runbooks import AS_RUNBOOK
 from agents.runs.desk import Runs
+from agents.trace.corrections import Corrections
 from agents.trace.transcript import Transcript
 from agents.types import Caller, Json, ToolError
 from agents.types.audience import ToolAudience, why_not
@@ -35,11 +36,13 @@ RHYTHMS = {
 ON_REQUEST = "When someone asks"
 RHYTHM, USUAL_TIME = "rhythm", "09:00"
 MAX_CELLS = 8
+MARKED = "That answer was marked Not right. Repeat the one that corrects it, or ask again and repeat that."
 
 
 @dataclass(frozen=True)
 class Repeat:
     runs: Runs
+    corrections: Corrections
     places: Places
     of_tool: ToolAudience
     responder: Responder
@@ -51,7 +54,7 @@ class Repeat:
 
     async def _ask(self, click: Command) -> str | None:
         run = await self.runs.transcript(click.value)
-        if run and (refusal := self._refusal(click.person, run)):
+        if run and (refusal := await self._refusal(click.person, run)):
             return refusal
         message = click.payload["message"]
         here = await self.responder.outbox.info(click.channel, retry_seconds=0)
@@ -75,7 +78,9 @@ class Repeat:
                 "views.update", view_id=view["id"], view=redrawn, retry_seconds=5
             )
 
-    def _refusal(self, person: Person, run: Transcript) -> str | None:
+    async def _refusal(self, person: Person, run: Transcript) -> str | None:
+        if await self.corrections.is_marked(run.request.id):
+            return MARKED
         reason = why_not(reader_alone(person, run.request.channel), run.audience, self.of_tool)
         return reason and f"What that answer came from {reason}. Repeat an answer of your own."
 
@@ -92,9 +97,11 @@ class Repeat:
             )
         except (NotAllowed, ToolError) as error:
             raise Invalid("where" if "where" in given else RHYTHM, str(error)) from None
-        if refusal := self._refusal(person, run):  # The rules may have changed since the form was opened.
+        if refusal := await self._refusal(person, run):  # Things may have changed since the form was opened.
             raise Invalid(RHYTHM, refusal)
         cells = [cell.code for cell in run.cells if not cell.error]
+        correction = await self.corrections.get(first.id)
+        asked = {"text": correction.asked if correction else first.text, "correction": correction}
         request = request_from(
             person,
             Address(channel=first.channel, thread_ts=origin["thread_ts"]),
@@ -103,7 +110,7 @@ class Repeat:
             view=first.view,
             position=origin["ts"],
             text=text,
-            brief=prompts.render(brief, text=first.text, cells=cells[-MAX_CELLS:]),
+            brief=prompts.render(brief, **asked, cells=cells[-MAX_CELLS:]),
             routine=routine,
             repeats=first.id,
         )
