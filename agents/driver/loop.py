@@ -157,7 +157,7 @@ class Agent:
                 if seen.prose:
                     self._figures.prose = seen.prose
                 if seen.question:
-                    question = seen.question.explained(said.text)
+                    question = seen.question.explained(said.text, is_posted=True)
                     return endings.asking(question, said.text).model_copy(update={"check": thought.check})
                 if seen.runbook:
                     self.context.state.runbook = seen.runbook

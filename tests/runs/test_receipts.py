@@ -102,6 +102,15 @@ async def test_a_read_after_a_staged_write_is_said_to_show_the_old_state(start, 
     assert "read before" in (await bot.ask(script=cell, thread="other")).answer
 
 
+async def test_a_reason_is_on_a_card_that_the_host_words_too(start, model):
+    bot, cell = await start(), "tools.memory.remember('West has Oregon', scope='workspace')"
+    model.script(say("It was 12.") + use("execute_code", code=cell, reason="I guessed which states."))
+    waiting = await bot.ask("Go")
+    assert (waiting.answer, waiting.card.said) == ("It was 12.", "I guessed which states.")
+    model.script(say("It was 12.") + code(cell))
+    assert (await bot.ask("Go", thread="other")).card.said == ""
+
+
 async def test_the_reason_for_a_write_is_an_argument_of_the_call(start, model):
     bot = await start(sample=True)
     cell = IMPORT + "create_issue(title='A')"

@@ -74,8 +74,8 @@ class Question(Pause):
         summary = "\n\n".join(write.summary for write in writes if write.summary)
         return Question.model_validate({"kind": "writes", "summary": summary, "writes": writes, **fields})
 
-    def explained(self, said: str) -> Self:
-        """With the model's words, if its card has a use for them."""
+    def explained(self, said: str, *, is_posted: bool = False) -> Self:
+        """With the model's words, if its card has a use for them. `is_posted` if they can stand above it."""
         return self
 
     def expiry(self, usual: timedelta) -> datetime:

@@ -44,8 +44,8 @@ class HoldsWrites(Question):
     origin: Origin | None = None
     """The code that staged them. A direct call has none."""
 
-    def explained(self, said: str) -> Self:
-        if self.said or all(write.summary for write in self.writes):
+    def explained(self, said: str, *, is_posted: bool = False) -> Self:
+        if self.said or (is_posted and all(write.summary for write in self.writes)):
             return self
         said = said.strip()
         if len(said) > MAX_SAID:
