@@ -42,6 +42,8 @@ class Parameter(Value):
     is_required: bool = True
     default: str = ""
     """As it is shown. The runbook itself works out the value."""
+    is_default_code: bool = False
+    """Whether that is Python, such as `date.today()`, which nobody could give as the value."""
     help: str = ""
 
     @property
@@ -56,9 +58,10 @@ class Parameter(Value):
     @property
     def usage(self) -> str:
         """Such as `env=staging|prod` or `[count=3]`."""
-        shown = "|".join(map(str, self.choices)) if 0 < len(self.choices) <= 5 else self.default
+        example = "" if self.is_default_code else self.default
+        shown = "|".join(map(str, self.choices)) if 0 < len(self.choices) <= 5 else example
         shown = shown or self.kind.upper().replace("STR", "TEXT")
-        usage = f"{self.name}={shown}{',…' if self.is_list and not self.default else ''}"
+        usage = f"{self.name}={shown}{',…' if self.is_list and not example else ''}"
         return usage if self.is_required else f"[{usage}]"
 
     def value_of(self, given: Json) -> Json:

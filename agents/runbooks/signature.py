@@ -2,6 +2,9 @@
 
 import ast
 import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date, datetime
 from typing import NoReturn
 
 from agents.runbooks.parameters import KINDS, Parameter
@@ -11,6 +14,12 @@ from dayshift_guest.scripts.passes import main_of
 MAX_PARAMETERS = 20
 DEEPEST_ALIAS = 10
 TYPES = "str, int, float, Decimal, bool, date, datetime, a Literal or an Enum, or a list of one of those"
+MADE_BY: dict[str, Callable[..., str]] = {
+    "date": lambda *parts: date(*parts).isoformat(),
+    "datetime": lambda *parts: datetime(*parts).isoformat(),
+    "decimal": lambda number: str(number),
+    "fromisoformat": lambda text: str(text),
+}
 SECTION = re.compile(r"^\s*(?:(?:Args|Arguments|Parameters|Returns|Raises):?\s*$|:param |:returns?:)", re.M)
 
 
@@ -76,7 +85,8 @@ class _Reader:
         else:
             fields["kind"] = _kind_of(value)
         if isinstance(value, ast.expr):
-            fields["default"] = ast.unparse(value)
+            typed = _as_typed(value)
+            fields |= {"default": typed or ast.unparse(value), "is_default_code": not typed}
         elif isinstance(value, list | tuple):
             fields["default"] = ",".join(map(str, value))
         elif isinstance(value, bool):
@@ -154,6 +164,14 @@ def _inner(node: ast.expr) -> list[ast.expr]:
     if isinstance(node, ast.Subscript):
         return node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
     return []
+
+
+def _as_typed(node: ast.expr) -> str:
+    """What a person would type for a default such as `date(2026, 12, 1)`, or nothing if that may vary."""
+    if isinstance(node, ast.Call) and not node.keywords and (make := MADE_BY.get(_name(node.func))):
+        with suppress(ValueError, TypeError, ArithmeticError):
+            return make(*map(ast.literal_eval, node.args))
+    return ""
 
 
 def _kind_of(default: Json) -> str:

@@ -42,7 +42,7 @@ DEPLOY = Runbook.read("deploy", EVERY_TYPE)
 def test_the_signature_gives_the_usage_and_the_docstring_the_help():
     assert DEPLOY.usage == (
         "deploy env=staging|prod [note=TEXT] [count=3] [ratio=0.5] [force=no] [price=DECIMAL] "
-        "[day=datetime.date.today()] [at=DATETIME] [size=s|l] [hosts=TEXT,…] [ports=80,443]"
+        "[day=DATE] [at=DATETIME] [size=s|l] [hosts=TEXT,…] [ports=80,443]"
     )
     assert DEPLOY.description == "Deploy it, with care."
     assert {each.name: each.help for each in DEPLOY.parameters if each.help} == {
@@ -143,6 +143,20 @@ def test_files_as_people_save_them_and_one_bad_file_costs_only_itself(tmp_path):
     assert {name: each.script for name, each in found.items()} == dict.fromkeys(
         ["plain-one", "bom", "wide"], source
     )
+
+
+@pytest.mark.parametrize(
+    ("parameter", "shown"),
+    [
+        ("at: date = date(2026, 12, 1)", "2026-12-01"),
+        ("at: date = dt.date.fromisoformat('2026-12-01')", "2026-12-01"),
+        ("at: datetime = datetime(2026, 12, 1, 9)", "2026-12-01T09:00:00"),
+        ("at: Decimal = Decimal('2.50')", "2.50"),
+    ],
+)
+def test_a_default_is_shown_as_it_can_be_typed(parameter, shown):
+    runbook = Runbook.read("x", f"def main({parameter}): pass")
+    assert runbook.usage == f"x [at={shown}]" and runbook.call({"at": shown}).values == {"at": shown}
 
 
 def test_a_line_of_spaces_ends_the_description_as_an_empty_one_does():
