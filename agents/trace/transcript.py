@@ -132,7 +132,9 @@ class Summary(Value):
 def asked_in(request: Request) -> str:
     skill = f"Skill {request.skill}" if request.skill else ""
     runbook = f"Runbook {request.runbook.name}" if request.runbook else ""
-    return request.text or skill or runbook or ("A script" if request.script is not None else "Files only")
+    schedule = f"Schedule {request.schedule}" if request.schedule else ""
+    script = "A script" if request.script is not None else ""
+    return request.text or skill or runbook or schedule or script or "Files only"
 
 
 class Transcript(Summary):

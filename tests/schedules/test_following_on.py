@@ -65,6 +65,7 @@ async def test_one_message_is_edited_and_says_when_it_is_out_of_date(office):
 
     await office.wait(hours=1)
     await shows(office, "out of date: its latest update failed")
+    assert "Updated Mon Mar 2 at 10:00" in office.posts()[0] and "next" not in office.posts()[0]
     await office.wait(hours=1)
     [post] = office.posts()
     assert "Board of 10" in post and "Checked Mon Mar 2 at 12:00" in post and "out of date" not in post

@@ -63,7 +63,8 @@ class Keeper:
         first, *rest = split(outcome.answer) or ["(empty)"]
         if rest:
             first += "\n\n_The rest is in the thread._"
-        kept = await self._write(first, outcome, lead, " · ".join(filter(None, [byline, *self._times()])))
+        updated = f"Updated {self.schedule.local(self.request.created_at)}"
+        kept = await self._write(first, outcome, lead, " · ".join(filter(None, [byline, updated])))
         assert kept.ts
         digest = hashlib.sha256(outcome.answer.encode()).hexdigest()[:16]
         is_news = kept.posted_by != self.request.id and digest != kept.digest
@@ -81,13 +82,10 @@ class Keeper:
         """An outcome that Slack would not take is offered again, perhaps after a later fire's."""
         return self.kept is not None and self.kept.as_of > self.request.created_at
 
-    def _times(self) -> list[str]:
-        time = self.request.created_at
-        coming = self.schedule.next_times(time, 1)
-        return [
-            f"Updated {self.schedule.local(time)}",
-            *(f"next {self.schedule.local(due)}" for due in coming),
-        ]
+    @property
+    def _coming(self) -> str:
+        times = self.schedule.next_times(self.request.created_at, 1)
+        return f"next {self.schedule.local(times[0])}" if times else ""
 
     async def _write(self, part: str, outcome: Outcome, lead: str, byline: str) -> KeptMessage:
         """Edit the message, or post one if there is none to edit."""
@@ -95,7 +93,7 @@ class Keeper:
         showing: dict[str, Json] = {"shows": own, "as_of": self.request.created_at}
 
         async def send(ts: str | None, lead: str) -> str:
-            content = partial(kept_message.content, part, outcome, lead, byline)
+            content = partial(kept_message.content, part, outcome, lead, byline, self._coming)
             with tolerating(*BAD_BLOCKS):
                 return await self._send(ts, tag, *content(is_plain=False))
             return await self._send(ts, tag, *content(is_plain=True))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from agents.types import Json, Outcome
-from bot.slack.blocks import section, small_print
+from bot.slack.blocks import mrkdwn, section, small_print
 from bot.slack.destination import Tag, payload
 from bot.slack.markdown import as_mrkdwn, clip, escape, split, unescape
 from bot.slack.outbound.answers import footer
@@ -13,6 +13,7 @@ from bot.slack.outbox import Outbox, Refused
 
 MARK = "mark"
 """The id of the block that a later fire, or the lack of one, adds."""
+BYLINE = "byline"
 
 
 def tag(outcome: Outcome, schedule: str) -> Tag:
@@ -21,13 +22,17 @@ def tag(outcome: Outcome, schedule: str) -> Tag:
     )
 
 
-def content(part: str, outcome: Outcome, lead: str, byline: str, *, is_plain: bool) -> tuple[str, list[Json]]:
-    """Its text and its blocks. `is_plain` is for Markdown that Slack has refused."""
+def content(
+    part: str, outcome: Outcome, lead: str, byline: str, coming: str, *, is_plain: bool
+) -> tuple[str, list[Json]]:
+    """Its text and its blocks. `coming` says when the next is due. `is_plain` is for refused Markdown."""
     if is_plain:
         body = [section(escape(unescape(text))) for text in split(part, 2000)]
     else:
         body = [{"type": "markdown", "text": part}]
-    blocks = [*([section(lead)] if lead else []), *body, small_print(byline), *footer(outcome)]
+    elements = [mrkdwn(escape(text)) for text in (byline, coming and f"· {coming}") if text]
+    times = {"type": "context", "block_id": BYLINE, "elements": elements}
+    blocks = [*([section(lead)] if lead else []), *body, times, *footer(outcome)]
     return clip(f"{lead} {as_mrkdwn(part)}".strip(), 3000), blocks
 
 
@@ -48,6 +53,8 @@ async def mark(outbox: Outbox, channel: str, ts: str, text: str, at: datetime, *
     if not payload(message).get("kept_for") or float(payload(message)["at"]) > at.timestamp():
         return
     as_read = [block for block in message["blocks"] if block.get("block_id") != MARK]
+    # The update that it announced is past, or will not come.
+    as_read = [b | {"elements": b["elements"][:1]} if b.get("block_id") == BYLINE else b for b in as_read]
     same = {"channel": channel, "ts": ts, "text": message["text"], "metadata": message["metadata"]}
     # Slack gives Markdown back as other blocks, and may not take those again.
     for blocks in (as_read, [section(message["text"])]):

@@ -49,7 +49,8 @@ class ScheduleList:
             schedule = stored.schedule
             tick, cost = await summaries.last_fire(self.scheduler.store, self.ledger, schedule.name)
             last = summaries.last_result(schedule, tick, cost)
-            job = schedule.reminder or schedule.skill or schedule.prompt or "A script, with no model"
+            script = f"The runbook {schedule.runbook}" if schedule.runbook else "A script"
+            job = schedule.reminder or schedule.skill or schedule.prompt or f"{script}, with no model"
             owner = f" Owner: {await self.responder.people.name(schedule.owner)}." if schedule.owner else ""
             state = summaries.state(stored, self.scheduler.clock(), is_bot_paused=is_bot_paused)
             lines = [
