@@ -14,12 +14,13 @@ from dayshift_guest.scripts.passes import main_of
 MAX_PARAMETERS = 20
 DEEPEST_ALIAS = 10
 TYPES = "str, int, float, Decimal, bool, date, datetime, a Literal or an Enum, or a list of one of those"
-MADE_BY: dict[str, Callable[..., str]] = {
-    "date": lambda *parts: date(*parts).isoformat(),
-    "datetime": lambda *parts: datetime(*parts).isoformat(),
-    "decimal": lambda number: str(number),
-    "fromisoformat": lambda text: str(text),
+MADE_BY: dict[str, Callable[..., object]] = {
+    "date": date,
+    "datetime": datetime,
+    "decimal": str,
+    "fromisoformat": str,
 }
+"""The calls that make a fixed default."""
 SECTION = re.compile(r"^\s*(?:(?:Args|Arguments|Parameters|Returns|Raises):?\s*$|:param |:returns?:)", re.M)
 
 
@@ -170,7 +171,8 @@ def _as_typed(node: ast.expr) -> str:
     """What a person would type for a default such as `date(2026, 12, 1)`, or nothing if that may vary."""
     if isinstance(node, ast.Call) and not node.keywords and (make := MADE_BY.get(_name(node.func))):
         with suppress(ValueError, TypeError, ArithmeticError):
-            return make(*map(ast.literal_eval, node.args))
+            value = make(*map(ast.literal_eval, node.args))
+            return value.isoformat() if isinstance(value, date) else str(value)
     return ""
 
 

@@ -79,7 +79,8 @@ def _facts(alert: Alert, watch: Schedule) -> list[str]:
     if alert.times == 0:
         facts.append("I did not see it fire")
     elif alert.key:
-        facts.append(f"since {watch.local(alert.fired_at)}")
+        # A sender may give a start that is still to come.
+        facts.append(f"since {watch.local(min(alert.began or alert.fired_at, alert.fired_at))}")
     if alert.times > 1:
         facts.append(f"fired {alert.times} times")
     if alert.repeats:

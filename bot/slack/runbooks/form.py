@@ -48,7 +48,7 @@ def call_from(runbook: Runbook, view: Json) -> RunbookCall:
 
 
 def _field(parameter: Parameter, given: Json) -> Json:
-    hints = [parameter.help]
+    hints = [f"{parameter.help}." if parameter.help[-1:].isalnum() else parameter.help]
     choices = ["yes", "no"] if parameter.kind == "bool" else [str(choice) for choice in parameter.choices]
     if 0 < len(choices) <= modals.MAX_OPTIONS and all(0 < len(each) <= LONGEST_OPTION for each in choices):
         element = _select(choices, given, takes_many=parameter.is_list)
