@@ -137,6 +137,27 @@ def records_in(tool: str, arguments: dict[str, Json], result: Json) -> Iterator[
     yield from _records(result, kind, 0)
 
 
+def listed_by_name(tool: str, result: Json) -> Iterator[Record]:
+    """The records of a list that each have a `name`, which then stands for their id."""
+    kind = subject_of(tool)
+    wrapped = result.items() if isinstance(result, dict) else [(kind, result)]
+    for key, items in wrapped:
+        if isinstance(items, list) and subject_of(key) in (kind, *WRAPPERS):
+            for item in items:
+                if isinstance(item, dict) and isinstance(item.get("name"), str):
+                    yield Record(flattened(item), {"name": item["name"]}, frozenset([kind]))
+
+
+def name_in(tool: str, arguments: dict[str, Json]) -> Reference | None:
+    """The name by which a write picks its record. Beside an id, a name is what the write changes."""
+    if not (kind := subject_of(tool)) or any(map(_is_id_key, arguments)):
+        return None
+    keys = [key for key in arguments if words(key) in (("name",), (kind,), (kind, "name"))]
+    if len(keys) == 1 and isinstance(name := arguments[keys[0]], str):
+        return Reference(name, keys[0], kind)
+    return None
+
+
 def _records(value: Json, kind: str, depth: int) -> Iterator[Record]:
     if depth > MAX_DEPTH:
         return

@@ -44,6 +44,7 @@ SCOPES = {
     "board",
 }
 """Ids that are small numbers start afresh in each of these."""
+SCOPE_OF_NAMES = SCOPES | {"environment", "cluster", "region", "stage"}
 ENVELOPES = {"body", "form", "field", "attribute", "property", "input", "data", "patch", "change", "update"}
 """Arguments that hold a record's fields."""
 
@@ -71,6 +72,7 @@ class Things:
 
     def __init__(self) -> None:
         self._by_id: defaultdict[str, list[_Seen]] = defaultdict(list)
+        self._by_name: defaultdict[str, list[_Seen]] = defaultdict(list)
         self._asked_for: list[_Seen] = []
         """Results that are one record, which the arguments of their read pick out."""
         self._changed: dict[str, int] = {}
@@ -157,6 +159,8 @@ class Things:
                     is_echo = id in given and record.name not in ("", id) and record.name in given
                     if not is_echo:  # Or code chose the name.
                         self._by_id[id].append(_Seen(record, sighting, arguments))
+            for record in ids.listed_by_name(tool, result):
+                self._by_name[record.ids["name"]].append(_Seen(record, sighting, arguments))
             if arguments and isinstance(result, dict):
                 whole = Record(ids.flattened(result), {}, frozenset())
                 self._asked_for.append(_Seen(whole, sighting, arguments))
@@ -184,8 +188,22 @@ class Things:
         # A POST to a path that names no record adds to a collection.
         if not named and entry.tool.name == "post":
             return None
-        subject = named[0] if named else next(same_call, None)
+        subject = named[0] if named else next(same_call, None) or self._listed(write, entry)
         return subject if subject and len(named) < 2 and self._is_current(subject) else None
+
+    def _listed(self, write: Write, entry: Entry) -> _Seen | None:
+        """The one record that the latest list has under the write's name."""
+        if (name := ids.name_in(entry.tool.name, write.arguments)) is None:
+            return None
+        found = [
+            seen
+            for seen in self._by_name.get(name.id, [])
+            if seen.sighting.server == entry.server
+            and name.kind in seen.record.kinds
+            and _is_in_same_place(seen, write)
+        ]
+        latest = [seen for seen in found if seen.sighting is found[-1].sighting]
+        return latest[0] if len(latest) == 1 else None
 
     def _is_current(self, seen: _Seen) -> bool:
         """False once the run itself has written to it."""
@@ -220,6 +238,16 @@ def _name(found: _Found, reference: Reference) -> str:
         return ""
     quoted = json.dumps(name, ensure_ascii=False)
     return quoted if found.is_sure else f"{quoted} in {found.named.sighting.tool}"
+
+
+def _is_in_same_place(seen: _Seen, write: Write) -> bool:
+    """Staging and production share their names, so both the read and the write must say which, or neither."""
+    asked, known = _scope(seen.arguments), _scope(seen.record.fields | seen.arguments)
+    return asked.items() <= _scope(write.arguments).items() <= known.items()
+
+
+def _scope(values: dict[str, Json]) -> dict[str, Json]:
+    return {key: value for key, value in values.items() if SCOPE_OF_NAMES.intersection(ids.words(key))}
 
 
 def _is_in_scope(seen: _Seen, reference: Reference, arguments: dict[str, Json]) -> bool:

@@ -101,6 +101,22 @@ async def test_an_update_shows_what_it_replaces_and_no_other_write_does():
     assert "was" not in await row("a.post", {"path": "/v1/services", "body": {"name": "new"}}, listed)
 
 
+async def test_an_update_by_name_takes_its_old_values_from_a_list_that_has_one_of_that_name():
+    flags = ("a.list_flags", {}, {"flags": [{"name": "cart", "on": False}, {"name": "pay", "on": True}]})
+    turn_on = {"name": "cart", "on": True}
+    assert await row("a.set_flag", turn_on, flags) == 'name: "cart", on: true (was false)'
+    assert "was" not in await row("a.set_flag", turn_on, flags, ("a.set_flag", turn_on))
+    assert "was" not in await row("a.set_flag", turn_on | {"id": 3}, flags)
+    assert "was" not in await row("a.update_service", turn_on, flags)
+    assert "was" not in await row("a.set_flag", turn_on | {"env": "prod"}, flags)
+
+    both = [{"name": "api", "env": "staging", "replicas": 1}, {"name": "api", "env": "prod", "replicas": 3}]
+    scale, services = {"service": "api", "body": {"replicas": 6}}, ("a.list_services", {}, both)
+    assert (await row("a.scale_service", scale | {"env": "prod"}, services)).count("(replicas was 3)") == 1
+    assert "was" not in await row("a.scale_service", scale, services)
+    assert "was" not in await row("a.scale_service", scale, ("a.list_services", {"env": "staging"}, both[:1]))
+
+
 async def test_nothing_is_shown_that_is_secret_chosen_by_code_or_only_for_some_people():
     token = "ghp_" + "a1" * 20
     secret = (
