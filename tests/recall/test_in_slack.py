@@ -182,6 +182,30 @@ async def test_a_thread_under_an_alert_has_its_fire_and_is_told_of_the_last(
     assert line["id"] == last_time and "Restarted at" in line["writes"][0]
 
 
+@pytest.mark.slow
+async def test_last_time_reaches_back_to_the_fire_that_changed_something(
+    serve, workspace, model, tmp_path, quick
+):
+    script = "if tools.schedules.this_fire()['events'][0]['data']['number'] == 1:\n"
+    script += "    tools.memory.remember('Restarted')\nprint('Looked.')"
+    alerting.write(tmp_path, alerting.KEYED, script=script, owner=ANA)
+    bot = await serve(tools={"memory.remember": {"effect": "allow"}, "schedules.this_fire": {"users": [ANA]}})
+    await until(bot.scheduler.store.all)
+    for number in (1, 2, 3):
+        await alerting.send(bot, {"name": "disk", "state": "firing", "number": number})
+        alert = await alerting.alert_number(workspace, number)
+        await ended(bot, run_of(await workspace.answer(alert)))
+        await alerting.send(bot, {"name": "disk", "state": "ok"})
+        await alerting.shows(workspace, alert, "esolved")
+
+    await answered(bot, workspace, model, "What did we do last time?", "A restart.", thread=alert)
+    lines = [(line["request"].split()[1], "writes" in line) for line in hinted(model.asked[-2])]
+    assert lines == [("last", False), ("earlier", True)]
+    await answered(bot, workspace, model, "And before?", "I cannot see.", thread=alert, user=BEN)
+    assert "cannot be read by this request" in model.asked[-2].last
+    assert "Restarted" not in all_sent(model, -2)
+
+
 async def not_right(workspace, answer, words):
     await workspace.click("Not right", answer, user=BEN)
     await workspace.modal(BEN)

@@ -144,6 +144,21 @@ async def test_a_flagged_figure_is_flagged_again_when_quoted_until_it_is_compute
     assert (await bot.ask("Work it out", thread="b")).untraced == []
 
 
+async def test_writes_says_when_it_leaves_out_a_run_that_used_a_closed_tool(start, model):
+    rules = {"sample.*_issue": {"effect": "allow"}, "sample.close_issue": {"users": ["ben"]}}
+    bot = await start(sample=True, tools=rules)
+    await bot.ask(script="tools.sample.create_issue('Secret')\ntools.sample.close_issue(1)", user="ben")
+
+    async def told(arguments, user):
+        look = f"print(len(tools.runs.writes({arguments})))"
+        return (await bot.ask(script=look, thread=arguments + user, user=user)).answer
+
+    assert await told("", "ben") == "2"
+    for arguments in ("", "tool='sample.create_issue'"):
+        assert (await told(arguments, "ana")).startswith("0\n\n**Not everything was read.** Some changes are")
+    assert await told("tool='sample.close_issue'", "ana") == "0"
+
+
 async def test_a_recalled_link_is_not_supplied_and_a_cut_is_told(bot, model):
     await store(bot, "a", "Where is the wiki?", "At https://wiki.example/home")
     await store(bot, "b", "Where is the wiki?", "At https://wiki.example/home")

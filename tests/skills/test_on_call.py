@@ -120,6 +120,24 @@ async def test_a_hand_over_lists_what_fired_was_changed_and_is_open(night, works
 
 
 @pytest.mark.slow
+async def test_a_hand_overs_model_sees_the_newest_changes_and_hears_of_closed_ones(serve, workspace, model):
+    tools = {"ops.*": {"effect": "allow"}, "ops.wipe": {"users": [BEN]}}
+    await serve(commands={"ops": OPS | {"wipe": {"run": ["true"]}}}, tools=tools)
+    model.script(code("for n in range(33): tools.ops.restart(f'web-{n}.')"), say("Done."))
+    await workspace.answer(await workspace.mention("Restart them"))
+    model.script(code("tools.ops.wipe()"), say("Done."))
+    await workspace.answer(await workspace.mention("Wipe", user=BEN))
+
+    gather = LOAD + "report = load('handover').gather(period='1h')"
+    model.script(code(gather), code("reply(report.render(summary='Quiet.'))"))
+    _, post = await report(workspace, "/report handover")
+    brief = model.asked[-1].last
+    assert "Changed, the newest 30 of 33:" in brief and "web-32." in brief and "web-2." not in brief
+    assert "Some changes are left out" in brief and "Some changes are left out" in post
+    assert "ops.wipe" not in brief + post
+
+
+@pytest.mark.slow
 async def test_a_postmortem_has_each_write_at_the_time_when_it_was_sent(night, workspace, model):
     _, alert, _ = night
     render = "reply(report.render(title='Checkout errors', summary='Payments failed [3].', cause=%r))"

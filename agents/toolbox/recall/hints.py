@@ -20,6 +20,7 @@ STEM = 5
 HINTS_BYTES = 1500
 CODE_BYTES = 500
 MOST_WRITES = 3
+FIRE_IS_CLOSED = '{"note":"This alert has fired before. What was done then cannot be read by this request."}'
 NOT_THE_SUBJECT = frozenset(
     terms_in(
         "ago before channel earlier find last like look make month need next one said say see sure time "
@@ -42,7 +43,8 @@ async def past_runs(
     if query and len(matching) < len(alike):  # Closed runs have taken the places of others.
         sight = await _sight(recall, caller, looks_elsewhere=True)
         matching = await sight.search(query, CANDIDATES)
-    found = [*await sight.runs(last_fires[::-1]), *(_closest(matching, query) if query else [])]
+    fires = await sight.runs(last_fires[::-1])
+    found = [*fires, *(_closest(matching, query) if query else [])]
     runs = {run.id: run for run in found if run.id not in known}
     code = await Past(recall.database).working_code(runs) if runs else {}
     useful = [run for run in runs.values() if run.id in last_fires or run.id in code or run.has_writes]
@@ -50,11 +52,16 @@ async def past_runs(
     lines: list[str] = []
     shown, room = [], HINTS_BYTES
     for run in useful[:MOST_RUNS]:
-        line = await _line(recall, sight, run, code.get(run.id, ""), is_last_fire=run.id in last_fires)
+        asked = clip(run.asked, 150)
+        if run.id in last_fires:
+            asked = f"{'the last' if run.id == last_fires[-1] else 'an earlier'} time that this alert fired"
+        line = await _line(recall, sight, run, asked, code.get(run.id, ""))
         if (size := len(line.encode())) <= room or not lines:
             lines.append(line)
             shown.append(run)
             room -= size
+    if last_fires and not fires and FIRE_IS_CLOSED not in known:
+        lines.append(FIRE_IS_CLOSED)
     if not lines:
         return []
     audience = (await sight.take_in(shown)).narrowed(Audience(tools=frozenset(["runs.read"])))
@@ -116,14 +123,14 @@ def _closest(runs: list[PastRun], query: Query) -> list[PastRun]:
     return sorted(newest.values(), key=lambda run: -_likeness(run.asked, query))
 
 
-async def _line(recall: Recall, sight: Sight, run: PastRun, code: str, *, is_last_fire: bool) -> str:
+async def _line(recall: Recall, sight: Sight, run: PastRun, asked: str, code: str) -> str:
     line: dict[str, Json] = {
         "id": run.id,
         "time": f"{run.request.created_at.astimezone(recall.zone):%Y-%m-%d %H:%M %Z}",
     }
     if run.request.channel != sight.caller.channel:
         line["in"] = sight.name_of(run.request.channel)
-    line["request"] = "the last time that this alert fired" if is_last_fire else clip(run.asked, 150)
+    line["request"] = asked
     if run.corrects:
         line["after_correction"] = clip(run.corrects.text, 200)
     if run.marked:

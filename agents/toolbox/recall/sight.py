@@ -28,6 +28,8 @@ class Sight:
     caller: Caller
     reader: Reader
     listed: dict[str, Conversation]
+    has_hidden_writes: bool = False
+    """Whether `writes` has left out any from the conversations that are open."""
     _verdicts: dict[Audience, bool] = field(default_factory=dict)
 
     @property
@@ -79,7 +81,14 @@ class Sight:
             which.append(writes.c.at < until)
 
         def is_open(write: AuditedWrite) -> bool:
-            return write.channel in channels and self._allows(write.audience)
+            if write.channel not in channels:
+                return False
+            if self._allows(write.audience):
+                return True
+            # Asking for a closed tool by name must not tell whether it was used.
+            if tool is None or self._allows(Audience(tools=frozenset([write.tool]))):
+                self.has_hidden_writes = True
+            return False
 
         return await Audit(self.database).find(Filter(tool=tool), zone, limit, which, is_open)
 

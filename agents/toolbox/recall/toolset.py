@@ -25,6 +25,7 @@ NO_SUCH_RUN = (
     "A private conversation's runs can be read only there."
 )
 """The same for one that never was, one that was pruned and one that is closed."""
+HIDDEN_WRITES = "Some changes are left out, because their runs used a tool that is closed to this request."
 NO_LINK = "`thread` takes a link to a Slack message. Copy link, in a message's menu, gives one."
 
 Short = Annotated[str, Field(max_length=500)]
@@ -104,7 +105,8 @@ class RunTools(Builtin):
     ) -> list[dict[str, Json]]:
         """What you changed, with the values before, newest first.
 
-        To undo a change or put it back, write its `before` values again. `tool` may be a server or a glob.
+        To undo a change or put it back, write its `before` values again. If those are None, its run's cells
+        may have printed them. `tool` may be a server or a glob.
         Each has time, tool, arguments, before, result, outcome, requester, schedule, approvers, grant, rule,
         channel, run and url. Only one whose outcome is "sent" surely happened, and at that time.
         """
@@ -113,6 +115,8 @@ class RunTools(Builtin):
         found, is_cut = await sight.writes(self.zone, MAX_WRITES, tool=tool, since=since, until=until)
         if is_cut:
             report_cut(f"Only the newest {MAX_WRITES:,} writes were read.", "Go on with `until`.")
+        if sight.has_hidden_writes:
+            report_cut(HIDDEN_WRITES)
         return await Results(self._recall, sight).writes(found)
 
     async def _meant_by(self, written: str, sight: Sight) -> str:

@@ -1,11 +1,12 @@
 """Which runs belong to which Slack thread, as far as the database knows. A fire's request names none."""
 
 from collections.abc import Collection, Sequence
+from itertools import islice
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, exists, select
 
 from agents.store.database import Queries, reads
-from agents.store.tables import alerts, aliases, runs, schedules, ticks, watch_events
+from agents.store.tables import alerts, aliases, runs, schedules, ticks, watch_events, writes
 from agents.types import Request
 from bot.schedules.alerts import rows
 from bot.schedules.events import StoredEvent
@@ -13,6 +14,8 @@ from bot.schedules.stored import run_id_of, tick_id_of
 
 MAX_EARLIER = 200
 """How many alerts or events to look through for the last that had a fire."""
+MAX_FIRES = 20
+"""How many of those fires to look through for one that changed something."""
 
 
 class RunThreads(Queries):
@@ -28,16 +31,22 @@ class RunThreads(Queries):
     def last_fires(
         self, db: Connection, channel: str, thread_ts: str, alert_ids: Collection[str]
     ) -> list[str]:
-        """For the last time before this one that the thread's alert had a fire."""
+        """For the last time before this one that the thread's alert had a fire. The newest last.
+
+        If that fire changed nothing, those of the last time that one did come before it.
+        """
         in_thread = select(watch_events).where(_events_in(db, channel, thread_ts, alert_ids))
         row = db.execute(in_thread.order_by(watch_events.c.id).limit(1)).first()
         if row is None:
             return []
         own = StoredEvent.from_row(row)
-        for earlier in _same_key(db, own) if own.event.key else _same_headline(db, own):
-            if fires := _fires(db, earlier):
-                return fires
-        return []
+        earlier = _same_key(db, own) if own.event.key else _same_headline(db, own)
+        last: list[str] = []
+        for fires in islice(filter(None, (_fires(db, events) for events in earlier)), MAX_FIRES):
+            if db.scalar(select(exists().where(writes.c.run_id.in_(fires), writes.c.state == "sent"))):
+                return [*fires, *last]
+            last = last or fires
+        return last
 
     @reads
     def of_fires(self, db: Connection, fires: Sequence[Request]) -> dict[str, str]:

@@ -14,7 +14,7 @@ from dayshift_guest.reports.reading import PAGE, Reading
 from dayshift_guest.reports.screening import Interest
 from dayshift_guest.reports.sources import Sources, messages
 
-from .shift import COMMITS, Shift
+from .shift import CHANGED, COMMITS, Shift
 
 SETTINGS = ("title", "period", "channels", "repositories")
 IN_BRIEF = 30
@@ -35,9 +35,14 @@ class Report:
 
     @property
     def records(self) -> dict[str, list[Item]]:
-        """The part of each list that a brief shows."""
+        """The part of each list that a brief shows. Of changes the newest, since they undo the older."""
         sections = self.shift.sections
-        return {title: items[: max(4, IN_BRIEF // len(sections))] for title, items in sections.items()}
+
+        def size(most: int) -> int:
+            return sum(min(len(items), most) for items in sections.values())
+
+        most = max(each for each in range(1, IN_BRIEF + 1) if size(each) <= IN_BRIEF)
+        return {t: items[-most:] if t == CHANGED else items[:most] for t, items in sections.items()}
 
     def brief(self) -> str:
         shift = self.shift
@@ -49,7 +54,9 @@ class Report:
             *(f"{figure.label}: {figure.shown}" for figure in shift.figures),
         ]
         for title, items in self.records.items():
-            lines.append(f"{title}, {len(items)} of {len(shift.sections[title])}:")
+            total = len(shift.sections[title])
+            newest = "the newest " if title == CHANGED and len(items) < total else ""
+            lines.append(f"{title}, {newest}{len(items)} of {total}:")
             lines += [f"  [{next(numbers)}] {clip(item.text, 90)} ({clip(item.note, 90)})" for item in items]
         if self.reading:
             lines += self.reading.brief(INTEREST, PAGE - len("\n".join(lines)))
