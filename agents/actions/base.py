@@ -14,7 +14,7 @@ from agents.durable.steps import Guard, Steps
 from agents.endings import Ending
 from agents.figures import Checker
 from agents.model.chat import Model
-from agents.model.messages import Message, PromptPrefix
+from agents.model.messages import Message, Part, PromptPrefix
 from agents.runbooks.library import RunbookLibrary
 from agents.sandbox.sandbox import Sandbox
 from agents.settings import Limits
@@ -182,6 +182,10 @@ Rehearse = Callable[[Origin, timedelta], Awaitable[Replay]]
 """Takes how far to move the old clock."""
 
 
+async def _no_hints(words: str) -> list[Part]:
+    return []
+
+
 async def _unseen(title: str) -> None:
     """Nobody watches a rehearsal."""
 
@@ -216,6 +220,8 @@ class RunContext:
     """The conversation."""
     read_request: Callable[[], Awaitable[None]] = _nothing_to_do
     """Adds the request to the conversation."""
+    find_hints: Callable[[str], Awaitable[list[Part]]] = _no_hints
+    """The tools, skills and runbooks that fit these words. Call it in a step."""
     report: Callable[[str], Awaitable[None]] = _unseen
     """Shows people what is under way."""
     show_status: Callable[[str], None] = lambda text: None

@@ -12,7 +12,7 @@ from agents.model.messages import Message, user
 from agents.sandbox.cells import MAX_OUTPUT, CellResult
 from agents.scripts.passes import Pass, run_pass
 from agents.scripts.store import ScriptEvents
-from agents.types import PlanPause, WaitPause, jobs, keep_ends, placeholders
+from agents.types import PlanPause, Question, WaitPause, WritesPause, jobs, keep_ends, placeholders
 
 RUNNING = "Running the script"
 
@@ -31,7 +31,7 @@ async def run_script(script: jobs.Script, context: RunContext) -> Ending | None:
         if not state.goes_on:
             context.messages.append(_account(script, None))
         state.goes_on = True
-        return endings.asking(done.question)
+        return endings.asking(_with_printed(done.question, printed))
     if state.goes_on:  # Only the placeholder of a write that was left out can remain.
         printed = placeholders.readable(printed, {})
     state.goes_on = False
@@ -41,11 +41,12 @@ async def run_script(script: jobs.Script, context: RunContext) -> Ending | None:
         return _failure(script, done.result, printed)
     if done.woke is not None and script.may_wake:
         state.scripted, state.woken = False, True
-        context.messages.append(user(prompts.render("woken", reason=done.woke)))
-        return endings.asking(done.question) if done.question else None
+        context.messages.append(user(prompts.render("woken", reason=done.woke), done.hints))
+        return endings.asking(_with_printed(done.question, printed)) if done.question else None
     printed = _with_stale_reads(printed, done.stale_reads)
     if done.question:
-        return endings.asking(done.question, printed)
+        is_held = not context.request.policy.attended
+        return endings.asking(_with_printed(done.question, printed) if is_held else done.question, printed)
     if script.runbook and context.request.policy.attended and not context.request.rehearsal:
         return endings.answered(
             printed or f"The runbook `{script.runbook.name}` has finished, and printed nothing."
@@ -86,7 +87,16 @@ async def _pass(script: jobs.Script, context: RunContext) -> Pass:
     done = await run_pass(context, script)
     if has_own and done.woke is not None and not done.goes_on:
         await journal.withdraw(request.id, own_grants)
+    if done.woke is not None and script.may_wake and not done.goes_on:
+        return done.model_copy(update={"hints": await context.find_hints(f"{request.text}\n{done.woke}")})
     return done
+
+
+def _with_printed(question: Question, printed: str) -> Question:
+    """An approver needs to know why, and a script has no other way to say it."""
+    if isinstance(question, WritesPause):
+        return question.with_printed(placeholders.readable(printed, {}))
+    return question
 
 
 def _account(script: jobs.Script, printed: str | None) -> Message:

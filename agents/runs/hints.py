@@ -21,7 +21,7 @@ from dayshift_guest.text import clip
 
 MATCHING_SKILLS = 3
 MATCHING_RUNBOOKS = 3
-NAMED_SOURCES = 8
+MOST_CLOSED = 8
 FOR_A_FIRE = "fire"
 DESCRIPTIONS_BYTES = 1100
 """Room for the longest that a skill may have."""
@@ -50,7 +50,7 @@ async def _tools(gate: Gate, entries: Sequence[Entry], caller: Caller, text: str
 
 
 async def _closed(catalogue: Catalogue, caller: Caller, known: str) -> list[Part]:
-    """What else the model would look for in vain. Only full members are told the names of sources."""
+    """What else the model would look for in vain. Only full members are told such names."""
     reader = await catalogue.reader(caller)
     if reader and not may_read(reader, MEMBERS):
         audience = EVERYONE
@@ -58,9 +58,9 @@ async def _closed(catalogue: Catalogue, caller: Caller, known: str) -> list[Part
     else:
         # It may be untrue of the next speaker.
         audience = Audience(standing=Standing.MEMBER, users=frozenset({caller.user}))
-        limited = await catalogue.limited_sources(caller)
+        limited = await catalogue.limited_sources(caller) | await catalogue.limited_tools(caller)
         lines = [f"[{name} is closed to this request, because {reason}]" for name, reason in limited.items()]
-    notice = "\n".join(line for line in lines[:NAMED_SOURCES] if line not in known)
+    notice = "\n".join(line for line in lines[:MOST_CLOSED] if line not in known)
     return [Part(origin="tool hints", text=notice, audience=audience)] if notice else []
 
 

@@ -73,6 +73,17 @@ class Inbox:
         for request in requests:
             await self.read(request, guard=None)
 
+    async def find_hints(self, about: str) -> list[Part]:
+        parts, caller, about, told = self.parts, Caller.of(self.own), about[:1000], self._told
+        return [
+            *await hints(parts.gate, parts.skills, caller, about, told),
+            *await runbook_hints(parts.runbooks, caller, about, told),
+        ]
+
+    @property
+    def _told(self) -> str:
+        return "\n".join(message.text for message in self.history.messages if message.role == "user")
+
     async def _waiting(self) -> list[Request]:
         if not self.is_open:
             return []
@@ -101,14 +112,11 @@ class Inbox:
         about = "\n".join(
             [request.text, request.skill or "", *(r.text for r in reversed(context.remarks)), *paths]
         )
-        told = "\n".join(message.text for message in self.history.messages if message.role == "user")
-        has_job = self.state.scripted or request.skill
-        caller = Caller.of(self.own)
-        fitting = [] if has_job else await hints(parts.gate, parts.skills, caller, about[:1000], told)
-        fitting += [] if has_job else await runbook_hints(parts.runbooks, caller, about[:1000], told)
-        if not has_job:
+        caller, fitting = Caller.of(self.own), []
+        if not (self.state.scripted or request.skill):
+            fitting = await self.find_hints(about)
             fitting += await run_hints(
-                parts.gate.catalogue, parts.recall, request, caller, context.alerts, told
+                parts.gate.catalogue, parts.recall, request, caller, context.alerts, self._told
             )
         notes = await read_notes(parts, caller, about, self.history.messages)
         text = prompts.render(

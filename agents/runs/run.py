@@ -174,6 +174,7 @@ class Runner:
         context.show_status = lambda text: self.reporter.show(status_line=text)
         context.end_wait = self._end_wait
         context.read_request = partial(inbox.read, request, context.guard)
+        context.find_hints = inbox.find_hints
         context.can_ask = request.policy.steerable and getattr(self.view, "can_ask", False)
         context.has_variables = any(call.name == "execute_code" for said in messages for call in said.calls)
         context.rehearse = partial(restage, parts.sandboxes, context)

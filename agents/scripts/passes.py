@@ -4,12 +4,15 @@ import hashlib
 import math
 from contextlib import suppress
 
+from pydantic import Field
+
 from agents import endings, prompts
 from agents.actions import origins
 from agents.actions.base import RunContext
 from agents.actions.code import Cell, new_calls, perform_cell, trace_cell
 from agents.durable.steps import step_id
 from agents.endings import Cause, Halt
+from agents.model.messages import Part
 from agents.sandbox.cells import CellResult, Paused
 from agents.scripts.calls import ScriptCalls
 from agents.scripts.record import Record, that_stand
@@ -27,6 +30,8 @@ MOST_PAUSES = 1000
 class Pass(Cell):
     goes_on: bool = False
     """Whether the script runs again once its question is resolved."""
+    hints: list[Part] = Field(default_factory=list)
+    """For a model that the script has woken."""
 
 
 async def run_pass(context: RunContext, script: jobs.Script) -> Pass:

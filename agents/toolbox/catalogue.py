@@ -135,16 +135,30 @@ class Catalogue:
 
     async def limited_sources(self, caller: Caller) -> dict[str, str]:
         """Those that `users` or `channels` rules keep from `caller` altogether, each with the reason."""
-        asker, reasons = Reader(user=caller.user, channel=caller.channel), {}
+        limits = await self._limits(caller)
+        return {server: _limited(refusals) for server, refusals in limits.items() if all(refusals.values())}
+
+    async def limited_tools(self, caller: Caller) -> dict[str, str]:
+        """The same for the single tools of the other sources."""
+        return {
+            name: _limited({name: refusal})
+            for refusals in (await self._limits(caller)).values()
+            if not all(refusals.values())
+            for name, refusal in refusals.items()
+            if refusal
+        }
+
+    async def _limits(self, caller: Caller) -> dict[str, dict[str, str | None]]:
+        """By source and tool, why a `users` or `channels` rule keeps `caller` from it, if one does."""
+        asker, limits = Reader(user=caller.user, channel=caller.channel), {}
         if self._limits_to_groups:
             reader = await self.readers.of(caller)
             asker = asker.model_copy(update={"groups": reader.groups, "doubt": reader.doubt})
         for server in sorted(self.toolsets):
-            entries = (await self._list(server, caller)).entries
-            refusals = [why_not(asker, entry.audience) for entry in entries if not entry.rule.is_denied]
-            if refusals and all(refusals):
-                reasons[server] = f"it {refusals[0]} by the `tools` rules in the config."
-        return reasons
+            entries = [each for each in (await self._list(server, caller)).entries if not each.rule.is_denied]
+            if entries:
+                limits[server] = {entry.name: why_not(asker, entry.audience) for entry in entries}
+        return limits
 
     def reach(self, server: str) -> Reach:
         return self.toolsets[server].reach
@@ -300,6 +314,10 @@ def _audience(rule: Rule, reach: Reach) -> Audience:
         user_lists=frozenset([users] if users and has_groups else []),
         channels=None if rule.channels is None else frozenset(rule.channels),
     )
+
+
+def _limited(refusals: dict[str, str | None]) -> str:
+    return f"it {next(iter(refusals.values()))} by the `tools` rules in the config."
 
 
 def _way_out(reader: Reader) -> str:

@@ -126,6 +126,10 @@ class Card(Value):
         return getattr(self.question, "said", "")
 
     @property
+    def printed(self) -> str:
+        return getattr(self.question, "printed", "")
+
+    @property
     def grants(self) -> list[str]:
         return getattr(self.question, "grants", [])
 

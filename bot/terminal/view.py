@@ -10,6 +10,7 @@ from rich.panel import Panel
 from rich.text import Text
 
 from agents.types import Card, Context, Outcome, Progress, Request, WaitPause
+from agents.types.pauses.writes import PRINTED
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -92,10 +93,11 @@ def _card_text(outcome: Outcome) -> str:
         return ""
     rows = [] if card.question.rows_repeat_prose else [card.question.plain]
     asked = "\n".join([*(write.summary for write in card.writes if write.summary), *rows, *card.rules])
-    if card.said in outcome.answer:
-        return asked
-    quoted = [f"> {line}" for line in card.said.splitlines()]
-    return "\n".join([asked, "In the model's own words:", *quoted])
+    lines = [asked]
+    for label, words in {"In the model's own words:": card.said, PRINTED: card.printed}.items():
+        if words not in outcome.answer:
+            lines += [label, *(f"> {line}" for line in words.splitlines())]
+    return "\n".join(lines)
 
 
 def _plain(text: str) -> str:

@@ -32,6 +32,30 @@ TELL = "print(*(event['text'] for event in events))"
 
 
 @pytest.mark.slow
+async def test_a_scripts_card_says_what_it_printed_and_one_post_follows(serve, workspace, tmp_path):
+    script = "print('The queue has 900 jobs.')\ntools.sample.create_issue(title='Add workers')"
+    write(tmp_path, script=script, owner=ANA)
+    await send(bot := await serve(sample=True), group())
+    alert = await alert_number(workspace, 1)
+    assert "> The queue has 900 jobs." in content(await workspace.card(alert))
+    before = len(workspace.replies(alert, "answer"))
+    await workspace.click("Approve")
+    await posted(workspace, "Sent 1 write.")
+    await settle(bot)
+    [post] = workspace.replies(alert, "answer")[before:]
+    assert "The queue has 900 jobs.\n\nSent 1 write." in content(post)
+
+
+@pytest.mark.slow
+async def test_a_woken_model_is_given_the_tools_that_fit(serve, workspace, model, tmp_path):
+    write(tmp_path, script="tools.schedules.wake('Prices of a ticker look wrong')", prompt="Find the cause.")
+    model.script(say("Found it."))
+    await send(await serve(sample=True), group())
+    await posted(workspace, "Found it.")
+    assert "tools.sample.get_prices(" in model.asked[0].last
+
+
+@pytest.mark.slow
 async def test_an_alert_fires_repeats_resolves_and_fires_again_with_one_thread_and_one_card_each_time(
     serve, workspace, model, tmp_path
 ):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from bot.playground.model import say
+
 TWO_PEOPLE = {"ops.deploy": {"approvers": ["ben", "cy"], "approvals": 2}}
 
 
@@ -32,11 +34,26 @@ async def test_a_tool_that_a_rule_closes_gives_the_reason_and_no_other_tool(
     assert f"tools.ops.restart cannot be used, because it {reason}" in answer and "Did you mean" not in answer
 
 
+async def test_the_model_is_told_of_one_tool_that_is_only_for_others(start, ops, model):
+    bot = await start(apis={"ops": ops.settings}, tools={"ops.restart": {"users": ["ben"]}})
+    model.script(say("That is for others."), say("I can."))
+    for user in ("ana", "ben"):
+        await bot.ask("Restart the API", thread=user, user=user)
+    closed = "[ops.restart is closed to this request, because it is limited to other users"
+    assert [closed in asked.last for asked in model.asked] == [True, False]
+
+
 async def test_the_sandbox_is_not_told_of_a_closed_tool_that_its_code_does_not_name(start, ops, runbook):
     runbook("look", "print(dir(tools.ops), tools.__unusable__)")
     bot = await start(apis={"ops": ops.settings}, tools={"ops.restart": {"users": ["ben"]}})
     answer = (await bot.ask("run look")).answer
     assert "list_servers" in answer and "restart" not in answer
+
+
+async def test_the_card_of_a_runbook_has_the_end_of_what_it_printed(bot, runbook):
+    runbook("why", "print('x' * 2000)\nprint('api is slow')\nprint(tools.ops.restart('api')['job'] + 0)")
+    card = (await bot.ask("run why")).card
+    assert card.printed.endswith("x\napi is slow") and len(card.printed) == 1001
 
 
 async def test_an_approve_that_names_another_tool_gives_no_leave_to_a_two_person_write(start, ops, runbook):

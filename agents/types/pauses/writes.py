@@ -15,6 +15,7 @@ from agents.types.pauses.question import Question
 from agents.types.pauses.rows import apart, count, gist_of
 
 MAX_SAID = 1000
+PRINTED = "What the script has printed, although nothing on this card is sent yet:"
 MADE_UP_URL = "No person or tool gave a web address here. Opening it sends all that it holds to that site."
 HELD_BACK = (
     'A row marked "held back" was approved before, but no longer follows from the data. '
@@ -37,6 +38,8 @@ class HoldsWrites(Question):
     writes: list[Write] = Field(default_factory=list)
     said: str = ""
     """The model's words beside the call that staged the writes. Nothing holds it to them."""
+    printed: str = ""
+    """The end of what a script has printed, where that is not posted until the writes are sent."""
     grants: list[str] = Field(default_factory=list)
     """Tools that the writes give leave to call. Their approvers must approve too."""
     via: Literal["code", "direct"] = "code"
@@ -51,6 +54,10 @@ class HoldsWrites(Question):
         if len(said) > MAX_SAID:
             said = f"{said[:MAX_SAID]}\u2026"
         return self.model_copy(update={"said": said})
+
+    def with_printed(self, printed: str) -> Self:
+        ending = printed if len(printed) <= MAX_SAID else f"\u2026{printed[-MAX_SAID:]}"
+        return self.model_copy(update={"printed": ending})
 
     @property
     def shared(self) -> list[str]:

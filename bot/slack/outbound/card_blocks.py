@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 
 from agents.types import Card, Decision, Json
 from agents.types.approvals import Need, groups_among, joined
+from agents.types.pauses.writes import PRINTED
 from bot.slack.blocks import button, mrkdwn, section, small_print
 from bot.slack.markdown import clip, escape, grouped, split
 
@@ -34,6 +35,8 @@ def body(card: Card, *, plain: bool = False) -> tuple[list[Json], bool]:
         blocks.append(section(prose[0]) if plain else {"type": "markdown", "text": prose[0]})
     if card.said:
         blocks += [small_print("In the model's own words:"), _quote(card.said, plain)]
+    if card.printed:
+        blocks += [small_print(PRINTED), _quote(card.printed, plain)]
     if caption := question.caption:
         blocks.append(section(clip(escape(caption), 800)))
     # In a code block, so that nothing in an argument is taken for formatting.
@@ -106,7 +109,7 @@ def _wanted(card: Card, need: Need, count: int, name: Callable[[str], str]) -> s
 
 
 def _quote(markdown: str, plain: bool) -> Json:
-    """Every line is marked, so that the model's words cannot pass for the host's."""
+    """Every line is marked, so that a model's or a script's words cannot pass for the host's."""
     if plain:
         bold = re.sub(r"\*\*(.+?)\*\*", r"*\1*", markdown)
         return section("\n".join(f"> {escape(line)}" for line in bold.splitlines()))

@@ -98,6 +98,10 @@ class FireView:
         journal = Journal(self.records.database)
         results = await journal.results(request.thread, placeholders.mentioned(outcome.held))
         answer = placeholders.readable(outcome.held, results)
+        if request.is_watch_fire and answer:  # What is for the owner would stand in the same thread.
+            both = f"{answer}\n\n{outcome.answer}".strip()
+            await self._publish(request, outcome.model_copy(update={"answer": both}))
+            return outcome.model_copy(update=nothing)
         await self._publish(request, outcome.model_copy(update={"answer": answer}))
         return outcome.model_copy(update={"id": f"{outcome.id}/owner", "files": []})
 
