@@ -203,7 +203,7 @@ async def test_last_time_reaches_back_to_the_fire_that_changed_something(
     assert lines == [("last", False), ("earlier", True)]
     await answered(bot, workspace, model, "And before?", "I cannot see.", thread=alert, user=BEN)
     assert "cannot be read by this request" in model.asked[-2].last
-    assert "Restarted" not in all_sent(model, -2)
+    assert [[*line] for line in hinted(model.asked[-2])] == [["note"]]
 
 
 async def not_right(workspace, answer, words):

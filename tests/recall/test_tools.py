@@ -96,7 +96,7 @@ async def test_a_write_is_listed_while_it_waits_and_then_with_its_true_time_and_
     await bot.decide(waiting)
     assert await ids(bot, waiting=True) == [] and await ids(bot, words="set_flag 50") == [hit["id"]]
     [write] = await call(bot, "writes", tool="flags", since=clicked.isoformat())
-    assert datetime.fromisoformat(write["time"]) >= clicked.replace(microsecond=0)
+    assert datetime.fromisoformat(write["time"]) >= clicked
     assert write["arguments"] == write["result"] == {"name": "new-checkout", "rollout": 50}
     assert (write["before"], write["outcome"], write["approvers"]) == ({"rollout": 10}, "sent", ["ana"])
     assert await call(bot, "writes", until=clicked.isoformat()) == [] == await call(bot, "writes", tool="git")

@@ -99,7 +99,8 @@ class Results:
         names = await conversations.names({person for write in writes for person in write.people})
         return [
             {
-                "time": self._time(write.time),
+                # Exact, since a script's fix may come within the second in which its alert fired.
+                "time": write.time.astimezone(self.recall.zone).isoformat(),
                 "tool": write.tool,
                 "arguments": write.arguments,
                 "before": write.before,
