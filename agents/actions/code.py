@@ -66,6 +66,7 @@ async def run_cell(context: RunContext, code: str, title: str, seconds: float, s
         result = CellResult(output="", error=calls, failure="interrupted")
         trace_cell(context, title, code, result, seconds=0)
         return Cell(result=result)
+    skill.cuts = calls.extra_content.cuts
     return await perform_cell(context, calls, RunCalls(context), code, title, skill=skill, seconds=seconds)
 
 

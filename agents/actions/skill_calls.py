@@ -3,7 +3,7 @@
 These are no tools. Only `read` reaches outside, and it goes through the gate.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Annotated
 
@@ -14,6 +14,7 @@ from agents.model.chat import PROVIDER_OVERHEAD, THINKING_TOKENS
 from agents.runbooks.library import NoSuchRunbook
 from agents.runbooks.parameters import WrongArgument
 from agents.sandbox.cells import OnCall
+from agents.toolbox.extra_content import Cut
 from agents.trace.transcript import MAIN
 from agents.types import Json, Staged, ToolError, Value, keep_ends
 from agents.types.audience import MEMBERS
@@ -49,6 +50,8 @@ class SkillCalls:
     """To be the run's answer."""
     prose: str = ""
     """The narratives of the reports that were saved."""
+    cuts: list[Cut] = field(default_factory=list)
+    """The cell's own list."""
 
     async def call(self, name: str, arguments: dict[str, Json]) -> Json:
         if not (method := getattr(self, f"_on_{name.removeprefix(PREFIX)}", None)):
@@ -65,6 +68,11 @@ class SkillCalls:
         if self.context.caller.agent == MAIN:
             self.reply = text
         return bool(self.reply)
+
+    async def _on_take_cuts(self) -> list[str]:
+        """For a report to name as its gaps, since it is posted from a later cell than the one that reads."""
+        taken, self.cuts[:] = [cut.missing for cut in self.cuts], []
+        return taken
 
     async def _on_check(self, prose: str) -> None:
         self.prose = keep_ends(f"{self.prose}\n\n{prose}".strip(), MAX_PROSE)

@@ -76,6 +76,7 @@ def watches(job: Job, period: Period, sources: Sources) -> Watches | None:
         return None
     with sources.trying("Alerts"):
         found = schedules.alerts(period.start.isoformat(), period.end.isoformat())
+        sources.miss_what_was_cut("Alerts")
         alerts = [
             Alert(
                 **each
@@ -101,6 +102,7 @@ def changes(job: Job, period: Period, sources: Sources) -> list[Change] | None:
         return None
     with sources.trying("Changes"):
         writes = runs.writes(period.start.isoformat(), period.end.isoformat())
+        sources.miss_what_was_cut("Changes")
         found = [_change(job, write) for write in reversed(writes) if write["outcome"] in OUTCOMES]
         sources.read(
             "Changes",

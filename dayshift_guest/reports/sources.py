@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
+from . import host
 from .job import Job
 from .parts import Item, Source, clip, count, day, note
 from .periods import Period
@@ -33,6 +34,11 @@ class Sources:
 
     def miss(self, name: str, reason: str) -> None:
         self.entries.append(Source(name, clip(reason, 300), missing=True))
+
+    def miss_what_was_cut(self, name: str) -> None:
+        """Call this after a tool that says so only to the host. A script's post gets its cuts from there."""
+        for missing in host.ask("take_cuts") or []:
+            self.miss(f"Part of {name}", missing)
 
     @contextmanager
     def trying(self, name: str) -> Iterator[None]:

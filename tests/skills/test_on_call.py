@@ -80,6 +80,8 @@ async def night(serve, workspace, model, tmp_path, monkeypatch):
 
 
 async def report(workspace, line):
+    second = now().second
+    await until(lambda: now().second != second)  # A period ends on a whole second.
     thread = await workspace.thread_from(line)
     return thread, content(await workspace.answer(thread))
 
@@ -178,9 +180,6 @@ async def test_both_follow_a_watch_on_posts_whose_fire_wrote_with_no_model(serve
     alert = await workspace.say("API latency triggered", user=monitor)
     await workspace.answer(alert)
     await watching.settle(bot)
-    await until(
-        lambda: now().timestamp() > int(float(workspace.state.messages[-1].ts)) + 1
-    )  # A period ends on a whole second.
 
     _, post = await report(workspace, "/report handover")
     assert "Alerts fired: **1**" in post and "[API latency triggered](" in post

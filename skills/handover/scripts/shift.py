@@ -109,6 +109,7 @@ class Shift:
                 for run in reversed(runs.search(waiting=True, limit=MOST_WAITING))
                 if self._covers(run["channel"])
             ]
+            self.sources.miss_what_was_cut(WAITING)
             self.figures.append(Figure(WAITING, len(self.lists[WAITING])))
 
 
