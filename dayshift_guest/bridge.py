@@ -36,6 +36,8 @@ class ToolError(Exception):
 class Cell:
     id: str
     open: bool = True
+    before_staging: str | None = None
+    """What a script had printed when its first write was staged."""
 
 
 current_cell: contextvars.ContextVar[Cell] = contextvars.ContextVar("cell")
@@ -47,6 +49,8 @@ class Bridge:
         self.before_call: Callable[[], None] | None = None
         self.on_pause: Callable[[], None] = lambda: None
         """Called when the host pauses a script. The call that led to that never returns."""
+        self.on_staged: Callable[[], None] = lambda: None
+        """Called when a write is staged, before its caller goes on."""
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._waiting: dict[int, Future[Any]] = {}
         self._numbers = itertools.count()
@@ -91,6 +95,7 @@ class Bridge:
         elif "error" in reply:
             future.set_exception(ToolError(reply["error"]))
         elif "staged" in reply:
+            self.on_staged()
             future.set_result(Placeholder(f"<<write {reply['staged']}>>"))
         else:
             try:

@@ -32,6 +32,9 @@ if TYPE_CHECKING:
 
 SPARE_SECONDS = 0.1
 
+BEFORE_STAGING = 6000
+"""Characters. A card shows fewer, so a secret that begins among those is whole when it is masked."""
+
 
 class Interrupted(KeyboardInterrupt):
     """The cell ran too long or printed too much. asyncio lets only a KeyboardInterrupt straight through."""
@@ -71,6 +74,7 @@ class Kernel:
         enter(self._workspace)
         self._output.begin(job["max_output"])
         self.bridge.on_pause = partial(self._pause, cell)
+        self.bridge.on_staged = partial(self._note_staging, cell) if job["kind"] == "script" else lambda: None
         action = {"run": self._run_cell, "script": self._run_script, "look": self._look, "preview": _preview}
         with formulas.calculating(self._workspace / "outputs", job["seconds"]):
             error = self._attempt(partial(action[job["kind"]], job), job["seconds"])
@@ -82,7 +86,8 @@ class Kernel:
         return {
             "kind": "done",
             "cell": cell.id,
-            "output": self._output.end(),
+            "output": self._output.so_far(),
+            "before_staging": cell.before_staging or "",
             "error": None if error is None else failures.describe(error),
             "failure": None if error is None else self._fingerprint(error),
             "line": None if error is None else failures.cell_line(error),
@@ -90,12 +95,17 @@ class Kernel:
             "runaway": bool(self._interruption and (set(threading.enumerate()) - threads or has_children())),
         }
 
+    def _note_staging(self, cell: Cell) -> None:
+        if cell.before_staging is None:
+            cell.before_staging = self._output.so_far()[-BEFORE_STAGING:]
+
     def _pause(self, cell: Cell) -> None:
         """End a script where it stands. The host ends the process, so not even a `finally` runs."""
         if cell.open:
             cell.open = False
-            done = {"kind": "done", "cell": cell.id, "output": self._output.end()}
-            self.bridge.send(done | {"error": None, "failure": None, "runaway": True})
+            printed = {"output": self._output.so_far(), "before_staging": cell.before_staging or ""}
+            done = {"kind": "done", "cell": cell.id, "error": None, "failure": None, "runaway": True}
+            self.bridge.send(done | printed)
 
     def _fingerprint(self, error: BaseException) -> str:
         if self._interruption and not self._has_flooded:

@@ -31,7 +31,7 @@ class Output:
         with self._lock:
             self._head, self._tail, self._size, self._limit = "", "", 0, limit
 
-    def end(self) -> str:
+    def so_far(self) -> str:
         with contextlib.suppress(ValueError, OSError):  # the cell may have closed it
             self._stream.flush()
         self._drain()

@@ -135,8 +135,12 @@ def trace_cell(
 async def _for_readers(context: RunContext, result: CellResult) -> CellResult:
     """With no secrets, and with the results of writes in place of placeholders that were built into text."""
     known = await context.gate.journal.results_for(context.caller, placeholders.mentioned(result.output))
-    output = placeholders.fill_known(result.output, known) if known else result.output
-    return result.model_copy(update={"output": redact(output), "error": redact(result.error)})
+    output, before = (
+        placeholders.fill_known(text, known) if known else text
+        for text in (result.output, result.before_staging)
+    )
+    masked = {"output": redact(output), "error": redact(result.error), "before_staging": redact(before)}
+    return result.model_copy(update=masked)
 
 
 async def run_own_code(context: RunContext, code: str, max_output: int = MAX_OUTPUT) -> CellResult:

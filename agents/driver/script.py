@@ -31,7 +31,7 @@ async def run_script(script: jobs.Script, context: RunContext) -> Ending | None:
         if not state.goes_on:
             context.messages.append(_account(script, None))
         state.goes_on = True
-        return endings.asking(_with_printed(done.question, printed))
+        return endings.asking(_with_printed(done.question, done.result))
     if state.goes_on:  # Only the placeholder of a write that was left out can remain.
         printed = placeholders.readable(printed, {})
     state.goes_on = False
@@ -42,11 +42,12 @@ async def run_script(script: jobs.Script, context: RunContext) -> Ending | None:
     if done.woke is not None and script.may_wake:
         state.scripted, state.woken = False, True
         context.messages.append(user(prompts.render("woken", reason=done.woke), done.hints))
-        return endings.asking(_with_printed(done.question, printed)) if done.question else None
+        return endings.asking(_with_printed(done.question, done.result)) if done.question else None
     printed = _with_stale_reads(printed, done.stale_reads)
     if done.question:
-        is_held = not context.request.policy.attended
-        return endings.asking(_with_printed(done.question, printed) if is_held else done.question, printed)
+        if context.request.policy.attended:  # All that it printed is posted above the card.
+            return endings.asking(done.question, printed)
+        return endings.asking(_with_printed(done.question, done.result), printed)
     if script.runbook and context.request.policy.attended and not context.request.rehearsal:
         return endings.answered(
             printed or f"The runbook `{script.runbook.name}` has finished, and printed nothing."
@@ -92,10 +93,10 @@ async def _pass(script: jobs.Script, context: RunContext) -> Pass:
     return done
 
 
-def _with_printed(question: Question, printed: str) -> Question:
-    """An approver needs to know why, and a script has no other way to say it."""
+def _with_printed(question: Question, result: CellResult) -> Question:
+    """An approver needs to know why. What a script prints after a write, such as "Done", is not yet true."""
     if isinstance(question, WritesPause):
-        return question.with_printed(placeholders.readable(printed, {}))
+        return question.with_printed(placeholders.readable(result.before_staging.strip(), {}))
     return question
 
 

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter, ValidationError
 
 from agents.sandbox.backend import Process, SandboxLost, Workspace
-from agents.sandbox.cells import MAX_FRAME, CellResult, OnCall, Paused, too_large
+from agents.sandbox.cells import MAX_FRAME, MAX_OUTPUT, CellResult, OnCall, Paused, too_large
 from agents.sandbox.in_flight import Share, call_share
 from agents.types import Json, Staged, Stub, ToolError, Value, keep_ends
 
@@ -39,6 +39,7 @@ class _Done(Value):
     kind: Literal["done"]
     cell: str
     output: str
+    before_staging: str = ""
     error: str | None
     failure: str | None
     line: int | None = None
@@ -118,6 +119,7 @@ class Kernel:
         done = cell.done.result()
         return CellResult(
             output=done.output if len(done.output) < max_output + 100 else keep_ends(done.output, max_output),
+            before_staging=done.before_staging[-MAX_OUTPUT:],
             error=done.error and keep_ends(done.error, 6000),
             failure=done.failure and done.failure[:120],
             line=done.line,

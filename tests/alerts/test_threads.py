@@ -33,17 +33,20 @@ TELL = "print(*(event['text'] for event in events))"
 
 @pytest.mark.slow
 async def test_a_scripts_card_says_what_it_printed_and_one_post_follows(serve, workspace, tmp_path):
-    script = "print('The queue has 900 jobs.')\ntools.sample.create_issue(title='Add workers')"
+    script = (
+        "print('The queue has 900 jobs.')\ntools.sample.create_issue(title='Add workers')\nprint('Filed.')"
+    )
     write(tmp_path, script=script, owner=ANA)
     await send(bot := await serve(sample=True), group())
     alert = await alert_number(workspace, 1)
-    assert "> The queue has 900 jobs." in content(await workspace.card(alert))
+    card = content(await workspace.card(alert))
+    assert "> The queue has 900 jobs." in card and "Filed" not in card
     before = len(workspace.replies(alert, "answer"))
     await workspace.click("Approve")
     await posted(workspace, "Sent 1 write.")
     await settle(bot)
     [post] = workspace.replies(alert, "answer")[before:]
-    assert "The queue has 900 jobs.\n\nSent 1 write." in content(post)
+    assert "The queue has 900 jobs.\nFiled.\n\nSent 1 write." in content(post)
 
 
 @pytest.mark.slow
@@ -74,7 +77,7 @@ async def test_an_alert_fires_repeats_resolves_and_fires_again_with_one_thread_a
     assert "instance=db1" in content(first) and "Open on prometheus.example" in content(first)
     card = await workspace.card(first)
     title, asked = "`DiskFull: The disk is full`:", '`sample.create_issue title: "Restart"`'
-    ping = f"<@{ANA}> {title} **Watch `pages`** asked for approval of {asked}."
+    ping = f"<@{ANA}> {title} *Watch `pages`* asked for approval of {asked}."
     assert workspace.replies(first)[0].text.strip() == ping
     assert card.text.startswith(f"Approve 1 write? {asked} Waiting for")
 

@@ -50,8 +50,8 @@ async def test_the_sandbox_is_not_told_of_a_closed_tool_that_its_code_does_not_n
     assert "list_servers" in answer and "restart" not in answer
 
 
-async def test_the_card_of_a_runbook_has_the_end_of_what_it_printed(bot, runbook):
-    runbook("why", "print('x' * 2000)\nprint('api is slow')\nprint(tools.ops.restart('api')['job'] + 0)")
+async def test_the_card_of_a_runbook_has_the_end_of_what_it_printed_before_its_write(bot, runbook):
+    runbook("why", "print('x' * 2000)\nprint('api is slow')\ntools.ops.restart('api')\nprint('Restarted')")
     card = (await bot.ask("run why")).card
     assert card.printed.endswith("x\napi is slow") and len(card.printed) == 1001
 

@@ -8,8 +8,9 @@ from tests.schedules.conftest import Office
 from tests.sign_in.test_in_slack import connect, servers
 
 SCRIPT = """from tools.wiki import add_page, whoami
-print("Read", whoami())
-add_page(text="hello")"""
+read = whoami()
+add_page(text="hello")
+print("Added, as", read)"""
 
 
 @pytest.mark.slow

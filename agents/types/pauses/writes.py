@@ -15,7 +15,7 @@ from agents.types.pauses.question import Question
 from agents.types.pauses.rows import apart, count, gist_of
 
 MAX_SAID = 1000
-PRINTED = "What the script has printed, although nothing on this card is sent yet:"
+PRINTED = "Before these writes, the script printed:"
 MADE_UP_URL = "No person or tool gave a web address here. Opening it sends all that it holds to that site."
 HELD_BACK = (
     'A row marked "held back" was approved before, but no longer follows from the data. '
@@ -39,7 +39,7 @@ class HoldsWrites(Question):
     said: str = ""
     """The model's words beside the call that staged the writes. Nothing holds it to them."""
     printed: str = ""
-    """The end of what a script has printed, where that is not posted until the writes are sent."""
+    """The end of what a script printed before the writes, where that is not posted until they are sent."""
     grants: list[str] = Field(default_factory=list)
     """Tools that the writes give leave to call. Their approvers must approve too."""
     via: Literal["code", "direct"] = "code"
