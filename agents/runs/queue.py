@@ -107,10 +107,8 @@ class RunQueue(Queries):
     @transaction
     def leave(self, db: Connection, id: str) -> list[Turn]:
         self.database.lock(db, "line")
-        gone = db.execute(
-            queue.delete().where(queue.c.id == id).returning(queue.c.holder, queue.c.needs)
-        ).first()
-        return self._admit(db, left=gone.holder if gone and gone.needs == "slot" else None)
+        gone = db.execute(queue.delete().where(queue.c.id == id).returning(queue)).first()
+        return self._admit(db, left=Turn.from_row(gone) if gone and gone.needs == "slot" else None)
 
     @transaction
     def admit(self, db: Connection) -> list[Turn]:
@@ -163,7 +161,7 @@ class RunQueue(Queries):
         row = {"scope": self.scope, "queued_at": now(), "told": False}
         db.execute(self.database.insert(queue).on_conflict_do_nothing(), turn.model_dump(mode="json") | row)
 
-    def _admit(self, db: Connection, left: str | None = None, stopped: str | None = None) -> list[Turn]:
+    def _admit(self, db: Connection, left: Turn | None = None, stopped: str | None = None) -> list[Turn]:
         if stopped and db.scalar(select(runs.c.stopped_by).where(runs.c.id == stopped)) is not None:
             # A run that has started must close its history, so it waits for its thread like any other.
             needs = case((queue.c.id == stopped, "nothing"), else_="thread")
@@ -185,12 +183,12 @@ class RunQueue(Queries):
 
 
 def _next(
-    db: Connection, heads: Select[Json], slots: int, holding: list[Turn], left: str | None
+    db: Connection, heads: Select[Json], slots: int, holding: list[Turn], leaving: Turn | None
 ) -> Turn | None:
-    """`left` has just given up a slot."""
-    holders = [turn.holder for turn in holding]
+    """`leaving` has just given up a slot."""
+    holders, left = [turn.holder for turn in holding], leaving.holder if leaving else None
     order = [SHARED_RANK, queue.c.number]
-    if not any(turn.rank == Rank.WATCH for turn in holding):
+    if not any(turn and turn.rank == Rank.WATCH for turn in (*holding, leaving)):
         # An alert must not wait for all the reports of nine o'clock, nor a storm of alerts keep them out.
         order.insert(1, queue.c.rank != Rank.WATCH.value)
     is_last = len(holders) == slots - 1

@@ -78,6 +78,16 @@ async def test_a_storm_of_alerts_keeps_out_neither_schedules_nor_people(database
     assert queue.running == ["w1", "w2", "a1"]
 
 
+@pytest.mark.parametrize("slots", [1, 2])
+async def test_where_schedules_have_one_slot_watches_take_turns_with_them(database, slots):
+    queue, order = Queue(database, slots), []
+    await queue.join("w0", "s1", "s2", "w1", "w2")
+    while queue.running:
+        order += queue.running
+        await queue.end(*queue.running)
+    assert order == ["w0", "s1", "w1", "s2", "w2"]
+
+
 async def test_a_thread_keeps_its_order_and_a_second_join_changes_nothing(database):
     queue = Queue(database, 8)
     await queue.join("s1", "a1", "a1", thread="t")
