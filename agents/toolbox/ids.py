@@ -99,6 +99,10 @@ def subject_of(tool: str) -> str:
     return nouns[-1] if nouns else ""
 
 
+def nouns_of(tool: str) -> list[str]:
+    return [word for word in words(tool) if word not in VERBS]
+
+
 def is_distinctive(id: str) -> bool:
     """Whether it is too unusual to be the id of two things, or some other value by chance."""
     return len(id) >= 8 and bool(re.search(r"\d", id)) and not re.search(r"\s|^\d{4}-\d\d-\d\d", id)

@@ -159,6 +159,8 @@ class Things:
                     is_echo = id in given and record.name not in ("", id) and record.name in given
                     if not is_echo:  # Or code chose the name.
                         self._by_id[id].append(_Seen(record, sighting, arguments))
+            for value in arguments.values():  # This read knows more of what it names than an older list.
+                self._by_name.pop(str(value), None)
             for record in ids.listed_by_name(tool, result):
                 self._by_name[record.ids["name"]].append(_Seen(record, sighting, arguments))
             if arguments and isinstance(result, dict):
@@ -195,11 +197,12 @@ class Things:
         """The one record that the latest list has under the write's name."""
         if (name := ids.name_in(entry.tool.name, write.arguments)) is None:
             return None
+        nouns = ids.nouns_of(entry.tool.name)
         found = [
             seen
             for seen in self._by_name.get(name.id, [])
             if seen.sighting.server == entry.server
-            and name.kind in seen.record.kinds
+            and ids.nouns_of(seen.sighting.tool.removeprefix(f"{entry.server}.")) == nouns
             and _is_in_same_place(seen, write)
         ]
         latest = [seen for seen in found if seen.sighting is found[-1].sighting]
@@ -242,6 +245,8 @@ def _name(found: _Found, reference: Reference) -> str:
 
 def _is_in_same_place(seen: _Seen, write: Write) -> bool:
     """Staging and production share their names, so both the read and the write must say which, or neither."""
+    if any(write.arguments.get(key, value) != value for key, value in seen.arguments.items()):
+        return False
     asked, known = _scope(seen.arguments), _scope(seen.record.fields | seen.arguments)
     return asked.items() <= _scope(write.arguments).items() <= known.items()
 

@@ -110,6 +110,13 @@ async def test_an_update_by_name_takes_its_old_values_from_a_list_that_has_one_o
     assert "was" not in await row("a.update_service", turn_on, flags)
     assert "was" not in await row("a.set_flag", turn_on | {"env": "prod"}, flags)
 
+    assert "was" not in await row("a.set_prod_flag", turn_on, ("a.list_staging_flags", *flags[1:]))
+    assert "was" not in await row(
+        "a.set_flag", turn_on, flags, ("a.get_flag", {"flag": "cart"}, {"on": None})
+    )
+    apps = [("a.list_flags", {"app": app}, [{"name": "cart", "on": app}]) for app in ("shop", "admin")]
+    assert '(was "shop")' in await row("a.set_flag", turn_on | {"app": "shop"}, *apps)
+
     both = [{"name": "api", "env": "staging", "replicas": 1}, {"name": "api", "env": "prod", "replicas": 3}]
     scale, services = {"service": "api", "body": {"replicas": 6}}, ("a.list_services", {}, both)
     assert (await row("a.scale_service", scale | {"env": "prod"}, services)).count("(replicas was 3)") == 1
