@@ -12,7 +12,7 @@ BREAKS = 20
 TABLE_ROWS, TABLE_COLUMNS = 100, 20
 TABLE_SIZE = 10_000
 NOT_MRKDWN = re.compile(
-    r"```[\s\S]*?```|`[^`\n]+`"  # Code stays as it is.
+    r"(?P<fence>`{3,9}|~{3,9})[\s\S]*?(?P=fence)|`[^`\n]+`"  # Code stays as it is.
     r"|^#{1,6} +(?P<heading>\S.*)|(?<![\w*])\*\*(?P<bold>[^\s*][^*\n]*)\*\*"
     r"|\[(?P<label>[^\[\]\n]+|\[\d+\])\]\((?P<url>https?://[^\s()|]+)\)",
     re.MULTILINE,
@@ -30,7 +30,11 @@ def unescape(text: str) -> str:
 
 def clip(text: str, limit: int) -> str:
     """Escaped text cut to `limit`, never in the middle of an entity or a link."""
-    return text if len(text) <= limit else re.sub(r"&\w*$|<[^<>]*$", "", text[: limit - 1]) + "…"
+    return (
+        text
+        if len(text) <= limit
+        else re.sub(r"&\w*$|<(?:https?://|[@#!])[^<>]*$", "", text[: limit - 1]) + "…"
+    )
 
 
 def one_line(text: str, limit: int) -> str:
@@ -44,9 +48,13 @@ def as_mrkdwn(part: str) -> str:
     def replace(match: re.Match[str]) -> str:
         if match["url"]:
             return f"<{match['url']}|{match['label']}>"
-        if emphasised := match["heading"] or match["bold"]:
-            return f"*{NOT_MRKDWN.sub(replace, emphasised.replace('**', ''))}*"
+        if words := match["heading"] or match["bold"]:
+            # The space keeps these words from being taken for another heading.
+            return f"*{NOT_MRKDWN.sub(unbold, ' ' + words)[1:]}*"
         return match[0]
+
+    def unbold(match: re.Match[str]) -> str:
+        return match["bold"] or replace(match)
 
     return NOT_MRKDWN.sub(replace, escape(unescape(part)))
 

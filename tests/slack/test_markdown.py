@@ -42,6 +42,8 @@ def test_every_part_fits_and_pings_nobody(text, size):
     ("markdown", "text"),
     [
         ("**Watch `pages`**: it is **down**", "*Watch `pages`*: it is *down*"),
+        pytest.param("# " * 600 + "#", "*" + "# " * 599 + "#*", id="a bar of marks"),
+        ("## Use `a**b`\n~~~\n# comment\n~~~", "*Use `a**b`*\n~~~\n# comment\n~~~"),
         ("## Sales **up**\nR&D < 5", "*Sales up*\nR&amp;D &lt; 5"),
         (
             "See [it](https://a.example/?b&c) [[1]](https://d.example)",
@@ -60,6 +62,7 @@ def test_a_notification_has_slacks_own_marks(markdown, text):
 
 def test_a_cut_leaves_no_half_of_a_link():
     assert clip("See <https://a.example|the page>", 20) == "See …"
+    assert clip("p95 < 300 ms and more", 13) == "p95 < 300 ms…"
 
 
 @seeded
