@@ -69,9 +69,13 @@ class SkillCalls:
             self.reply = text
         return bool(self.reply)
 
-    async def _on_take_cuts(self) -> list[str]:
+    async def _on_count_cuts(self) -> int:
+        return len(self.cuts)
+
+    async def _on_take_cuts(self, after: NonNegativeInt) -> list[str]:
         """For a report to name as its gaps, since it is posted from a later cell than the one that reads."""
-        taken, self.cuts[:] = [cut.missing for cut in self.cuts], []
+        taken = [cut.missing for cut in self.cuts[after:]]
+        del self.cuts[after:]
         return taken
 
     async def _on_check(self, prose: str) -> None:

@@ -74,9 +74,8 @@ def watches(job: Job, period: Period, sources: Sources) -> Watches | None:
     if not (schedules := server("alerts", name="schedules")):
         sources.miss("Alerts", "They can be read only in Slack, with tools.schedules.alerts.")
         return None
-    with sources.trying("Alerts"):
+    with sources.trying_whole("Alerts"):
         found = schedules.alerts(period.start.isoformat(), period.end.isoformat())
-        sources.miss_what_was_cut("Alerts")
         alerts = [
             Alert(
                 **each
@@ -100,9 +99,8 @@ def changes(job: Job, period: Period, sources: Sources) -> list[Change] | None:
     if not (runs := server("writes", name="runs")):
         sources.miss("Changes", "tools.runs.writes is not open here.")
         return None
-    with sources.trying("Changes"):
+    with sources.trying_whole("Changes"):
         writes = runs.writes(period.start.isoformat(), period.end.isoformat())
-        sources.miss_what_was_cut("Changes")
         found = [_change(job, write) for write in reversed(writes) if write["outcome"] in OUTCOMES]
         sources.read(
             "Changes",

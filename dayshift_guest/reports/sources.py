@@ -35,9 +35,13 @@ class Sources:
     def miss(self, name: str, reason: str) -> None:
         self.entries.append(Source(name, clip(reason, 300), missing=True))
 
-    def miss_what_was_cut(self, name: str) -> None:
-        """Call this after a tool that says so only to the host. A script's post gets its cuts from there."""
-        for missing in host.ask("take_cuts") or []:
+    @contextmanager
+    def trying_whole(self, name: str) -> Iterator[None]:
+        """As `trying`, for a tool that tells only the host of a cut. A script's post gets it from there."""
+        earlier = host.ask("count_cuts") or 0
+        with self.trying(name):
+            yield
+        for missing in host.ask("take_cuts", after=earlier) or []:
             self.miss(f"Part of {name}", missing)
 
     @contextmanager

@@ -130,13 +130,13 @@ async def test_a_hand_overs_model_sees_the_newest_changes_and_hears_of_closed_on
     model.script(code("tools.ops.wipe()"), say("Done."))
     await workspace.answer(await workspace.mention("Wipe", user=BEN))
 
-    gather = LOAD + "report = load('handover').gather(period='1h')"
+    gather = LOAD + "tools.runs.search(limit=1)\nreport = load('handover').gather(period='1h')"
     model.script(code(gather), code("reply(report.render(summary='Quiet.'))"))
     _, post = await report(workspace, "/report handover")
     brief = model.asked[-1].last
     assert "Changed, the newest 30 of 33:" in brief and "web-32." in brief and "web-2." not in brief
     assert "Some changes are left out" in brief and "Some changes are left out" in post
-    assert "ops.wipe" not in brief + post
+    assert "ops.wipe" not in brief + post and "Part of Changes" in post and "Part of Alerts" not in post
 
 
 @pytest.mark.slow

@@ -95,7 +95,7 @@ class Shift:
         if not (runs := server("search", name="runs")):
             self.sources.miss(WAITING, "tools.runs.search is not open here.")
             return
-        with self.sources.trying(WAITING):
+        with self.sources.trying_whole(WAITING):
             self.lists[WAITING] = [
                 Item(
                     clip(run["waits_for"] or "More budget", 160),
@@ -109,7 +109,6 @@ class Shift:
                 for run in reversed(runs.search(waiting=True, limit=MOST_WAITING))
                 if self._covers(run["channel"])
             ]
-            self.sources.miss_what_was_cut(WAITING)
             self.figures.append(Figure(WAITING, len(self.lists[WAITING])))
 
 
