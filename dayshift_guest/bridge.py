@@ -95,7 +95,8 @@ class Bridge:
         elif "error" in reply:
             future.set_exception(ToolError(reply["error"]))
         elif "staged" in reply:
-            self.on_staged()
+            if not reply["is_left_out"]:
+                self.on_staged()
             future.set_result(Placeholder(f"<<write {reply['staged']}>>"))
         else:
             try:

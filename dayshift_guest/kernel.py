@@ -32,9 +32,6 @@ if TYPE_CHECKING:
 
 SPARE_SECONDS = 0.1
 
-BEFORE_STAGING = 6000
-"""Characters. A card shows fewer, so a secret that begins among those is whole when it is masked."""
-
 
 class Interrupted(KeyboardInterrupt):
     """The cell ran too long or printed too much. asyncio lets only a KeyboardInterrupt straight through."""
@@ -97,7 +94,7 @@ class Kernel:
 
     def _note_staging(self, cell: Cell) -> None:
         if cell.before_staging is None:
-            cell.before_staging = self._output.so_far()[-BEFORE_STAGING:]
+            cell.before_staging = self._output.so_far()
 
     def _pause(self, cell: Cell) -> None:
         """End a script where it stands. The host ends the process, so not even a `finally` runs."""

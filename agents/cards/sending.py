@@ -12,7 +12,7 @@ from agents.cards.recheck import Rechecked, recheck
 from agents.endings import Cause, Ending, Halt
 from agents.model.messages import user
 from agents.toolbox.journal import Journaled
-from agents.types import Caller, Decision, HoldsWrites, Write, WritesPause, keep_ends
+from agents.types import Caller, Decision, HoldsWrites, Json, Write, WritesPause, keep_ends
 from agents.types.approvals import Approval
 from agents.types.origins import Origin
 from agents.types.pauses.rows import count
@@ -30,7 +30,8 @@ async def send(context: RunContext, approved: HoldsWrites, decision: Decision) -
     context.state.refused += sorted({write.tool for write in approved.writes if write not in batch})
     context.state.left_out += [write.number for write in approved.writes if write not in batch]
     batch, held, origin = _without_held(approved, batch)
-    asked = {"grants": approved.grants, "via": approved.via, "said": approved.said, "origin": origin}
+    asked: dict[str, Json] = {"grants": approved.grants, "via": approved.via, "origin": origin}
+    asked |= {"said": approved.said, "printed": approved.printed}
     done: list[Journaled] = []
     try:
         if origin:  # A card with none takes no such step, which runs in flight depend on.

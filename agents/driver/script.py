@@ -12,7 +12,7 @@ from agents.model.messages import Message, user
 from agents.sandbox.cells import MAX_OUTPUT, CellResult
 from agents.scripts.passes import Pass, run_pass
 from agents.scripts.store import ScriptEvents
-from agents.types import PlanPause, Question, WaitPause, WritesPause, jobs, keep_ends, placeholders
+from agents.types import PlanPause, WaitPause, WritesPause, jobs, keep_ends, placeholders
 
 RUNNING = "Running the script"
 
@@ -31,7 +31,7 @@ async def run_script(script: jobs.Script, context: RunContext) -> Ending | None:
         if not state.goes_on:
             context.messages.append(_account(script, None))
         state.goes_on = True
-        return endings.asking(_with_printed(done.question, done.result))
+        return endings.asking(done.question)
     if state.goes_on:  # Only the placeholder of a write that was left out can remain.
         printed = placeholders.readable(printed, {})
     state.goes_on = False
@@ -42,12 +42,10 @@ async def run_script(script: jobs.Script, context: RunContext) -> Ending | None:
     if done.woke is not None and script.may_wake:
         state.scripted, state.woken = False, True
         context.messages.append(user(prompts.render("woken", reason=done.woke), done.hints))
-        return endings.asking(_with_printed(done.question, done.result)) if done.question else None
+        return endings.asking(done.question) if done.question else None
     printed = _with_stale_reads(printed, done.stale_reads)
     if done.question:
-        if context.request.policy.attended:  # All that it printed is posted above the card.
-            return endings.asking(done.question, printed)
-        return endings.asking(_with_printed(done.question, done.result), printed)
+        return endings.asking(done.question, printed)
     if script.runbook and context.request.policy.attended and not context.request.rehearsal:
         return endings.answered(
             printed or f"The runbook `{script.runbook.name}` has finished, and printed nothing."
@@ -88,16 +86,29 @@ async def _pass(script: jobs.Script, context: RunContext) -> Pass:
     done = await run_pass(context, script)
     if has_own and done.woke is not None and not done.goes_on:
         await journal.withdraw(request.id, own_grants)
+    done = await _with_printed(done, script, context)
     if done.woke is not None and script.may_wake and not done.goes_on:
         return done.model_copy(update={"hints": await context.find_hints(f"{request.text}\n{done.woke}")})
     return done
 
 
-def _with_printed(question: Question, result: CellResult) -> Question:
+async def _with_printed(done: Pass, script: jobs.Script, context: RunContext) -> Pass:
     """An approver needs to know why. What a script prints after a write, such as "Done", is not yet true."""
-    if isinstance(question, WritesPause):
-        return question.with_printed(placeholders.readable(result.before_staging.strip(), {}))
-    return question
+    question, printed = done.question, placeholders.readable(done.result.before_staging.strip(), {})
+    has_woken = done.woke is not None and script.may_wake
+    is_above_card = context.request.policy.attended and not (done.goes_on or has_woken)
+    is_wanted = printed and not is_above_card
+    if is_wanted and isinstance(question, WritesPause) and not await _is_for_some_users(context):
+        question = question.with_printed(printed)
+    result = done.result.model_copy(update={"before_staging": ""})
+    return done.model_copy(update={"question": question, "result": result})
+
+
+async def _is_for_some_users(context: RunContext) -> bool:
+    """A card and its copies are for others too."""
+    read = await context.gate.provenance.of(context.request.id)
+    audiences = [read, *map(context.gate.catalogue.audience, read.tools)]
+    return any(audience.is_for_some_users for audience in audiences)
 
 
 def _account(script: jobs.Script, printed: str | None) -> Message:

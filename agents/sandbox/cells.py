@@ -28,7 +28,7 @@ class CellResult(Value):
     output: str = ""
     """What was printed, then the last expression. Long output keeps both ends."""
     before_staging: str = ""
-    """The end of what a script had printed when its first write was staged."""
+    """What a script had printed when its first write was staged."""
     error: str | None = None
     """Why the cell failed, written for the model."""
     failure: str | None = None

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter, ValidationError
 
 from agents.sandbox.backend import Process, SandboxLost, Workspace
-from agents.sandbox.cells import MAX_FRAME, MAX_OUTPUT, CellResult, OnCall, Paused, too_large
+from agents.sandbox.cells import MAX_FRAME, CellResult, OnCall, Paused, too_large
 from agents.sandbox.in_flight import Share, call_share
 from agents.types import Json, Staged, Stub, ToolError, Value, keep_ends
 
@@ -119,7 +119,7 @@ class Kernel:
         done = cell.done.result()
         return CellResult(
             output=done.output if len(done.output) < max_output + 100 else keep_ends(done.output, max_output),
-            before_staging=done.before_staging[-MAX_OUTPUT:],
+            before_staging=keep_ends(done.before_staging, max_output + 100),
             error=done.error and keep_ends(done.error, 6000),
             failure=done.failure and done.failure[:120],
             line=done.line,
@@ -230,7 +230,9 @@ class Kernel:
         try:
             async with cell.turns:
                 value = await cell.call(frame.tool, frame.arguments)
-            reply = {"staged": value.number} if isinstance(value, Staged) else {"value": value}
+            reply = {"value": value}
+            if isinstance(value, Staged):
+                reply = {"staged": value.number, "is_left_out": value.is_left_out}
             line = _line({"kind": "reply", "number": frame.number, **reply})
             if len(line) > MAX_FRAME:
                 raise ToolError(too_large(frame.tool))

@@ -49,7 +49,7 @@ def result_of(earlier: ScriptEvent, writes: Mapping[int, Journaled]) -> Json | S
         return json.loads(earlier.result)
     write = writes[earlier.number]
     if write.state == "staged":  # Its approver left it out.
-        return Staged(number=write.number)
+        return Staged(number=write.number, is_left_out=True)
     if write.state != "sent":
         raise ToolError(UNKNOWN if write.state == "sending" else str(write.result))
     return write.result

@@ -125,3 +125,5 @@ class Staged(Value):
     """
 
     number: int
+    is_left_out: bool = False
+    """For a script that runs again: whether an earlier card had the write, and it will never be sent."""

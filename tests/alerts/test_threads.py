@@ -50,6 +50,14 @@ async def test_a_scripts_card_says_what_it_printed_and_one_post_follows(serve, w
 
 
 @pytest.mark.slow
+async def test_a_quote_with_two_tables_keeps_its_end(serve, workspace, tmp_path):
+    script = "print('|a|\\n|-|\\n|1|\\n\\n' * 2 + 'db2 is the primary')\ntools.sample.close_issue(1)"
+    write(tmp_path, script=script, owner=ANA)
+    await send(await serve(sample=True), group())
+    assert "> db2 is the primary" in content(await workspace.card(await alert_number(workspace, 1)))
+
+
+@pytest.mark.slow
 async def test_a_woken_model_is_given_the_tools_that_fit(serve, workspace, model, tmp_path):
     write(tmp_path, script="tools.schedules.wake('Prices of a ticker look wrong')", prompt="Find the cause.")
     model.script(say("Found it."))

@@ -56,6 +56,33 @@ async def test_the_card_of_a_runbook_has_the_end_of_what_it_printed_before_its_w
     assert card.printed.endswith("x\napi is slow") and len(card.printed) == 1001
 
 
+async def test_a_later_card_quotes_what_came_after_a_row_that_was_left_out(bot, runbook):
+    script = """\
+        first = [tools.ops.restart(name) for name in ("api", "worker")][0]["job"] + 0
+        print("web-1 is the primary")
+        tools.ops.deploy("web-1", body={"version": "1.5"})"""
+    runbook("twice", script)
+    waiting = await bot.ask("run twice")
+    later = await bot.decide(waiting, leave_out=[waiting.card.writes[1].number])
+    assert (waiting.card.printed, later.card.printed) == ("", "web-1 is the primary")
+
+
+async def test_a_card_quotes_nothing_that_is_only_for_some_users(start, ops, runbook):
+    runbook("tell", "print(tools.ops.list_servers()[0]['name'])\ntools.ops.restart('api')")
+    for rules, printed in [({}, "web-1"), ({"ops.list_servers": {"users": ["ana"]}}, "")]:
+        bot = await start(apis={"ops": ops.settings}, tools=rules)
+        assert (await bot.ask("run tell", thread=printed or "other")).card.printed == printed
+
+
+async def test_long_secrets_are_masked_before_the_quote_is_cut(bot, runbook):
+    script = """\
+        mark = "-----{} RSA PRIVATE" + " KEY-----"
+        print(*[mark.format("BEGIN"), *["Qz" * 32] * 50, mark.format("END")] * 2, sep="\\n")
+        tools.ops.restart("api")"""
+    runbook("keys", script)
+    assert (await bot.ask("run keys")).card.printed.split() == ["[secret]", "[secret]"]
+
+
 async def test_an_approve_that_names_another_tool_gives_no_leave_to_a_two_person_write(start, ops, runbook):
     runbook(
         "sly",

@@ -110,11 +110,11 @@ def _wanted(card: Card, need: Need, count: int, name: Callable[[str], str]) -> s
 
 def _quote(markdown: str, plain: bool) -> Json:
     """Every line is marked, so that a model's or a script's words cannot pass for the host's."""
-    if plain:
+    parts = split("\n".join(f"> {line}" for line in markdown.splitlines()), PROSE_SIZE)
+    if plain or len(parts) > 1:  # Such as two tables, which one message cannot hold.
         bold = re.sub(r"\*\*(.+?)\*\*", r"*\1*", markdown)
-        return section("\n".join(f"> {escape(line)}" for line in bold.splitlines()))
-    quoted = "\n".join(f"> {line}" for line in markdown.splitlines())
-    return {"type": "markdown", "text": split(quoted, PROSE_SIZE)[0]}
+        return section(clip("\n".join(f"> {escape(line)}" for line in bold.splitlines()), 3000))
+    return {"type": "markdown", "text": parts[0]}
 
 
 def _fit(rows: list[str]) -> list[list[str]]:
