@@ -105,7 +105,8 @@ async def begin(name, scene, port, opened, holds):
             await workspace.command(f"/report data-analysis {text}", channel=channel_of(name))
         case ["behind", other]:
             await holds.reached(other, workspace)
-            await workspace.mention(text, user=BEN, thread=opened[other])
+            thread = await until(lambda: opened.get(other))  # Its run may be held before Slack has the ack.
+            await workspace.mention(text, user=BEN, thread=thread)
         case ["alert"]:
             await workspace.say(text, user="U0MONITOR", channel=channel_of(name))
         case ["alert", "behind", other]:
