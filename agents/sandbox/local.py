@@ -8,7 +8,7 @@ import os
 import signal
 import sys
 from asyncio.subprocess import DEVNULL, PIPE
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 from weakref import WeakSet
@@ -86,7 +86,7 @@ class LocalWorkspace:
         self._create()
         limits = [str(self._backend.settings.memory_mb), str(self._backend.settings.disk_mb)]
         if self._backend.name == "unconfined":
-            return LocalProcess(await self._start_unconfined(limits, cache))
+            return LocalProcess(await _started(self._start_unconfined(limits, cache)))
         mounts = [
             *("--bind", str(self._folder), WORKSPACE, "--chdir", WORKSPACE),
             *("--ro-bind", str(skills), f"{WORKSPACE}/skills"),
@@ -94,7 +94,7 @@ class LocalWorkspace:
         ]
         private = [Path.cwd(), self._backend.root.parent]
         line = jail.command(["-m", GUEST_PACKAGE, *limits], mounts, private)
-        process = JailedProcess(await jail.start(line), self._backend.settings.memory_mb)
+        process = JailedProcess(await _started(jail.start(line)), self._backend.settings.memory_mb)
         self._jails.add(process)
         return process
 
@@ -227,6 +227,20 @@ class JailedProcess(LocalProcess):
     def deleted_bytes(self, device: int) -> int:
         overseer = self._overseer
         return overseer.usage.deleted_bytes(device) if overseer else 0
+
+
+async def _started(start: Awaitable[asyncio.subprocess.Process]) -> asyncio.subprocess.Process:
+    """If this is cancelled, the process's whole group is ended.
+
+    asyncio would kill only its first process, and then wait for ever for a child that has the pipes.
+    """
+    starting = asyncio.ensure_future(start)
+    try:
+        return await asyncio.shield(starting)
+    except asyncio.CancelledError:
+        with contextlib.suppress(OSError):
+            await LocalProcess(await starting).kill()
+        raise
 
 
 async def _in_thread(function: Callable[..., T], *arguments: object) -> T:

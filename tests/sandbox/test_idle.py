@@ -1,7 +1,15 @@
 """A kernel does no work that nobody needs."""
 
+import asyncio
+import subprocess
+import time
+from pathlib import Path
+
+from agents.sandbox import jail
 from agents.sandbox import pool as pools
 from agents.sandbox.kernel import Kernel
+from agents.sandbox.local import LocalBackend
+from agents.sandbox.settings import SandboxSettings
 from dayshift_guest import files
 from tests.harness import until
 from tests.sandbox.session import Session
@@ -20,6 +28,31 @@ async def test_of_runs_that_begin_together_only_the_first_warms_its_kernel(make_
         async with pool.lease(thread, user="ann") as sandbox:
             pool.warm_if_quiet(sandbox)
     assert warmed == ["first", "after a pause"]
+
+
+async def test_a_kernel_that_is_ended_as_it_starts_leaves_no_process(tmp_path, monkeypatch):
+    """Like bubblewrap, this has a child that holds the pipes and outlives it."""
+    forked, script = tmp_path / "child", tmp_path / "jail"
+    script.write_text(f"#!/bin/sh\nsleep 600 &\necho $! > {forked}.new\nmv {forked}.new {forked}\nwait\n")
+    script.chmod(0o700)
+    monkeypatch.setattr(jail, "command", lambda *_: [str(script)])
+    backend = LocalBackend(SandboxSettings(), tmp_path / "workspaces", None, unconfined=False)
+    popen = subprocess.Popen
+
+    def cancel_once_it_has_forked(*arguments, **options):
+        process = popen(*arguments, **options)
+        while not forked.exists():
+            time.sleep(0.01)
+        spawning.cancel()
+        return process
+
+    await backend.font_cache()
+    monkeypatch.setattr(subprocess, "Popen", cancel_once_it_has_forked)
+    spawning = asyncio.create_task(backend.workspace("t").spawn())
+    await until(spawning.done, 20)
+    assert spawning.cancelled()
+    child = Path("/proc", forked.read_text().strip(), "cmdline")
+    await until(lambda: not (child.exists() and child.read_bytes()))
 
 
 async def test_files_are_measured_again_only_when_something_in_the_jail_has_run(
