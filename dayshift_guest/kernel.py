@@ -25,6 +25,7 @@ from .environment import enter
 from .output import FLOOD, Output
 from .placeholder import misuses, settle
 from .scripts import passes
+from .scripts.names import lookups_of_tools
 from .stubs import Tools
 
 if TYPE_CHECKING:
@@ -154,8 +155,15 @@ class Kernel:
         with passes.recorded(job["script"], self.bridge, self._workspace):
             if job["script"]["arguments"] is None:
                 self._run_cell(job)
-            else:
-                self._run_runbook(job["text"], job["script"]["arguments"])
+                return
+            if job["script"]["is_first_pass"]:
+                self._look_up_tools(job["text"])
+            self._run_runbook(job["text"], job["script"]["arguments"])
+
+    def _look_up_tools(self, source: str) -> None:
+        """A runbook must not send its first writes, and then find that it cannot undo them."""
+        lookups = compile(lookups_of_tools(source), self._register(source), "exec")
+        exec(lookups, {"tools": sys.modules["tools"]})
 
     def _run_runbook(self, source: str, arguments: list[Frame]) -> None:
         has_main = passes.main_of(ast.parse(source)) is not None
@@ -181,8 +189,7 @@ class Kernel:
 
     def _execute(self, source: str, namespace: dict[str, Any]) -> Any:
         """Returns the value of its last expression."""
-        name = f"<cell {next(self._numbers)}>"
-        linecache.cache[name] = (len(source), None, [f"{line}\n" for line in source.split("\n")], name)
+        name = self._register(source)
         tree = ast.parse(source, name)
         last = tree.body[-1] if tree.body else None
         flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -193,6 +200,12 @@ class Kernel:
             echo = compile("None", name, "eval")
         self._evaluate(compile(tree, name, "exec", flags), namespace)
         return self._evaluate(echo, namespace)
+
+    def _register(self, source: str) -> str:
+        """Returns the name under which an error can quote its lines."""
+        name = f"<cell {next(self._numbers)}>"
+        linecache.cache[name] = (len(source), None, [f"{line}\n" for line in source.split("\n")], name)
+        return name
 
     def _evaluate(self, code: CodeType, namespace: dict[str, Any]) -> Any:
         value = eval(code, namespace)

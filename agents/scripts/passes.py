@@ -84,6 +84,7 @@ def for_guest(context: RunContext, record: Record, runbook: jobs.RunbookCall | N
     return {
         "key": hashlib.sha256(f"{context.request.id}/{context.state.turns}".encode()).hexdigest()[:16],
         "readings": record.readings,
+        "is_first_pass": not record.events,
         "arguments": runbook and [each.model_dump() for each in runbook.arguments],
     }
 

@@ -22,10 +22,10 @@ from bot.schedules.definitions import Schedule
 from bot.schedules.events import Event
 from bot.schedules.places import VIEW, Places
 from bot.schedules.results import ADMIN_PAUSED, Results
-from bot.schedules.routines import names_in
 from bot.schedules.store import RETRY_AFTER, ScheduleStore
 from bot.schedules.stored import Notice, StoredSchedule, Tick
 from bot.schedules.turns import Turns
+from dayshift_guest.scripts.names import names_in
 
 EVENTS_SHOWN = 20
 

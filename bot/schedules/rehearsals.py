@@ -15,8 +15,8 @@ from agents.types import Caller, Json, Request, ToolError, Value, placeholders
 from bot.schedules.definitions import Schedule
 from bot.schedules.events import Event
 from bot.schedules.fires import request_for
-from bot.schedules.routines import names_in
 from bot.schedules.stored import StoredSchedule
+from dayshift_guest.scripts.names import names_in
 
 
 class Rehearsal(Value):

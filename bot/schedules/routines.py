@@ -1,6 +1,5 @@
 """A routine is a script, and the tools that it may call, pinned by approval after a rehearsal."""
 
-import ast
 import re
 from functools import partial
 
@@ -24,20 +23,6 @@ async def using(store: ScheduleStore, skill: str) -> list[tuple[str, str]]:
         or f"skills/{skill}/" in (schedule.script or "")
         or f"-{skill}-" in "-".join(["", *re.findall(r"[^\W_]+", schedule.prompt.lower()), ""])
     ]
-
-
-def names_in(script: str) -> set[str]:
-    """What its code refers to, each by its full dotted name. Strings and comments name nothing."""
-    nodes, imported, starred = list(ast.walk(ast.parse(script))), dict[str, str](), list[str]()
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            imported |= {alias.asname or alias.name: alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            imported |= {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
-            starred += [f"{node.module}." for alias in node.names if alias.name == "*"]
-    used = [ast.unparse(node).partition(".") for node in nodes if isinstance(node, ast.Name | ast.Attribute)]
-    names = {imported.get(first, first) + dot + rest for first, dot, rest in used}
-    return {*imported.values(), *names, *(module + name for module in starred for name in names)}
 
 
 def export(schedule: Schedule) -> str:

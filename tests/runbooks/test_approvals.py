@@ -34,6 +34,46 @@ async def test_a_tool_that_a_rule_closes_gives_the_reason_and_no_other_tool(
     assert f"tools.ops.restart cannot be used, because it {reason}" in answer and "Did you mean" not in answer
 
 
+@pytest.mark.parametrize(
+    ("top", "undo", "said"),
+    [
+        ("", "tools.ops.restart('api')", "tools.ops.restart cannot be used, because it is limited"),
+        ("from tools import ops as api", "api.restart.map([])", "tools.ops.restart cannot be used"),
+        ("import tools as t", "t.ops.restart('api')", "tools.ops.restart cannot be used"),
+        ("", "from tools.ops import restart", "tools.ops.restart cannot be used"),
+        ("from tools import ops", "ops.depoly('web-1')", "Did you mean deploy?"),
+        ("", "tools.opps.deploy('web-1')", "Did you mean ops?"),
+    ],
+)
+async def test_a_runbook_that_could_not_undo_its_work_does_not_begin(start, ops, runbook, top, undo, said):
+    deploy = "tools.ops.deploy('web-1', body={'version': '1.6'})"
+    runbook("half", f"{top}\ndef main():\n    {deploy}\n    if True:\n        {undo}\n")
+    rules = {"ops.restart": {"users": ["ben"]}, "ops.deploy": {"effect": "allow"}}
+    bot = await start(apis={"ops": ops.settings}, tools=rules)
+    refused = await bot.ask("run half")
+    assert (refused.status, ops.changes) == ("failed", [])
+    assert said in refused.answer and f"Line 5: {undo}" in refused.answer
+
+
+async def test_what_only_looks_like_a_tool_does_not_keep_a_runbook_from_starting(start, ops, runbook):
+    runbook(
+        "alike",
+        """
+        from tools import ops
+        from tools.ops import *
+
+        def shout(ops):
+            return ops.upper()
+
+        def main(source: str = "ops"):
+            # tools.ops.restart is for Ben.
+            print(shout("tools.ops.restart"), len(getattr(tools, source).list_servers()), tools.NULL.value)
+        """,
+    )
+    bot = await start(apis={"ops": ops.settings}, tools={"ops.restart": {"users": ["ben"]}})
+    assert (await bot.ask("run alike")).answer == "TOOLS.OPS.RESTART 8 None"
+
+
 async def test_the_model_is_told_of_one_tool_that_is_only_for_others(start, ops, model):
     bot = await start(apis={"ops": ops.settings}, tools={"ops.restart": {"users": ["ben"]}})
     model.script(say("That is for others."), say("I can."))

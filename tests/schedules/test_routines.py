@@ -8,6 +8,7 @@ from bot.playground.sample_data import Sample
 from bot.playground.slack.render import content
 from bot.playground.slack.workspace import GENERAL
 from bot.schedules import definitions, routines
+from dayshift_guest.scripts.names import names_in
 from tests.harness import received_writes
 
 SCRIPT = """from tools.sample import get_prices
@@ -152,7 +153,7 @@ async def test_an_error_that_only_sounds_like_an_outage_gets_a_repair(pin, offic
     ],
 )
 def test_a_script_names_a_tool_only_in_code_that_leads_to_it(script, is_named):
-    assert ("tools.schedules.change" in routines.names_in(script)) == is_named
+    assert ("tools.schedules.change" in names_in(script)) == is_named
 
 
 async def test_a_routine_cannot_take_a_channels_tool_or_notes_elsewhere(pin, workspace, model):
