@@ -58,7 +58,7 @@ async def _closed(catalogue: Catalogue, caller: Caller, known: str) -> list[Part
     else:
         # It may be untrue of the next speaker.
         audience = Audience(standing=Standing.MEMBER, users=frozenset({caller.user}))
-        limited = await catalogue.limited_sources(caller) | await catalogue.limited_tools(caller)
+        limited = await catalogue.limited_sources_and_tools(caller)
         lines = [f"[{name} is closed to this request, because {reason}]" for name, reason in limited.items()]
     notice = "\n".join(line for line in lines[:MOST_CLOSED] if line not in known)
     return [Part(origin="tool hints", text=notice, audience=audience)] if notice else []

@@ -135,15 +135,16 @@ class Catalogue:
 
     async def limited_sources(self, caller: Caller) -> dict[str, str]:
         """Those that `users` or `channels` rules keep from `caller` altogether, each with the reason."""
-        limits = await self._limits(caller)
-        return {server: _limited(refusals) for server, refusals in limits.items() if all(refusals.values())}
+        return _wholly_limited(await self._limits(caller))
 
-    async def limited_tools(self, caller: Caller) -> dict[str, str]:
-        """The same for the single tools of the other sources."""
-        return {
+    async def limited_sources_and_tools(self, caller: Caller) -> dict[str, str]:
+        """The same, and then the single tools of the other sources."""
+        limits = await self._limits(caller)
+        sources = _wholly_limited(limits)
+        return sources | {
             name: _limited({name: refusal})
-            for refusals in (await self._limits(caller)).values()
-            if not all(refusals.values())
+            for server, refusals in limits.items()
+            if server not in sources
             for name, refusal in refusals.items()
             if refusal
         }
@@ -316,7 +317,11 @@ def _audience(rule: Rule, reach: Reach) -> Audience:
     )
 
 
-def _limited(refusals: dict[str, str | None]) -> str:
+def _wholly_limited(limits: Mapping[str, Mapping[str, str | None]]) -> dict[str, str]:
+    return {server: _limited(refusals) for server, refusals in limits.items() if all(refusals.values())}
+
+
+def _limited(refusals: Mapping[str, str | None]) -> str:
     return f"it {next(iter(refusals.values()))} by the `tools` rules in the config."
 
 
