@@ -25,7 +25,7 @@ from pydantic import (
 from agents.budget.settings import Dollars
 from agents.types import Json, Micros, Settings, Value
 from agents.types.zones import Timezone
-from bot.schedules import cron
+from bot.schedules import cron, resolutions
 from bot.schedules.triggers import OneOrMore, Posts, Trigger, shaped
 from bot.yaml_file import read_text, read_yaml
 
@@ -121,7 +121,7 @@ class Schedule(Value):
     @property
     def hears_resolutions(self) -> bool:
         """Any other script would take the end of an alert for its start, and might act on it again."""
-        return "resolved" in (self.script or "")
+        return resolutions.are_read_by(self.script or "")
 
     @property
     def writes_a_day(self) -> int | None:
