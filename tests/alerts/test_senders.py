@@ -224,3 +224,18 @@ def test_a_body_of_any_shape_becomes_an_alert_that_pings_nobody(body, header, is
     watch = Schedule(name="pages", timezone="UTC", channel="C1")
     text, blocks = messages.first(Alert.of("pages", event).with_(fired_at=event.time), watch)
     assert event.title and "<!" not in json.dumps([text, blocks])
+
+
+@pytest.mark.parametrize("secret", ["Xy3=k9!rT#2mQ_vLp8Zw", "----____----____", "a-b-c-d-!!!!!!!!"])
+def test_a_secret_that_is_not_base64_is_never_cut_down_to_a_key_that_can_be_guessed(secret):
+    digest = hmac.digest(base64.b64decode(secret + "=="), f"msg_1.{TIME}.".encode() + BODY, "sha256")
+    headers = standard(SECRET) | {"webhook-signature": f"v1,{base64.b64encode(digest).decode()}"}
+    with pytest.raises(Unproven, match="starts with whsec_"):
+        verify(Delivery(CIMultiDict(headers), BODY, TIME), secret)
+
+
+@pytest.mark.parametrize("size", [24, 25, 26])
+def test_a_standard_secret_may_lack_its_padding(size):
+    secret = "whsec_" + base64.b64encode(b"k" * size).decode()
+    for written in (secret, secret.rstrip("="), secret.removeprefix("whsec_")):
+        verify(Delivery(CIMultiDict(standard(secret)), BODY, TIME), written)

@@ -126,8 +126,9 @@ def _linear(given: str, delivery: Delivery, secret: str) -> bool:
 
 
 def _standard(given: str, delivery: Delivery, secret: str) -> bool:
-    try:
-        key = base64.b64decode(secret.removeprefix("whsec_") + "==")
+    encoded = secret.removeprefix("whsec_").rstrip("=")
+    try:  # Strictly, or a password such as `Xy3=...` would become a key of two bytes.
+        key = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
     except ValueError:
         raise Unproven("needs the secret that the sender shows, which starts with whsec_") from None
     id, stamp = (delivery.headers.get(name, "") for name in ("Webhook-Id", "Webhook-Timestamp"))
