@@ -9,6 +9,11 @@ from ..text import clip as clip
 from ..text import counted
 
 count = counted
+WRITTEN_NUMBER = re.compile(
+    r"(?P<sign>[-\u2212\u2013])?[$€£¥₹₩]?"
+    r"(?P<digits>(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+)(?:e[-+]?\d+)?)"
+    r"(?: ?(?:(?P<percent>%)|(?P<scale>[kKMB]|[mb]n|thousand|[mb]illion)\b))?"
+)
 
 
 @dataclass(frozen=True)
@@ -73,15 +78,19 @@ def number(value: float) -> str:
     return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
 
 
-def number_in(text: str, *, percent_as_share: bool) -> float | None:
-    """The one number that `text` holds, beside any label or unit."""
-    found = re.findall(r"(-?)[$€£¥₹₩]?(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(\.\d+)?(e[-+]?\d+)?(%?)", text)
-    if len(found) != 1:
+def number_in(text: str, format: str) -> float | None:
+    """The one number that `text` holds, beside any label or unit, as a value for `format`.
+
+    None for one such as 1.2M, which may be rounded, unless the format shows that scale too.
+    """
+    if len(found := list(WRITTEN_NUMBER.finditer(text))) != 1:
         return None
-    sign, whole, fraction, exponent, percent = found[0]
-    digits = sign + whole.replace(",", "")
-    value = float(digits + fraction + exponent) if fraction or exponent else int(digits)
-    return value / 100 if percent and percent_as_share else value
+    sign, digits, scale, percent = found[0].group("sign", "digits", "scale", "percent")
+    if scale and scale not in format.rpartition("}")[2]:
+        return None
+    digits = ("-" if sign else "") + digits.replace(",", "")
+    value = int(digits) if digits.lstrip("-").isdecimal() else float(digits)
+    return value / 100 if percent and "%}" in format else value
 
 
 def day(moment: datetime) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from bot.playground.model import code
+from dayshift_guest.reports.parts import number_in
 from tests.skills.host import Repository
 
 NOW = datetime(2026, 3, 16, 8, tzinfo=UTC)
@@ -167,3 +168,31 @@ async def test_a_team_with_its_own_figures_and_no_repository_is_missing_none(sta
     unset = {"repositories": None, "github": None}
     answer = (await script_run(await start(**shop), args=unset | {"figures": [REVENUE]})).answer
     assert "Revenue: **$3,430**" in answer and "Not included" not in answer
+
+
+@pytest.mark.parametrize(
+    ("printed", "format", "value"),
+    [
+        ("Revenue: $1,200.50", "", 1200.5),
+        ("-$5", "", -5),
+        ("$-5", "", -5),
+        ("Change: \u22125", "", -5),
+        ("\u20133.2%", "", -3.2),
+        ("Signups \u2013 5", "", 5),
+        (".5", "", 0.5),
+        ("No.5", "", 5),
+        ("2.5e-05", "", 0.000025),
+        ("99.5%", "{:.1%}", 0.995),
+        ("99.5 %", "{:.1%}", 0.995),
+        ("120 ms", "", 120),
+        ("3 MB", "", 3),
+        ("$1.2M", "${:.1f}M", 1.2),
+        ("$1.2M", "${:,.0f}", None),
+        ("1.5k users", "", None),
+        ("USD 3 million", "", None),
+        ("12 of 30", "", None),
+        ("1.234,56", "", None),
+    ],
+)
+def test_a_printed_figure_keeps_its_sign_and_its_size_or_is_refused(printed, format, value):
+    assert number_in(printed, format) == value

@@ -43,7 +43,7 @@ class LastReport:
         shown = self.figures.get(figure.label)
         if figure.before is not None or figure.span or shown is None:
             return figure
-        before = number_in(shown, percent_as_share="%}" in figure.format)
+        before = number_in(shown, figure.format)
         return replace(figure, before=figure.value if shown == figure.shown else before)
 
 

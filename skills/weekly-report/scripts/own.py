@@ -60,11 +60,11 @@ class Entry:
         """Raises ValueError unless it gives one number."""
         result, covered = self.run(period)
         if isinstance(result, str):
-            value = (
-                number_in(result.splitlines()[-1], percent_as_share="%}" in self.format) if result else None
-            )
+            value = number_in(result.splitlines()[-1], self.format) if result else None
             if value is None:
-                raise ValueError(f"Its last line must be one number, and it printed {clip(result, 60)!r}.")
+                raise ValueError(
+                    f"Its last line must be one number, written in full, and it printed {clip(result, 60)!r}."
+                )
             return value, covered
         if len(result) != 1 or len(result[0]) != 1:
             size = f"{count(len(result), 'row')} of {count(len(result[0]) if result else 0, 'column')}"
