@@ -3,11 +3,11 @@
 from pydantic import Field
 
 from agents.actions.base import Action, Observation, RunContext, StartedRunbook
+from agents.actions.skill_calls import note_runbook
 from agents.actions.tools import call_directly
 from agents.runbooks.library import NoSuchRunbook
 from agents.runbooks.parameters import WrongArgument
 from agents.types import Json
-from agents.types.audience import MEMBERS
 
 AS_RUNBOOK = {"runbook": True}
 """The `routine` of a request that is to propose a runbook."""
@@ -41,9 +41,7 @@ class RunRunbook(Action):
             call = runbook.call(self.arguments)
         except WrongArgument as wrong:
             return Observation(text=f"{wrong} Its usage: {runbook.usage}", failure="wrong arguments")
-        if runbook.version:
-            await context.gate.provenance.narrow(context.request.id, MEMBERS)
-        await context.gate.links.trust(context.request.thread, runbook.script)
+        await note_runbook(context, runbook)
         started = StartedRunbook(code=runbook.script, call=call, reports_back=self.report_back)
         return Observation(text="It has started.", runbook=started)
 

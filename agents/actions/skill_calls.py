@@ -13,6 +13,7 @@ from agents.actions.base import RunContext
 from agents.model.chat import PROVIDER_OVERHEAD, THINKING_TOKENS
 from agents.runbooks.library import NoSuchRunbook
 from agents.runbooks.parameters import WrongArgument
+from agents.runbooks.runbook import Runbook
 from agents.sandbox.cells import OnCall
 from agents.toolbox.extra_content import Cut
 from agents.trace.transcript import MAIN
@@ -131,6 +132,13 @@ async def _read(context: RunContext, tools: OnCall, call: Read) -> Json | Staged
     return await tools(call.tool, call.arguments)
 
 
+async def note_runbook(context: RunContext, runbook: Runbook) -> None:
+    """Before a run uses one: its links count as supplied, and one saved from chat is only for members."""
+    if runbook.version:
+        await context.gate.provenance.narrow(context.request.id, MEMBERS)
+    await context.gate.links.trust(context.request.thread, runbook.script)
+
+
 async def _runbook(context: RunContext, wanted: WantedRunbook) -> Json:
     """Its script and its checked arguments, for a report to run in its own cell."""
     try:
@@ -143,9 +151,7 @@ async def _runbook(context: RunContext, wanted: WantedRunbook) -> Json:
         call = runbook.call(taken | wanted.args)
     except (NoSuchRunbook, WrongArgument) as error:
         raise ToolError(str(error)) from None
-    if runbook.version:
-        await context.gate.provenance.narrow(context.request.id, MEMBERS)
-    await context.gate.links.trust(context.request.thread, runbook.script)
+    await note_runbook(context, runbook)
     arguments = [each.model_dump() for each in call.arguments]
     return {"script": runbook.script, "arguments": arguments, "took": took}
 

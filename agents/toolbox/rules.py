@@ -118,8 +118,7 @@ class Rule(ToolRule):
 
     def spelled_for(self, parameters: Sequence[Parameter]) -> Self:
         """With each argument under the name that is sent, where a case has the name that Python gives it."""
-        sent = {parameter.key for parameter in parameters}
-        keys = {parameter.name: parameter.key for parameter in parameters if parameter.name not in sent}
+        keys = keys_by_name(parameters)
 
         def respelled(path: str) -> str:
             first, dot, rest = path.partition(".")
@@ -192,6 +191,12 @@ class Rule(ToolRule):
             is_case=True,
             makes_write=case.effect == "write",
         )
+
+
+def keys_by_name(parameters: Sequence[Parameter]) -> dict[str, str]:
+    """By its name in Python, the name under which each is sent, where no other is sent under the first."""
+    sent = {parameter.key for parameter in parameters}
+    return {parameter.name: parameter.key for parameter in parameters if parameter.name not in sent}
 
 
 def _asks(rule: ToolRule | Case) -> bool:

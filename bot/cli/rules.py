@@ -62,10 +62,9 @@ async def _find(catalogue: "Catalogue", name: str) -> "Entry":
 
 def _as_sent(entry: "Entry", given: dict[str, Json]) -> dict[str, Json]:
     """Under the names that are sent, with `body.amount` as a field of `body`."""
-    sent = {parameter.key for parameter in entry.stub.parameters}
-    keys = {
-        parameter.name: parameter.key for parameter in entry.stub.parameters if parameter.name not in sent
-    }
+    from agents.toolbox.rules import keys_by_name
+
+    sent, keys = {parameter.key for parameter in entry.stub.parameters}, keys_by_name(entry.stub.parameters)
     arguments: dict[str, Json] = {}
     for path, value in given.items():
         first, *rest = [path] if path in sent else path.split(".")

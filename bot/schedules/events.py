@@ -30,6 +30,11 @@ KEPT: tuple[State, ...] = ("unhandled", "failed")
 _c = watch_events.c
 
 
+def post_url(channel: str, ts: str) -> str:
+    """A post's event is stored under this, and is found again by it."""
+    return f"https://slack.com/archives/{channel}/p{ts.replace('.', '')}"
+
+
 class Event(Value):
     text: str
     time: datetime

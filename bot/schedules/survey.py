@@ -13,7 +13,7 @@ from agents.toolbox.provenance import Provenance
 from agents.types import Caller, Json, Value
 from agents.types.audience import MEMBERS, Readers, may_read
 from bot.schedules.alerts.alert import Alert
-from bot.schedules.events import KEPT, StoredEvent
+from bot.schedules.events import KEPT, StoredEvent, post_url
 from bot.schedules.places import Places
 from bot.schedules.store import ScheduleStore
 from bot.schedules.stored import StoredSchedule
@@ -132,7 +132,9 @@ class Survey:
                     acknowledged_by=alert.acknowledged_by,
                     is_muted=bool(alert.muted_until and alert.muted_until > time),
                     note=alert.note if alert.is_kept or not alert.is_over else "",
-                    url=_link(alert.channel, alert.thread_ts),
+                    url=post_url(alert.channel, alert.thread_ts)
+                    if alert.channel and alert.thread_ts
+                    else None,
                 )
             )
         return found
@@ -157,10 +159,6 @@ class Survey:
                     await Provenance(self.store.database).narrow(self.caller.run_id, MEMBERS)
                 self._names[written] = await self.places.name(audience.conversation)
         return self._names[written]
-
-
-def _link(channel: str, ts: str | None) -> str | None:
-    return f"https://slack.com/archives/{channel}/p{ts.replace('.', '')}" if channel and ts else None
 
 
 def _trouble(stored: StoredSchedule) -> str:

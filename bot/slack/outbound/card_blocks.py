@@ -8,6 +8,7 @@ from agents.types.approvals import Need, groups_among, joined
 from agents.types.pauses.writes import PRINTED
 from bot.slack.blocks import button, mrkdwn, section, small_print
 from bot.slack.markdown import clip, escape, grouped, split
+from bot.slack.pings import pings
 
 PREFIX = "card:"
 """Of a button's action id, before its decision. The button's value is its card's id."""
@@ -127,6 +128,4 @@ def _fit(rows: list[str]) -> list[list[str]]:
 
 
 def _mention(id: str) -> str:
-    if groups_among([id]):
-        return f"<!subteam^{id}>"
-    return f"<@{id}>" if re.fullmatch(r"[UW][A-Z0-9]+", id) else escape(id)
+    return pings([id]) if groups_among([id]) or re.fullmatch(r"[UW][A-Z0-9]+", id) else escape(id)

@@ -9,7 +9,7 @@ from agents.store.database import Queries, reads
 from agents.store.tables import alerts, aliases, runs, schedules, ticks, watch_events, writes
 from agents.types import Request
 from bot.schedules.alerts import rows
-from bot.schedules.events import StoredEvent
+from bot.schedules.events import StoredEvent, post_url
 from bot.schedules.stored import run_id_of, tick_id_of
 
 MAX_EARLIER = 200
@@ -72,8 +72,7 @@ def _events_in(
     db: Connection, channel: str, thread_ts: str, alert_ids: Collection[str]
 ) -> ColumnElement[bool]:
     """Those of the thread's alerts, and the post that began it, if a watch took that in."""
-    url = f"https://slack.com/archives/{channel}/p{thread_ts.replace('.', '')}"
-    keys = [f"{name}/{url}" for name in db.scalars(select(schedules.c.name))]
+    keys = [f"{name}/{post_url(channel, thread_ts)}" for name in db.scalars(select(schedules.c.name))]
     return watch_events.c.alert.in_(alert_ids) | watch_events.c.key.in_(keys)
 
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import structlog
 
 from agents.types import Json
-from bot.schedules.events import Event
+from bot.schedules.events import Event, post_url
 from bot.schedules.senders.reading import read_post
 from bot.schedules.triggers import Posts
 from bot.slack.people import Identity, People
@@ -43,6 +43,5 @@ async def event_for(wanted: Posts, message: Json, channel: str, people: People) 
         log.exception("a post could not be read", channel=channel, ts=ts)
         text = json.dumps({key: message.get(key) for key in ("text", "blocks", "attachments")})
     await asyncio.sleep(0)  # A slow pattern on a page of history must not hold up everything else.
-    url = f"https://slack.com/archives/{channel}/p{ts.replace('.', '')}"
     time = datetime.fromtimestamp(float(ts), UTC)
-    return read_post(wanted, text, time, url, message.get("thread_ts") or ts)
+    return read_post(wanted, text, time, post_url(channel, ts), message.get("thread_ts") or ts)
